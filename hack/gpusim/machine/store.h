@@ -5,6 +5,7 @@
 
 struct store {
     struct machine *machine; /* NULL unless open */
+    struct machine *as_read;
     bool writable;
     int fd;
     uint32_t live_copy;
@@ -16,5 +17,5 @@ bool store_create(const char *path, const struct machine *machine);
 /* Takes the lock, which excludes other threads as well as other processes, and reads the machine. */
 bool store_open(struct store *store, const char *path);
 
-/* Writes the machine back if the file is writable, and lets go. Does nothing to a closed store. */
+/* Writes back what has changed if the file is writable, and lets go. Does nothing to a closed store. */
 bool store_close(struct store *store);
