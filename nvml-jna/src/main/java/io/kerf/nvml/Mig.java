@@ -1,5 +1,6 @@
 package io.kerf.nvml;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -25,6 +26,15 @@ public interface Mig {
 
     /** Includes those that have no compute instance. Empty while MIG is off. */
     List<GpuInstance> gpuInstances(GpuProfile profile) throws NvmlException;
+
+    /** Those of all these profiles. */
+    default List<GpuInstance> gpuInstances(List<GpuProfile> profiles) throws NvmlException {
+        List<GpuInstance> instances = new ArrayList<>();
+        for (GpuProfile profile : profiles) {
+            instances.addAll(gpuInstances(profile));
+        }
+        return instances;
+    }
 
     void createGpuInstance(GpuProfile profile, Placement placement) throws NvmlException;
 

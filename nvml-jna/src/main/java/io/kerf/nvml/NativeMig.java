@@ -38,6 +38,8 @@ final class NativeMig implements Mig {
     /** Far beyond any driver's table. It ends the walk if a driver answers NOT_SUPPORTED past the end. */
     private static final int MAX_PROFILE_INDEX = 64;
 
+    private static final int ALL = Integer.MAX_VALUE;
+
     private final NvmlFunctions c;
     private final NativeGpu gpu;
 
@@ -131,11 +133,25 @@ final class NativeMig implements Mig {
 
     @Override
     public List<GpuInstance> gpuInstances(GpuProfile profile) throws NvmlException {
+        return gpuInstances(List.of(profile));
+    }
+
+    @Override
+    public List<GpuInstance> gpuInstances(List<GpuProfile> profiles) throws NvmlException {
+        Pointer device = gpu.handle();
+        List<GpuInstance> instances = new ArrayList<>();
+        for (GpuProfile profile : profiles) {
+            instances.addAll(gpuInstances(device, profile));
+        }
+        return instances;
+    }
+
+    private List<GpuInstance> gpuInstances(Pointer device, GpuProfile profile) throws NvmlException {
         List<Pointer> handles;
         try {
             handles = Outputs.handles(
                     profile.maxInstances(),
-                    (out, count) -> c.nvmlDeviceGetGpuInstances(gpu.handle(), profile.id(), out, count));
+                    (out, count) -> c.nvmlDeviceGetGpuInstances(device, profile.id(), out, count));
         } catch (NvmlException e) {
             e.rethrowUnless(NOT_SUPPORTED);
             return List.of();
@@ -211,17 +227,17 @@ final class NativeMig implements Mig {
 
     @Override
     public List<Device> devices() throws NvmlException {
-        return devices(_ -> true);
+        return devices(_ -> true, ALL);
     }
 
     @Override
     public List<Device> undividedDevices() throws NvmlException {
-        return devices(this::isUndivided);
+        return devices(this::isUndivided, ALL);
     }
 
     @Override
     public Optional<Device> undividedDevice(int gpuInstanceId) throws NvmlException {
-        return devices(device -> gpuInstanceId(device) == gpuInstanceId && isUndivided(device)).stream()
+        return devices(device -> gpuInstanceId(device) == gpuInstanceId && isUndivided(device), 1).stream()
                 .findFirst();
     }
 
@@ -229,11 +245,11 @@ final class NativeMig implements Mig {
         boolean accepts(Pointer device) throws NvmlException;
     }
 
-    private List<Device> devices(DeviceFilter filter) throws NvmlException {
+    private List<Device> devices(DeviceFilter filter, int atMost) throws NvmlException {
         Pointer parent = gpu.handle();
         int indexes = Outputs.integer(out -> c.nvmlDeviceGetMaxMigDeviceCount(parent, out));
         List<Device> devices = new ArrayList<>();
-        for (int i = 0; i < indexes; i++) {
+        for (int i = 0; i < indexes && devices.size() < atMost; i++) {
             int index = i;
             try {
                 Pointer device = Outputs.handle(out -> c.nvmlDeviceGetMigDeviceHandleByIndex(parent, index, out));

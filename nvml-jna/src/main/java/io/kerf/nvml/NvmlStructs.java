@@ -8,6 +8,8 @@ import static io.kerf.nvml.NvmlConstants.NVML_GPU_FABRIC_UUID_LEN;
 import com.sun.jna.Pointer;
 import com.sun.jna.Structure;
 import com.sun.jna.Structure.FieldOrder;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -202,26 +204,28 @@ final class NvmlStructs {
 
     @FieldOrder({"version", "numMetrics", "sample1", "sample2", "metrics"})
     public static final class nvmlGpmMetricsGet_t extends Structure {
+        private static final int METRIC_BYTES = new nvmlGpmMetric_t().size();
+
         public int version;
         public int numMetrics;
         public @Nullable Pointer sample1;
         public @Nullable Pointer sample2;
 
         /** As bytes, or JNA would build and copy hundreds of structs by reflection for the few in use. */
-        public byte[] metrics = new byte[NVML_GPM_METRIC_MAX * new nvmlGpmMetric_t().size()];
+        public byte[] metrics = new byte[NVML_GPM_METRIC_MAX * METRIC_BYTES];
 
         void ask(List<Integer> ids) {
             numMetrics = ids.size();
-            write();
+            ByteBuffer bytes = ByteBuffer.wrap(metrics).order(ByteOrder.nativeOrder());
             for (int i = 0; i < numMetrics; i++) {
-                metric(i).writeField("metricId", ids.get(i));
+                // The id is a metric's first field.
+                bytes.putInt(i * METRIC_BYTES, ids.get(i));
             }
-            read();
         }
 
         nvmlGpmMetric_t metric(int index) {
-            long size = metrics.length / NVML_GPM_METRIC_MAX;
-            nvmlGpmMetric_t metric = new nvmlGpmMetric_t(getPointer().share(fieldOffset("metrics") + index * size));
+            long offset = fieldOffset("metrics") + (long) index * METRIC_BYTES;
+            nvmlGpmMetric_t metric = new nvmlGpmMetric_t(getPointer().share(offset));
             metric.read();
             return metric;
         }

@@ -165,7 +165,10 @@ final class DriverFiles {
         for (String name : root.list(folder.resolve(versioned))) {
             if (name.startsWith("gsp") && name.endsWith(".bin")) {
                 Path relative = versioned.resolve(name);
-                root.file(folder.resolve(relative)).ifPresent(file -> firmware.putIfAbsent(relative, file));
+                // It is only mounted, so a change in its content is no reason to search again.
+                root.find(folder.resolve(relative))
+                        .filter(file -> Files.isRegularFile(file.local()))
+                        .ifPresent(file -> firmware.putIfAbsent(relative, file));
             }
         }
     }

@@ -11,6 +11,7 @@ import io.kerf.nvml.Mig.ComputeInstance;
 import io.kerf.nvml.Mig.ComputeProfile;
 import io.kerf.nvml.Mig.Device;
 import io.kerf.nvml.Mig.GpuInstance;
+import io.kerf.nvml.Mig.GpuProfile;
 import io.kerf.nvml.Mig.Placement;
 import io.kerf.nvml.NvmlException;
 import java.util.ArrayList;
@@ -184,11 +185,12 @@ final class Partitions {
     }
 
     private List<Cut> cuts() throws NvmlException {
+        List<Row> rows = facts.profiles().rows();
+        List<GpuProfile> profiles = rows.stream().map(Row::profile).toList();
         List<Cut> cuts = new ArrayList<>();
-        for (Row row : facts.profiles().rows()) {
-            for (GpuInstance instance : mig.gpuInstances(row.profile())) {
-                cuts.add(new Cut(new Slot(row.name(), instance.placement().start()), instance));
-            }
+        for (GpuInstance instance : mig.gpuInstances(profiles)) {
+            Row row = rows.get(profiles.indexOf(instance.profile()));
+            cuts.add(new Cut(new Slot(row.name(), instance.placement().start()), instance));
         }
         cuts.sort(Comparator.comparingInt(cut -> cut.slot().start()));
         return cuts;

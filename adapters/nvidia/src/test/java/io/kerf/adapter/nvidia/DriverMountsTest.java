@@ -204,6 +204,21 @@ class DriverMountsTest {
         }
     }
 
+    @Test
+    void newContentInAFirmwareFileCausesNoSearch() throws IOException {
+        driverIn("/usr/lib64");
+        String firmware = "/lib/firmware/nvidia/" + VERSION + "/gsp_ga10x.bin";
+        file(firmware, "old");
+        DriverMounts mounts = new DriverMounts(new HostPaths(host, Path.of("/"), Path.of("/proc"), Path.of("/sys")));
+        await().untilAsserted(() -> assertThat(mounts.of(VERSION)).isSameAs(mounts.of(VERSION)));
+        ContainerEdits before = mounts.of(VERSION);
+
+        file(firmware, "new");
+
+        assertThat(sources(before)).containsKey(firmware);
+        assertThat(mounts.of(VERSION)).isSameAs(before);
+    }
+
     private interface Change {
         void make() throws IOException;
     }

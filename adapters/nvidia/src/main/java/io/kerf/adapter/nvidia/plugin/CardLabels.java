@@ -1,16 +1,24 @@
 package io.kerf.adapter.nvidia.plugin;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
 import io.kerf.api.plugin.PluginCard;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** The labels that say what the cards are, however they are offered. Keys lack their domain. */
 final class CardLabels {
+    private static final Pattern UNFIT = Pattern.compile("[^A-Za-z0-9_. -]");
+    private static final Pattern SPACES = Pattern.compile(" +");
+
     private CardLabels() {}
 
     static Map<String, String> of(List<PluginCard> cards, Collection<Map<String, String>> details) {
@@ -36,10 +44,7 @@ final class CardLabels {
 
     /** The labels have room for one model. Of two as common, it is the one at the lower address. */
     static List<PluginCard> commonestModel(List<PluginCard> cards) {
-        return cards.stream()
-                .map(card -> cards.stream()
-                        .filter(other -> product(other).equals(product(card)))
-                        .toList())
+        return cards.stream().collect(groupingBy(CardLabels::product, LinkedHashMap::new, toList())).values().stream()
                 .max(Comparator.comparingInt(List::size))
                 .orElseThrow();
     }
@@ -49,7 +54,7 @@ final class CardLabels {
     }
 
     static String clean(String text) {
-        return text.replaceAll("[^A-Za-z0-9_. -]", "").strip().replaceAll(" +", "-");
+        return SPACES.matcher(UNFIT.matcher(text).replaceAll("").strip()).replaceAll("-");
     }
 
     private static String mode(List<PluginCard> cards) {
