@@ -11,6 +11,7 @@ import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
@@ -38,8 +39,7 @@ final class CardLock {
         }
         boolean locked = false;
         try {
-            Files.createDirectories(requireNonNull(file.getParent()));
-            FileChannel channel = FileChannel.open(file, CREATE, WRITE);
+            FileChannel channel = open();
             held = channel;
             locked = tryLock(channel);
             while (!locked && !deadline.hasPassed()) {
@@ -51,6 +51,15 @@ final class CardLock {
             if (!locked) {
                 release();
             }
+        }
+    }
+
+    private FileChannel open() throws IOException {
+        try {
+            return FileChannel.open(file, CREATE, WRITE);
+        } catch (NoSuchFileException noFolder) {
+            Files.createDirectories(requireNonNull(file.getParent()));
+            return FileChannel.open(file, CREATE, WRITE);
         }
     }
 

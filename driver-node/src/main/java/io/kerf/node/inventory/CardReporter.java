@@ -11,6 +11,7 @@ import io.kerf.node.host.HostChecks;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
@@ -50,9 +51,12 @@ final class CardReporter {
         List<Finding> findings =
                 HostCondition.appliesTo(survey.get().observation()) ? host.of(vendor, pci.address()) : List.of();
         // First without the API server, so that its outage does not freeze the report.
-        assess(survey.get(), findings, report().map(CardReport::status).orElse(null));
-        object.publish(owner.get(), earlier -> {
-            PhysicalGPUStatus status = assess(survey.get(), findings, earlier);
+        PhysicalGPUStatus last = report().map(CardReport::status).orElse(null);
+        PhysicalGPUStatus next = assess(survey.get(), findings, last);
+        report = report(survey.get(), next);
+        object.publish(owner.get(), stored -> {
+            PhysicalGPUStatus status = Objects.equals(stored, last) ? next : assess(survey.get(), findings, stored);
+            report = report(survey.get(), status);
             log(status);
             return status;
         });
@@ -60,13 +64,14 @@ final class CardReporter {
 
     private PhysicalGPUStatus assess(
             Surveyor.Survey survey, List<Finding> findings, @Nullable PhysicalGPUStatus earlier) {
-        Observation seen = survey.observation();
         Instant now = Instant.now();
-        PhysicalGPUStatus status = HostCondition.add(
-                Statuses.next(node.name(), pci, seen, survey.ledger(), earlier, now), findings, earlier, now);
-        Card card = seen instanceof Observation.Answered answered ? answered.card() : null;
-        report = new CardReport(vendor.name(), status, card, survey.ledger());
-        return status;
+        PhysicalGPUStatus status = Statuses.next(node.name(), pci, survey.observation(), survey.ledger(), earlier, now);
+        return HostCondition.add(status, findings, earlier, now);
+    }
+
+    private CardReport report(Surveyor.Survey survey, PhysicalGPUStatus status) {
+        Card card = survey.observation() instanceof Observation.Answered answered ? answered.card() : null;
+        return new CardReport(vendor.name(), status, card, survey.ledger());
     }
 
     /** Empty while it is for another instance to report the card. */

@@ -94,6 +94,7 @@ public final class Surveyor {
     List<PciAddress> heldCards() throws IOException {
         return records.ledger().records().stream()
                 .flatMap(record -> record.cards().stream())
+                .distinct()
                 .toList();
     }
 

@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutScheme;
+import io.kerf.api.v1alpha1.PhysicalGPUStatus.PciInfo;
 import io.kerf.node.cluster.Standing;
 import io.kerf.node.cluster.ThisNode;
 import io.kerf.node.layout.NodeLabels.Answer;
@@ -80,7 +81,8 @@ public final class Layouts implements AutoCloseable {
 
     private void round() throws IOException, AdapterException, InterruptedException {
         Optional<OwnerReference> owner = node.asOwner();
-        if (owner.isEmpty() || !seats.hasCards()) {
+        List<PciInfo> cards = owner.isEmpty() ? List.of() : seats.onBus();
+        if (cards.isEmpty()) {
             return;
         }
         switch (node.standing(scheme.vendor())) {
@@ -89,7 +91,7 @@ public final class Layouts implements AutoCloseable {
                 if (changes.awaitVacancy(Deadline.after(period))) {
                     rounds.nudge();
                 } else {
-                    presets.publish(owner.get(), seats.models());
+                    presets.publish(owner.get(), seats.models(cards));
                 }
             }
             case Standing.Maintenance maintenance -> {

@@ -29,10 +29,6 @@ final class Seats {
         this.hardware = hardware;
     }
 
-    boolean hasCards() throws IOException {
-        return !onBus().isEmpty();
-    }
-
     List<Seat> look() throws IOException {
         List<PciInfo> cards = onBus();
         List<Seat> seats = new ArrayList<>();
@@ -49,9 +45,9 @@ final class Seats {
     }
 
     /** The models that have answered so far. The cards are asked only while one of them has not. */
-    Map<PciModel, List<Profile>> models() throws IOException {
+    Map<PciModel, List<Profile>> models(List<PciInfo> cards) throws IOException {
         List<PciModel> present = new ArrayList<>();
-        for (PciInfo pci : onBus()) {
+        for (PciInfo pci : cards) {
             if (!isExcluded(pci)) {
                 present.add(model(pci));
             }
@@ -98,7 +94,7 @@ final class Seats {
                 .toList();
     }
 
-    private List<PciInfo> onBus() throws IOException {
+    List<PciInfo> onBus() throws IOException {
         return hardware.bus().scan().stream()
                 .filter(pci -> pci.vendorID().equals(scheme.vendor().pciId()))
                 .toList();

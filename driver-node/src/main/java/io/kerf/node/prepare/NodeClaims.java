@@ -17,7 +17,7 @@ public final class NodeClaims implements Claims {
     private final Vendors vendors;
     private final Preparer preparer;
     private final Releaser releaser;
-    private final Consumer<List<PciAddress>> onChange;
+    private final Rush rush;
     private final Turns turns;
 
     /** The callback is told which cards may have changed. */
@@ -35,7 +35,7 @@ public final class NodeClaims implements Claims {
         this.preparer = preparer;
         this.releaser = releaser;
         this.turns = turns;
-        this.onChange = onChange;
+        this.rush = new Rush(onChange);
     }
 
     @Override
@@ -57,10 +57,11 @@ public final class NodeClaims implements Claims {
     }
 
     private List<PreparedDevice> prepare(Allocation allocation, Deadline deadline) throws ClaimException {
+        rush.enter(allocation.cards());
         try {
             return preparer.prepare(allocation, deadline);
         } finally {
-            onChange.accept(allocation.cards());
+            rush.leave(allocation.cards());
         }
     }
 
@@ -73,7 +74,7 @@ public final class NodeClaims implements Claims {
     @Override
     public void unprepare(ClaimRef claim, Deadline deadline) throws ClaimException {
         try (var _ = turns.take(claim, deadline)) {
-            onChange.accept(releaser.release(claim, deadline));
+            rush.changed(releaser.release(claim, deadline));
         } catch (IOException e) {
             throw new ClaimException(e);
         }

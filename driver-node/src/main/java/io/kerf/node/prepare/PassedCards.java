@@ -53,7 +53,8 @@ final class PassedCards {
     /** The adapter's view of the card, if it has one. */
     Card inspect(Allocation allocation, LockedCard card) throws ClaimException, AdapterException, IOException {
         PciAddress address = card.address();
-        Optional<Absence> absence = passthrough.absence(address, records.ledger());
+        Optional<Absence> absence =
+                passthrough.isWithHost(address) ? Optional.empty() : passthrough.absence(address, records.ledger());
         if (absence.isEmpty()) {
             return card.inspect();
         }

@@ -15,6 +15,7 @@ import io.kerf.node.hardware.ModeSwitches;
 import io.kerf.node.health.Gate;
 import io.kerf.node.records.ClaimRecord;
 import io.kerf.node.records.ClaimRecords;
+import io.kerf.node.records.ClaimRecords.Census;
 import io.kerf.node.records.ClaimRef;
 import io.kerf.node.records.Entry;
 import io.kerf.node.records.Hold;
@@ -134,14 +135,14 @@ public final class Preparer {
     /** Judges the claim against the cards as they are, and puts the intent on disk. */
     private void admit(Allocation allocation, Map<PciAddress, Card> seen, LockedCards locked)
             throws ClaimException, AdapterException, IOException {
-        Ledger ledger = records.ledger();
-        ClaimRecord record = switch (Referee.decide(allocation, seen, withStandIns(ledger))) {
+        Census census = records.census();
+        ClaimRecord record = switch (Referee.decide(allocation, seen, withStandIns(census))) {
             case Verdict.Refused(String reason) -> throw new ClaimException(reason);
             case Verdict.Accepted(List<Hold> holds) ->
                 new ClaimRecord(
                         allocation.claim(), allocation.pods(), passed.withHandovers(allocation, holds, locked), false);
         };
-        if (!ledger.records().contains(record)) {
+        if (!census.ledger().records().contains(record)) {
             records.save(record);
         }
     }
@@ -163,11 +164,9 @@ public final class Preparer {
     }
 
     /** A claim whose record cannot be read keeps others off the devices in its spec. */
-    private Ledger withStandIns(Ledger ledger) throws IOException {
-        List<ClaimRecord> all = new ArrayList<>(ledger.records());
-        Set<String> unread = records.uids();
-        all.forEach(record -> unread.remove(record.claim().uid()));
-        for (String uid : unread) {
+    private Ledger withStandIns(Census census) throws IOException {
+        List<ClaimRecord> all = new ArrayList<>(census.ledger().records());
+        for (String uid : census.unread()) {
             all.add(specs.presume(new ClaimRef("?", "?", uid)));
         }
         return new Ledger(all);

@@ -33,7 +33,10 @@ public final class ClaimRecords {
     private final Set<String> reported = ConcurrentHashMap.newKeySet();
 
     /** A record changes only by a rename, which shows in its folder. */
-    private final Remembered<Ledger> ledger;
+    private final Remembered<Census> census;
+
+    /** The records that can be read, and the UIDs of the others. */
+    public record Census(Ledger ledger, List<String> unread) {}
 
     /**
      * @param copies the folder of the CDI specs
@@ -45,7 +48,7 @@ public final class ClaimRecords {
     }
 
     ClaimRecords(Path directory, Path copies, Path bootId, Consumer<String> onUnreadable, InstantSource clock) {
-        this.ledger = new Remembered<>(clock);
+        this.census = new Remembered<>(clock);
         this.files = new RecordFiles(directory, copies);
         this.json = new RecordJson(bootId);
         this.onUnreadable = onUnreadable;
@@ -73,7 +76,7 @@ public final class ClaimRecords {
                     .<Entry>map(record -> new Entry.Known(record, own.equals(copy)))
                     .orElseGet(Entry.Absent::new);
         } catch (UnreadableRecordException e) {
-            ledger.forget();
+            census.forget();
             if (e.isNewer()) {
                 report(uid, e, "it is left to a newer release of Kerf");
                 return new Entry.Newer(String.valueOf(e.getMessage()));
@@ -96,18 +99,30 @@ public final class ClaimRecords {
 
     /** A record that cannot be read is left out, so its partitions count as fixed and are never destroyed. */
     public Ledger ledger() throws IOException {
+        return census().ledger();
+    }
+
+    public Census census() throws IOException {
         String boot = json.boot();
-        return ledger.get(boot, consulted -> {
+        return census.get(boot, consulted -> {
             files.folders().forEach(consulted);
             Set<String> uids = uids();
             json.forgetAllBut(uids);
             List<ClaimRecord> records = new ArrayList<>();
+            List<String> unread = new ArrayList<>();
             for (String uid : uids) {
-                if (entry(uid, boot) instanceof Entry.Known known) {
-                    records.add(known.record());
+                Optional<ClaimRecord> record = ownIfSound(uid, boot);
+                if (record.isPresent()) {
+                    records.add(record.get());
+                    continue;
+                }
+                switch (entry(uid, boot)) {
+                    case Entry.Known known -> records.add(known.record());
+                    case Entry.Damaged _, Entry.Newer _ -> unread.add(uid);
+                    case Entry.Absent _ -> {}
                 }
             }
-            return new Ledger(records);
+            return new Census(new Ledger(records), List.copyOf(unread));
         });
     }
 
@@ -186,6 +201,15 @@ public final class ClaimRecords {
         return record.isPresent()
                 ? record
                 : json.read(files.released(uid), uid, boot).map(marked -> marked.with(marked.holds(), true));
+    }
+
+    /** Nearly every record is, and then its copy need not be read. */
+    private Optional<ClaimRecord> ownIfSound(String uid, String boot) throws IOException {
+        try {
+            return own(uid, boot);
+        } catch (UnreadableRecordException e) {
+            return Optional.empty();
+        }
     }
 
     private Optional<ClaimRecord> copy(String uid, String boot) throws IOException {

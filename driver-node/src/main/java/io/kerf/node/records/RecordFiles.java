@@ -7,14 +7,14 @@ import static java.util.Objects.requireNonNull;
 import io.kerf.api.Names;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,8 +27,6 @@ import org.slf4j.LoggerFactory;
 final class RecordFiles {
     private static final Logger LOG = LoggerFactory.getLogger(RecordFiles.class);
     private static final String COPY_PREFIX = Names.DRIVER + "-record_";
-    private static final Pattern OWN = Pattern.compile("(.+)\\.(?:json|released)");
-    private static final Pattern COPY = Pattern.compile(Pattern.quote(COPY_PREFIX) + "(.+)\\.copy");
 
     private final Path directory;
     private final Path copies;
@@ -69,20 +67,27 @@ final class RecordFiles {
     }
 
     SortedSet<String> uids() throws IOException {
-        SortedSet<String> uids = new TreeSet<>(uids(directory, OWN));
-        uids.addAll(uids(copies, COPY));
+        SortedSet<String> uids = new TreeSet<>();
+        collect(directory, "", List.of(".json", ".released"), uids);
+        collect(copies, COPY_PREFIX, List.of(".copy"), uids);
         return uids;
     }
 
-    private static List<String> uids(Path folder, Pattern names) throws IOException {
-        try (Stream<Path> entries = Files.list(folder)) {
-            return entries.map(file -> names.matcher(String.valueOf(file.getFileName())))
-                    .filter(name -> name.matches() && Files.isRegularFile(folder.resolve(name.group())))
-                    .map(name -> name.group(1))
-                    .filter(ClaimRef::isValidUid)
-                    .toList();
+    private static void collect(Path folder, String prefix, List<String> suffixes, Set<String> uids)
+            throws IOException {
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
+            for (Path file : files) {
+                String name = String.valueOf(file.getFileName());
+                int dot = name.lastIndexOf('.');
+                if (name.startsWith(prefix) && dot > prefix.length() && suffixes.contains(name.substring(dot))) {
+                    String uid = name.substring(prefix.length(), dot);
+                    if (!uids.contains(uid) && ClaimRef.isValidUid(uid) && Files.isRegularFile(file)) {
+                        uids.add(uid);
+                    }
+                }
+            }
         } catch (NoSuchFileException beforeTheFirstClaim) {
-            return List.of();
+            // There is none to add.
         }
     }
 

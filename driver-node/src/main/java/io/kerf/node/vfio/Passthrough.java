@@ -62,6 +62,11 @@ public final class Passthrough {
         return driver.isEmpty() ? Optional.empty() : Optional.of(new Absence.Kept());
     }
 
+    /** If so it has no {@link #absence}, whatever the records say. */
+    public boolean isWithHost(PciAddress card) throws IOException {
+        return isHostDriver(sysfs.driverOf(card));
+    }
+
     public boolean isOnVfio(PciAddress card) throws IOException {
         return Sysfs.isVfio(sysfs.driverOf(card));
     }

@@ -119,6 +119,7 @@ class ClaimRecordsTest {
             Files.writeString(file, text);
             assertThat(records.entry("uid-1")).as(text).isEqualTo(new Entry.Damaged());
             assertThat(records.ledger().records()).containsExactly(other);
+            assertThat(records.census().unread()).containsExactly("uid-1");
             assertThat(file).hasContent(text);
         }
         assertThat(reports).singleElement().asString().contains(file.toString());
@@ -129,6 +130,7 @@ class ClaimRecordsTest {
         records.save(RECORD);
         Files.writeString(file, "{");
         assertThat(records.entry("uid-1")).isEqualTo(new Entry.Known(RECORD, false));
+        assertThat(records.census()).isEqualTo(new ClaimRecords.Census(new Ledger(List.of(RECORD)), List.of()));
         records.mend("uid-1");
         assertThat(records.entry("uid-1")).isEqualTo(new Entry.Known(RECORD, true));
         assertThat(file.resolveSibling("uid-1.unreadable")).hasContent("{");
@@ -142,6 +144,20 @@ class ClaimRecordsTest {
         assertThatThrownBy(() -> records.save(RECORD)).hasMessageContaining("its version is 2");
         assertThatThrownBy(() -> records.delete("uid-1")).hasMessageContaining("its version is 2");
         assertThat(file).hasContent("{\"version\": 2}");
+    }
+
+    @Test
+    void onlyRecordsAndTheirCopiesAreListed() throws IOException {
+        Path copies = Files.createDirectory(bootId.resolveSibling("cdi"));
+        for (String name : List.of("a.json", "b.released", "x.tmp", "x.unreadable", "x.y.json", ".json", "json")) {
+            Files.createFile(file.resolveSibling(name));
+        }
+        for (String name : List.of("record_a.copy", "record_c.copy", "record_.copy", "claim_x.json", "record_x.json")) {
+            Files.createFile(copies.resolve("gpu.deckhouse.io-" + name));
+        }
+        Files.createDirectory(file.resolveSibling("folder.json"));
+
+        assertThat(records.uids()).containsExactly("a", "b", "c");
     }
 
     @ParameterizedTest

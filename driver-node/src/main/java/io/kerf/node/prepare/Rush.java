@@ -1,0 +1,38 @@
+package io.kerf.node.prepare;
+
+import io.kerf.api.device.PciAddress;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * Holds back the news of a card's change while more prepares wait for that card. A report takes the card's lock and costs
+ * more than a prepare, so a burst gets one at its end, besides those that are made periodically.
+ */
+final class Rush {
+    private final Consumer<List<PciAddress>> onChange;
+    private final Map<PciAddress, Integer> preparing = new HashMap<>();
+
+    Rush(Consumer<List<PciAddress>> onChange) {
+        this.onChange = onChange;
+    }
+
+    synchronized void enter(List<PciAddress> cards) {
+        cards.forEach(card -> preparing.merge(card, 1, Integer::sum));
+    }
+
+    /** Counts as a change. */
+    synchronized void leave(List<PciAddress> cards) {
+        cards.forEach(card -> preparing.computeIfPresent(card, (_, count) -> count == 1 ? null : count - 1));
+        changed(cards);
+    }
+
+    synchronized void changed(List<PciAddress> cards) {
+        List<PciAddress> quiet =
+                cards.stream().filter(card -> !preparing.containsKey(card)).toList();
+        if (!quiet.isEmpty()) {
+            onChange.accept(quiet);
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package io.kerf.node.prepare;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.kerf.api.device.PciAddress;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class RushTest {
+    private static final PciAddress BUSY = PciAddress.parse("0000:18:00.0");
+    private static final PciAddress OTHER = PciAddress.parse("0000:2a:00.0");
+
+    private final List<PciAddress> told = new ArrayList<>();
+    private final Rush rush = new Rush(told::addAll);
+
+    @Test
+    void aCardIsToldOfOnceItsLastPrepareHasEnded() {
+        rush.enter(List.of(BUSY));
+        rush.enter(List.of(BUSY, OTHER));
+
+        rush.leave(List.of(BUSY, OTHER));
+        assertThat(told).containsExactly(OTHER);
+
+        rush.leave(List.of(BUSY));
+        assertThat(told).containsExactly(OTHER, BUSY);
+    }
+
+    @Test
+    void aReleaseWaitsOnlyForThePreparesOfItsOwnCard() {
+        rush.enter(List.of(BUSY));
+
+        rush.changed(List.of(BUSY, OTHER));
+
+        assertThat(told).containsExactly(OTHER);
+    }
+}
