@@ -67,6 +67,6 @@ public record Capabilities(
     }
 
     public Geometry geometry() {
-        return new Geometry(profiles());
+        return Geometry.of(profiles());
     }
 }

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Geometry {
     private static final String UNDIVIDED = "card";
+
+    /** A fleet has a few models. The limit is for a node that makes up others. */
+    private static final int MOST_KEPT = 64;
+
+    private static final Map<List<Profile>, Geometry> KEPT = new ConcurrentHashMap<>();
 
     private final SortedSet<String> units = new TreeSet<>();
     private final Map<Slot, SortedSet<String>> unitsBySlot = new HashMap<>();
@@ -42,6 +48,14 @@ public final class Geometry {
                 .flatMapToInt(profile -> profile.starts().stream().mapToInt(start -> start + profile.size()))
                 .max()
                 .orElse(0);
+    }
+
+    /** Shared among cards with the same profiles, since one is needed far more often than a new model appears. */
+    static Geometry of(List<Profile> profiles) {
+        if (KEPT.size() > MOST_KEPT) {
+            KEPT.clear();
+        }
+        return KEPT.computeIfAbsent(List.copyOf(profiles), Geometry::new);
     }
 
     /** How many memory slices the card has; none if it cannot be partitioned. */

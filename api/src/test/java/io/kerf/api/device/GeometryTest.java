@@ -17,7 +17,7 @@ class GeometryTest {
             List<Profile> profiles = IntStream.rangeClosed(1, 3)
                     .mapToObj(i -> profile(i + "g.1gb", 1 + random.nextInt(4), random.nextInt(12), random.nextInt(12)))
                     .toList();
-            var geometry = new Geometry(profiles);
+            Geometry geometry = Geometry.of(profiles);
             for (Profile one : profiles) {
                 for (Profile other : profiles) {
                     int a = one.starts().getFirst();

@@ -6,7 +6,6 @@ import io.kerf.api.adapter.Card;
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
-import io.kerf.api.device.Geometry;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
@@ -15,7 +14,6 @@ import io.kerf.node.records.ClaimRecord;
 import io.kerf.node.records.Hold;
 import io.kerf.node.records.Ledger;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,7 +26,6 @@ import java.util.stream.Collectors;
 final class Referee {
     private final Allocation allocation;
     private final Map<PciAddress, Card> cards;
-    private final Map<PciAddress, Geometry> geometries = new HashMap<>();
     private final Ledger ledger;
 
     private Referee(Allocation allocation, Map<PciAddress, Card> cards, Ledger ledger) {
@@ -91,7 +88,9 @@ final class Referee {
     private Optional<String> unknownSlot(DeviceId device) {
         Slot slot = device.slot();
         Capabilities capabilities = card(device).capabilities();
-        if (slot == null || hidesProfiles(card(device)) || geometry(device).has(slot)) {
+        if (slot == null
+                || hidesProfiles(card(device))
+                || capabilities.geometry().has(slot)) {
             return Optional.empty();
         }
         if (capabilities.partitionSupport() == null) {
@@ -214,7 +213,9 @@ final class Referee {
     }
 
     private boolean excludes(DeviceName device, DeviceName other) {
-        return overlap(device.hardware(), other.hardware()) && device.excludes(other, geometry(device.hardware()));
+        Card card = card(device.hardware());
+        return overlap(device.hardware(), other.hardware())
+                && device.excludes(other, card.capabilities().geometry());
     }
 
     private boolean overlap(DeviceId device, DeviceId other) {
@@ -222,7 +223,7 @@ final class Referee {
         if (hidesProfiles(card) && device.slot() != null && other.slot() != null) {
             return device.equals(other);
         }
-        return geometry(device).overlap(device, other);
+        return card.capabilities().geometry().overlap(device, other);
     }
 
     /** Older drivers list profiles only in the partitioned mode. The claim is judged again after the switch. */
@@ -238,11 +239,6 @@ final class Referee {
 
     private List<Partition> fixed(DeviceId device) {
         return ledger.fixed(device.card(), card(device).partitions());
-    }
-
-    private Geometry geometry(DeviceId device) {
-        return geometries.computeIfAbsent(
-                device.card(), _ -> card(device).capabilities().geometry());
     }
 
     private Card card(DeviceId device) {
