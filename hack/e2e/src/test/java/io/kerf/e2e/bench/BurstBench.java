@@ -26,8 +26,10 @@ class BurstBench {
         KubeletSide kubelet = new KubeletSide(cluster, namespace);
         Footprint node = Footprint.ofKerfNode(cluster);
         CpuShares before = CpuShares.ofThreads(node);
+        CpuShares programsBefore = CpuShares.ofPrograms(cluster);
         Map<String, List<Double>> measured = kubelet.measure("burst", DEVICES, ROUNDS);
         CpuShares threads = CpuShares.ofThreads(node).since(before);
+        CpuShares programs = CpuShares.ofPrograms(cluster).since(programsBefore);
         Map<String, List<Double>> alone = kubelet.measure("burst", ON_ONE_CARD, ROUNDS);
         cluster.exec("gpusim", "clear");
         List<Double> seconds =
@@ -49,5 +51,6 @@ class BurstBench {
                 "");
         card.print();
         System.out.printf("CPU of kerf-node, for %d prepares and as many releases: %s%n", 56 * ROUNDS, threads);
+        System.out.println("CPU of the node's programs meanwhile: " + programs);
     }
 }
