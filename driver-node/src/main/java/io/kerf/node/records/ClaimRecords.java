@@ -111,16 +111,7 @@ public final class ClaimRecords {
             List<ClaimRecord> records = new ArrayList<>();
             List<String> unread = new ArrayList<>();
             for (String uid : uids) {
-                Optional<ClaimRecord> record = ownIfSound(uid, boot);
-                if (record.isPresent()) {
-                    records.add(record.get());
-                    continue;
-                }
-                switch (entry(uid, boot)) {
-                    case Entry.Known known -> records.add(known.record());
-                    case Entry.Damaged _, Entry.Newer _ -> unread.add(uid);
-                    case Entry.Absent _ -> {}
-                }
+                readable(uid, boot).ifPresentOrElse(records::add, () -> unread.add(uid));
             }
             return new Census(new Ledger(records), List.copyOf(unread));
         });
@@ -203,13 +194,17 @@ public final class ClaimRecords {
                 : json.read(files.released(uid), uid, boot).map(marked -> marked.with(marked.holds(), true));
     }
 
-    /** Nearly every record is, and then its copy need not be read. */
-    private Optional<ClaimRecord> ownIfSound(String uid, String boot) throws IOException {
+    /** Reads the copy only for a record that needs it. */
+    private Optional<ClaimRecord> readable(String uid, String boot) throws IOException {
         try {
-            return own(uid, boot);
+            Optional<ClaimRecord> own = own(uid, boot);
+            if (own.isPresent()) {
+                return own;
+            }
         } catch (UnreadableRecordException e) {
-            return Optional.empty();
+            // Its entry reports that.
         }
+        return entry(uid, boot) instanceof Entry.Known known ? Optional.of(known.record()) : Optional.empty();
     }
 
     private Optional<ClaimRecord> copy(String uid, String boot) throws IOException {

@@ -147,6 +147,15 @@ class ClaimRecordsTest {
     }
 
     @Test
+    void aClaimOfWhichOnlyADamagedCopyIsLeftCountsAsUnread() throws IOException {
+        records.save(RECORD);
+        Files.delete(file);
+        Files.writeString(bootId.resolveSibling("cdi/gpu.deckhouse.io-record_uid-1.copy"), "{");
+
+        assertThat(records.census().unread()).containsExactly("uid-1");
+    }
+
+    @Test
     void onlyRecordsAndTheirCopiesAreListed() throws IOException {
         Path copies = Files.createDirectory(bootId.resolveSibling("cdi"));
         for (String name : List.of("a.json", "b.released", "x.tmp", "x.unreadable", "x.y.json", ".json", "json")) {
