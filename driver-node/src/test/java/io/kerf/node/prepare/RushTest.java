@@ -12,26 +12,30 @@ class RushTest {
     private static final PciAddress OTHER = PciAddress.parse("0000:2a:00.0");
 
     private final List<PciAddress> told = new ArrayList<>();
-    private final Rush rush = new Rush(told::addAll);
+    private final List<Runnable> later = new ArrayList<>();
+    private final Rush rush = new Rush(told::addAll, later::add);
 
     @Test
     void aCardIsToldOfOnceItsLastPrepareHasEnded() {
         rush.enter(List.of(BUSY));
-        rush.enter(List.of(BUSY, OTHER));
-
-        rush.leave(List.of(BUSY, OTHER));
-        assertThat(told).containsExactly(OTHER);
+        rush.enter(List.of(BUSY));
 
         rush.leave(List.of(BUSY));
-        assertThat(told).containsExactly(OTHER, BUSY);
+        assertThat(told).isEmpty();
+
+        rush.leave(List.of(BUSY));
+        assertThat(told).containsExactly(BUSY);
+        assertThat(later).isEmpty();
     }
 
     @Test
-    void aReleaseWaitsOnlyForThePreparesOfItsOwnCard() {
+    void aPrepareThatHangsDelaysOtherCardsOnlyForAMoment() {
         rush.enter(List.of(BUSY));
 
         rush.changed(List.of(BUSY, OTHER));
+        assertThat(told).isEmpty();
 
+        later.forEach(Runnable::run);
         assertThat(told).containsExactly(OTHER);
     }
 }
