@@ -26,6 +26,7 @@ import org.junit.jupiter.api.Test;
 class PodStartBench {
     private static final int ROUNDS = Integer.getInteger("pods.rounds", 25);
     private static final int SHARE_ROUNDS = Integer.getInteger("pods.shareRounds", 3);
+    private static final long RELIST_NANOS = SECONDS.toNanos(1);
     private static final Map<String, String> LIMITS =
             Map.of("none", "{}", "whole", limit("gpu", 1), "partition", limit("gpu-1g10gb", 1));
 
@@ -34,6 +35,7 @@ class PodStartBench {
     private final Map<String, List<Double>> secondsToBind = new HashMap<>();
     private final Map<String, List<Double>> seconds = new HashMap<>();
     private final Random random = new Random(Long.getLong("seed", 1));
+    private long lastRunning = System.nanoTime();
     private Cluster cluster;
     private Namespace namespace;
 
@@ -52,7 +54,7 @@ class PodStartBench {
             }
         })) {
             for (int round = 0; round < ROUNDS; round++) {
-                exclusives();
+                exclusives((round + 0.5) / ROUNDS);
             }
             cluster.apply(Manifests.gpuClass("shared", "{offers: [Whole, TimeSlicing]}"));
             cluster.awaitDeviceClass("shared-ts-percent");
@@ -64,12 +66,12 @@ class PodStartBench {
     }
 
     /** In a random order, since a pod is slowed by what the node still does for the one before. */
-    private void exclusives() throws Exception {
+    private void exclusives(double phase) throws Exception {
         List<String> kinds = new ArrayList<>(List.of("none", "whole", "partition"));
         Collections.shuffle(kinds, random);
         Map<String, String> started = new HashMap<>();
         for (String kind : kinds) {
-            started.put(kind, start(kind, LIMITS.get(kind)));
+            started.put(kind, start(kind, LIMITS.get(kind), phase));
         }
         assertThat(namespace.listing(started.get("whole")).cards()).hasSize(1);
         assertThat(namespace.listing(started.get("partition")).profiles()).containsExactly("1g.10gb");
@@ -77,9 +79,9 @@ class PodStartBench {
     }
 
     private void shares() throws Exception {
-        String first = start("first-share", limit("shared-ts-percent", 25));
+        String first = start("first-share", limit("shared-ts-percent", 25), random.nextDouble());
         for (int i = 0; i < 2; i++) {
-            String later = start("later-share", limit("shared-ts-percent", 25));
+            String later = start("later-share", limit("shared-ts-percent", 25), random.nextDouble());
             assertThat(namespace.listing(later)).isEqualTo(namespace.listing(first));
         }
         clear();
@@ -87,18 +89,23 @@ class PodStartBench {
         Thread.sleep(Duration.ofSeconds(4));
     }
 
-    private String start(String kind, String limits) throws Exception {
+    /**
+     * The kubelet looks at its containers once a second, and saw the last pod run at such a look. The phase is how far
+     * into that second this pod is created. Left to chance, it would move the mean of 25 pods by some 60 ms.
+     */
+    private String start(String kind, String limits, double phase) throws Exception {
         List<Double> taken = seconds.computeIfAbsent(kind, _ -> new ArrayList<>());
         String name = kind + "-" + taken.size();
-        // The kubelet looks at its containers once a second. The pause spreads the pods over that second.
-        Thread.sleep(random.nextInt(1000));
+        long due = lastRunning + Math.round(phase * RELIST_NANOS);
+        Thread.sleep(Duration.ofNanos(Math.floorMod(due - System.nanoTime(), RELIST_NANOS)));
         long created = System.nanoTime();
         cluster.rest().create(pods(), """
             {"metadata": {"name": "%s"}, "spec": {"containers": [{
               "name": "main", "image": "localhost/workload:1", "resources": {"limits": %s},
               "command": ["sh", "-c", "trap exit TERM; nvidia-smi -L; sleep inf & wait"]}]}}
             """.formatted(name, limits));
-        taken.add((running(name).get(60, SECONDS) - created) / 1e9);
+        lastRunning = running(name).get(60, SECONDS);
+        taken.add((lastRunning - created) / 1e9);
         secondsToBind.computeIfAbsent(kind, _ -> new ArrayList<>()).add((bound.get(name) - created) / 1e9);
         return name;
     }
