@@ -13,6 +13,7 @@ import com.sun.jna.ptr.PointerByReference;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -108,6 +109,9 @@ class HeaderIT {
                 offsets.put(found.group(1), Long.parseLong(found.group(2), 16));
             }
             for (Field field : type.getDeclaredFields()) {
+                if (Modifier.isStatic(field.getModifiers())) {
+                    continue;
+                }
                 layout.put("offsetof(%s, %s)".formatted(name, field.getName()), offsets.get(field.getName()));
                 layout.put("sizeof(((%s *) 0)->%s)".formatted(name, field.getName()), (long)
                         Native.getNativeSize(field.getType(), field.get(struct)));
