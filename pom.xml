@@ -27,6 +27,7 @@
     <module>doctor</module>
     <module>examples/adapter</module>
     <module>hack/e2e</module>
+    <module>hack/mock-api</module>
     <module>hack/training</module>
   </modules>
 

@@ -76,8 +76,9 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
-      <groupId>io.fabric8</groupId>
-      <artifactId>kubernetes-server-mock</artifactId>
+      <groupId>io.kerf</groupId>
+      <artifactId>mock-api</artifactId>
+      <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -15,9 +15,6 @@ import io.fabric8.kubernetes.client.dsl.base.CustomResourceDefinitionContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.server.mock.KubernetesCrudDispatcher;
-import io.fabric8.kubernetes.client.server.mock.KubernetesMockServer;
-import io.fabric8.mockwebserver.Context;
-import io.fabric8.mockwebserver.MockWebServer;
 import io.fabric8.mockwebserver.crud.AttributeSet;
 import io.fabric8.mockwebserver.http.MockResponse;
 import io.fabric8.mockwebserver.http.RecordedRequest;
@@ -25,9 +22,8 @@ import io.kerf.api.device.PciAddress;
 import io.kerf.api.v1alpha1.Conditions;
 import io.kerf.api.v1alpha1.PhysicalGPU;
 import io.kerf.api.v1alpha1.PhysicalGPUStatus;
+import io.kerf.mockapi.MockApiServer;
 import io.kerf.node.kubelet.wire.Claim;
-import java.net.InetAddress;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -54,12 +50,11 @@ final class FakeCluster implements AutoCloseable {
     volatile boolean lacksDra;
 
     final KubernetesClient client;
-    private final KubernetesMockServer server;
+    private final MockApiServer server;
 
     FakeCluster() {
-        server = new KubernetesMockServer(new Context(), new MockWebServer(), new HashMap<>(), new Store(), false);
-        server.init(InetAddress.getLoopbackAddress(), 0);
-        client = server.createClient();
+        server = new MockApiServer(new Store());
+        client = server.client();
         client.resource(new NodeBuilder()
                         .withNewMetadata()
                         .withName(NODE)
@@ -175,8 +170,7 @@ final class FakeCluster implements AutoCloseable {
 
     @Override
     public void close() {
-        client.close();
-        server.destroy();
+        server.close();
     }
 
     private final class Store extends KubernetesCrudDispatcher {

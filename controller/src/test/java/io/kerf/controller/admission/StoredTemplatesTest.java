@@ -6,14 +6,14 @@ import static org.awaitility.Awaitility.await;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.client.dsl.Resource;
-import io.kerf.controller.FakeApiServer;
+import io.kerf.mockapi.MockApiServer;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class StoredTemplatesTest {
     @AutoClose
-    private final FakeApiServer server = new FakeApiServer();
+    private final MockApiServer server = new MockApiServer();
 
     private final StoredTemplates templates = new StoredTemplates(server.client());
 

@@ -7,9 +7,6 @@ import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.server.mock.KubernetesCrudDispatcher;
-import io.fabric8.kubernetes.client.server.mock.KubernetesMockServer;
-import io.fabric8.mockwebserver.Context;
-import io.fabric8.mockwebserver.MockWebServer;
 import io.fabric8.mockwebserver.http.MockResponse;
 import io.fabric8.mockwebserver.http.RecordedRequest;
 import io.kerf.api.device.DeviceName;
@@ -19,10 +16,9 @@ import io.kerf.api.v1alpha1.PhysicalGPUStatus;
 import io.kerf.api.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.controller.Fixtures;
 import io.kerf.controller.cluster.Fleet;
-import java.net.InetAddress;
+import io.kerf.mockapi.MockApiServer;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -53,9 +49,8 @@ class DrainerTest {
 
     @Test
     void onlyThePodsOfAChangingCardOnItsOwnNodeAreEvicted() {
-        var server = new KubernetesMockServer(new Context(), new MockWebServer(), new HashMap<>(), new Server(), false);
-        server.init(InetAddress.getLoopbackAddress(), 0);
-        client = server.createClient();
+        var server = new MockApiServer(new Server());
+        client = server.client();
         Stream.of("bystander", "budgeted", "replaced", "holder").forEach(name -> pod(name, "node-1"));
         pod("elsewhere", "node-2");
         card(0, "Maintenance", "bystander");
@@ -63,15 +58,13 @@ class DrainerTest {
 
         var fleet = new Fleet(client);
         fleet.start();
-        try (var drainer = new Drainer(client, fleet)) {
+        try (server;
+                var drainer = new Drainer(client, fleet)) {
             drainer.start();
             await().atMost(Duration.ofSeconds(30))
                     .until(() -> asked.stream().filter("holder"::equals).count() > 1);
             assertThat(successor).isCompleted();
             assertThat(asked).startsWith("budgeted", "replaced", "holder", "budgeted", "holder");
-        } finally {
-            client.close();
-            server.destroy();
         }
     }
 

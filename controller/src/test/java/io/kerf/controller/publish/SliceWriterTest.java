@@ -11,11 +11,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.kerf.api.device.DeviceId;
-import io.kerf.controller.FakeApiServer;
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.classes.Catalog;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.publish.SliceWriter.Basis;
+import io.kerf.mockapi.MockApiServer;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
@@ -29,7 +29,7 @@ class SliceWriterTest {
     private static final Catalog CATALOG = catalog(ALL_GATES, CARDS);
 
     @AutoClose
-    private final FakeApiServer server = new FakeApiServer();
+    private final MockApiServer server = new MockApiServer();
 
     private final SliceWriter writer = new SliceWriter(server.client(), () -> {}, _ -> {});
 

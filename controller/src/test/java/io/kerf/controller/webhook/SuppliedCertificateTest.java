@@ -7,14 +7,9 @@ import static org.awaitility.Awaitility.await;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.NonDeletingOperation;
-import io.fabric8.kubernetes.client.server.mock.KubernetesCrudDispatcher;
-import io.fabric8.kubernetes.client.server.mock.KubernetesMockServer;
-import io.fabric8.mockwebserver.Context;
-import io.fabric8.mockwebserver.MockWebServer;
-import java.net.InetAddress;
+import io.kerf.mockapi.MockApiServer;
 import java.time.Duration;
 import java.util.Base64;
-import java.util.HashMap;
 import java.util.concurrent.CompletableFuture;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
@@ -23,24 +18,20 @@ import org.junit.jupiter.api.Test;
 class SuppliedCertificateTest {
     private static final String NAME = "kerf-webhook.gpus.svc";
 
-    private final KubernetesMockServer server = new KubernetesMockServer(
-            new Context(), new MockWebServer(), new HashMap<>(), new KubernetesCrudDispatcher(), false);
-    private final KubernetesClient client;
+    private final MockApiServer server = new MockApiServer();
+    private final KubernetesClient client = server.client();
     private final SuppliedCertificate supplied;
     private final Issued root;
 
     SuppliedCertificateTest() throws Exception {
         root = Issued.root();
-        server.init(InetAddress.getLoopbackAddress(), 0);
-        client = server.createClient();
         supplied = new SuppliedCertificate(client, "gpus", "mine");
     }
 
     @AfterEach
     void stop() {
         supplied.close();
-        client.close();
-        server.destroy();
+        server.close();
     }
 
     @Test
