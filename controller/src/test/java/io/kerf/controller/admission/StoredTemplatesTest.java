@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.client.dsl.Resource;
+import io.kerf.controller.cluster.MockServers;
 import io.kerf.mockapi.MockApiServer;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
@@ -13,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 class StoredTemplatesTest {
     @AutoClose
-    private final MockApiServer server = new MockApiServer();
+    private final MockApiServer server = MockServers.start();
 
     private final StoredTemplates templates = new StoredTemplates(server.client());
 
@@ -30,6 +31,17 @@ class StoredTemplatesTest {
         await().atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
             templates.ensure(template(2), "team");
             assertThat(stored("team").get()).isNotNull();
+        });
+    }
+
+    @Test
+    void aTemplateThatTheWatchBringsCostsNoRequestEither() {
+        templates.start();
+
+        await().atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
+            int before = server.requests();
+            templates.ensure(template(2), "team");
+            assertThat(server.requests()).isEqualTo(before);
         });
     }
 

@@ -16,7 +16,7 @@ import io.kerf.api.v1alpha1.PhysicalGPUStatus;
 import io.kerf.api.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.controller.Fixtures;
 import io.kerf.controller.cluster.Fleet;
-import io.kerf.mockapi.MockApiServer;
+import io.kerf.controller.cluster.MockServers;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -49,7 +49,7 @@ class DrainerTest {
 
     @Test
     void onlyThePodsOfAChangingCardOnItsOwnNodeAreEvicted() {
-        var server = new MockApiServer(new Server());
+        var server = MockServers.start(new Server());
         client = server.client();
         Stream.of("bystander", "budgeted", "replaced", "holder").forEach(name -> pod(name, "node-1"));
         pod("elsewhere", "node-2");

@@ -14,6 +14,7 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.classes.Catalog;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.cluster.MockServers;
 import io.kerf.controller.publish.SliceWriter.Basis;
 import io.kerf.mockapi.MockApiServer;
 import java.time.Instant;
@@ -29,7 +30,7 @@ class SliceWriterTest {
     private static final Catalog CATALOG = catalog(ALL_GATES, CARDS);
 
     @AutoClose
-    private final MockApiServer server = new MockApiServer();
+    private final MockApiServer server = MockServers.start();
 
     private final SliceWriter writer = new SliceWriter(server.client(), () -> {}, _ -> {});
 

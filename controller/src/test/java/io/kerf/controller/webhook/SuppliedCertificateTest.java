@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.NonDeletingOperation;
+import io.kerf.controller.cluster.MockServers;
 import io.kerf.mockapi.MockApiServer;
 import java.time.Duration;
 import java.util.Base64;
@@ -18,7 +19,7 @@ import org.junit.jupiter.api.Test;
 class SuppliedCertificateTest {
     private static final String NAME = "kerf-webhook.gpus.svc";
 
-    private final MockApiServer server = new MockApiServer();
+    private final MockApiServer server = MockServers.start();
     private final KubernetesClient client = server.client();
     private final SuppliedCertificate supplied;
     private final Issued root;

@@ -3,6 +3,7 @@ package io.kerf.mockapi;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.server.mock.KubernetesCrudDispatcher;
 import io.fabric8.kubernetes.client.server.mock.KubernetesMockServer;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.fabric8.mockwebserver.Context;
 import io.fabric8.mockwebserver.MockWebServer;
 import io.fabric8.mockwebserver.http.Dispatcher;
@@ -16,11 +17,11 @@ public final class MockApiServer implements AutoCloseable {
     private final KubernetesMockServer server;
     private final KubernetesClient client;
 
-    public MockApiServer() {
-        this(new KubernetesCrudDispatcher());
+    public MockApiServer(KubernetesCrudDispatcher store) {
+        this(store, new KubernetesSerialization());
     }
 
-    public MockApiServer(KubernetesCrudDispatcher store) {
+    public MockApiServer(KubernetesCrudDispatcher store, KubernetesSerialization serialization) {
         Dispatcher dispatcher = new Dispatcher() {
             @Override
             public MockResponse dispatch(RecordedRequest request) {
@@ -31,7 +32,7 @@ public final class MockApiServer implements AutoCloseable {
         };
         server = new KubernetesMockServer(new Context(), new MockWebServer(), new HashMap<>(), dispatcher, false);
         server.init(InetAddress.getLoopbackAddress(), 0);
-        client = server.createClient();
+        client = server.createClient(builder -> builder.withKubernetesSerialization(serialization));
     }
 
     public KubernetesClient client() {

@@ -8,6 +8,7 @@ import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.client.Watch;
 import io.fabric8.kubernetes.client.Watcher;
 import io.fabric8.kubernetes.client.WatcherException;
+import io.fabric8.kubernetes.client.server.mock.KubernetesCrudDispatcher;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.AfterEach;
@@ -16,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class MockApiServerTest {
     private static final int NODES = 100;
 
-    private final MockApiServer server = new MockApiServer();
+    private final MockApiServer server = new MockApiServer(new KubernetesCrudDispatcher());
     private final BlockingQueue<String> seen = new LinkedBlockingQueue<>();
 
     @AfterEach
