@@ -75,9 +75,12 @@ class HealthIT extends WithSimulatedCards {
         machine.gpusim("xid", "0", "119");
         awaitSick(CARD, "XID 119");
 
+        stopAgent();
         Files.delete(node.spec(claim));
+        restart();
 
         assertThat(kubelet.tryPrepare(claim)).contains("XID 119");
+        assertThat(node.spec(claim)).doesNotExist();
     }
 
     @Test
