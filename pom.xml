@@ -18,6 +18,7 @@
   <modules>
     <module>cdi</module>
     <module>api</module>
+    <module>kube</module>
     <module>nvml-jna</module>
     <module>adapters/contract</module>
     <module>adapters/nvidia</module>
@@ -52,6 +53,11 @@
       <dependency>
         <groupId>io.kerf</groupId>
         <artifactId>api</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.kerf</groupId>
+        <artifactId>kube</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -140,6 +146,16 @@
         <groupId>tools.jackson.core</groupId>
         <artifactId>jackson-databind</artifactId>
         <version>3.2.3</version>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson.core</groupId>
+        <artifactId>jackson-annotations</artifactId>
+        <version>2.22</version>
+      </dependency>
+      <dependency>
+        <groupId>org.snakeyaml</groupId>
+        <artifactId>snakeyaml-engine</artifactId>
+        <version>3.1.1</version>
       </dependency>
       <dependency>
         <groupId>net.java.dev.jna</groupId>

@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>api</artifactId>
-  <description>Custom resources, opaque configs, names and the adapter contract</description>
+  <description>The model of a GPU and the adapter contract, free of the Kubernetes client</description>
 
   <dependencies>
     <dependency>
@@ -17,8 +17,12 @@
       <artifactId>cdi</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.fabric8</groupId>
-      <artifactId>kubernetes-client-api</artifactId>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.snakeyaml</groupId>
+      <artifactId>snakeyaml-engine</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>io.kerf</groupId>
-      <artifactId>api</artifactId>
+      <artifactId>kube</artifactId>
     </dependency>
     <dependency>
       <groupId>io.fabric8</groupId>

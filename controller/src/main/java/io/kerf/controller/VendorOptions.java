@@ -1,6 +1,6 @@
 package io.kerf.controller;
 
-import io.kerf.controller.classes.VendorNames;
+import io.kerf.controller.gpuclass.VendorNames;
 import picocli.CommandLine.Option;
 
 /** The {@link VendorNames}: all four options, or none. */

@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Claim;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.stock.Amounts;

@@ -1,12 +1,12 @@
 package io.kerf.doctor;
 
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
-import io.kerf.api.v1alpha1.GPUClass;
-import io.kerf.api.v1alpha1.GPUClassSpec;
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.CatalogPlanner;
-import io.kerf.controller.classes.Outcome;
-import io.kerf.controller.classes.VendorNames;
+import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.kube.v1alpha1.GPUClassSpec;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.CatalogPlanner;
+import io.kerf.controller.gpuclass.Outcome;
+import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
 import java.util.List;

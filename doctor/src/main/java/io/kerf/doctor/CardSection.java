@@ -1,8 +1,8 @@
 package io.kerf.doctor;
 
-import static io.kerf.api.v1alpha1.PhysicalGPUStatus.DRIVER_READY;
-import static io.kerf.api.v1alpha1.PhysicalGPUStatus.HARDWARE_HEALTHY;
-import static io.kerf.api.v1alpha1.PhysicalGPUStatus.HOST_READY;
+import static io.kerf.kube.v1alpha1.PhysicalGPUStatus.DRIVER_READY;
+import static io.kerf.kube.v1alpha1.PhysicalGPUStatus.HARDWARE_HEALTHY;
+import static io.kerf.kube.v1alpha1.PhysicalGPUStatus.HOST_READY;
 
 import io.fabric8.kubernetes.api.model.Condition;
 import io.kerf.api.adapter.Adapter;
@@ -14,9 +14,9 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Strategy;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.CurrentState;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.PciInfo;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
+import io.kerf.api.device.PciInfo;
 import io.kerf.doctor.probe.ExpectedDevice;
 import io.kerf.node.vfio.Passthrough;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.kerf.doctor;
 
-import io.kerf.controller.classes.VendorNames;
+import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Features.Gate;
 import java.util.EnumSet;

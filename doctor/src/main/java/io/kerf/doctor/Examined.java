@@ -2,9 +2,9 @@ package io.kerf.doctor;
 
 import io.kerf.api.adapter.Card;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.v1alpha1.PhysicalGPU;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.PciInfo;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
+import io.kerf.api.device.PciInfo;
 import io.kerf.node.hardware.Onlooker;
 import io.kerf.node.inventory.Preview;
 import org.jspecify.annotations.Nullable;

@@ -9,7 +9,7 @@ import io.kerf.adapter.nvidia.NvidiaHost;
 import io.kerf.adapter.nvidia.NvidiaRuntime;
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.Vendor;
-import io.kerf.controller.classes.VendorNames;
+import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.node.host.HostSettings;
 import java.io.IOException;
 import java.io.PrintWriter;

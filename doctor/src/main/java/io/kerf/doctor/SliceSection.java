@@ -3,9 +3,9 @@ package io.kerf.doctor;
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.kerf.api.device.DeviceName;
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Offer;
-import io.kerf.controller.classes.Outcome;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.gpuclass.Outcome;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.publish.IdleSlices;
 import java.util.List;
@@ -29,7 +29,7 @@ final class SliceSection {
         Outcome outcome = assumptions.outcome(catalog);
         Optional.ofNullable(outcome.problem()).ifPresent(problem -> report.field("not ready", problem.message()));
         Optional.ofNullable(outcome.missingGates()).ifPresent(loss -> report.field("gate off", loss));
-        outcome.offers().stream().map(Offer::resourceName).sorted().forEach(name -> report.field("resource", name));
+        outcome.offers().stream().map(GpuResource::resourceName).sorted().forEach(name -> report.field("resource", name));
         IdleSlices.of(Visit.NODE, cards, catalog).forEach(slice -> print(slice, report));
     }
 

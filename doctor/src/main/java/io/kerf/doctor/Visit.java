@@ -3,7 +3,7 @@ package io.kerf.doctor;
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.host.Finding;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.PciInfo;
+import io.kerf.api.device.PciInfo;
 import io.kerf.node.hardware.Exclusions;
 import io.kerf.node.hardware.Onlooker;
 import io.kerf.node.hardware.PciBus;

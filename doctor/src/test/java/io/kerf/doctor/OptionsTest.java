@@ -3,7 +3,7 @@ package io.kerf.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import io.kerf.controller.classes.VendorNames;
+import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Features.Gate;
 import java.util.Set;

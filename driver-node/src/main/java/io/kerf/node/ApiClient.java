@@ -12,7 +12,7 @@ import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
-import io.kerf.api.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.node.groups.NodeGroup;
 import java.util.List;
 import tools.jackson.databind.json.JsonMapper;

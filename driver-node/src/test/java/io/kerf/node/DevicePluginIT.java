@@ -17,7 +17,7 @@ import io.kerf.adapter.nvidia.NvidiaAdapter;
 import io.kerf.adapter.nvidia.mps.MpsDaemons;
 import io.kerf.adapter.nvidia.mps.Supervisor;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.node.kubelet.FakeDeviceManager;
 import io.kerf.node.kubelet.FakePodResources;
 import io.kerf.node.kubelet.wire.Claim;

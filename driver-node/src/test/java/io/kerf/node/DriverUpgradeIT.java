@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.api.Names;
-import io.kerf.api.v1alpha1.Conditions;
+import io.kerf.kube.v1alpha1.Conditions;
 import io.kerf.node.kubelet.wire.Claim;
 import java.io.IOException;
 import java.nio.file.Files;

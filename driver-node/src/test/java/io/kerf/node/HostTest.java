@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.Names;
 import io.kerf.api.host.Finding;
-import io.kerf.api.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.node.kubelet.FakeRuntime;
 import java.io.IOException;
 import java.util.List;

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.kerf.adapter.nvidia.NvidiaAdapter;
 import io.kerf.api.config.SharingConfig;
 import io.kerf.api.device.Strategy;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.node.kubelet.wire.Claim;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -6,7 +6,7 @@ import io.kerf.adapter.nvidia.HostPaths;
 import io.kerf.adapter.nvidia.NvidiaAdapter;
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

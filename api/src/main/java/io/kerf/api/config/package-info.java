@@ -1,4 +1,4 @@
-/** The opaque configs that a claim or a DeviceClass may carry. */
+/** The settings of a shared device. */
 @NullMarked
 package io.kerf.api.config;
 

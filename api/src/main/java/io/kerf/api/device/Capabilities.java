@@ -3,6 +3,7 @@ package io.kerf.api.device;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,13 +58,22 @@ public record Capabilities(
 
     /** How many processes MPS serves at once on a slot or, with none, on the whole card. */
     public int mpsClientsOf(@Nullable Slot slot) {
-        return slot == null
-                ? mpsClients
-                : profiles().stream()
-                        .filter(profile -> profile.name().equals(slot.profile()))
-                        .mapToInt(Profile::mpsClients)
-                        .findFirst()
-                        .orElse(0);
+        return slot == null ? mpsClients : profile(slot.profile()).map(Profile::mpsClients).orElse(0);
+    }
+
+    /** The memory of a slot or, with none, of the whole GPU. */
+    public long memoryMiBOf(@Nullable Slot slot) {
+        return slot == null ? memoryMiB : profile(slot.profile()).map(Profile::memoryMiB).orElse(0L);
+    }
+
+    public Optional<Profile> profile(ProfileName name) {
+        // Sorting a node's devices asks thousands of times, which is too often for a stream.
+        for (Profile profile : profiles()) {
+            if (profile.name().equals(name)) {
+                return Optional.of(profile);
+            }
+        }
+        return Optional.empty();
     }
 
     public Geometry geometry() {

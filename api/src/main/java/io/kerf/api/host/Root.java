@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * A folder of the host in which paths resolve as they would after a chroot. Left to the kernel, an absolute link such as
  * Debian's to {@code /etc/alternatives} would lead into this process's own file system.
  *
- * @param consulted told of each folder and file that an answer depends on, so that it can be {@link Remembered}
+ * @param consulted told of each folder and file that an answer depends on, so that it can be {@link FileBackedCache}
  */
 public record Root(Entry top, Consumer<Path> consulted) {
     /** The kernel's own limit. */

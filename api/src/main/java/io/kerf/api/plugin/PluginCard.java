@@ -2,7 +2,7 @@ package io.kerf.api.plugin;
 
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.Partition;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.PciInfo;
+import io.kerf.api.device.PciInfo;
 import java.util.List;
 
 /** A card as it is when no claim has changed it: without the partitions that were cut on demand. */

@@ -34,7 +34,7 @@ public interface PluginDialect {
      * @param otherwise for a file that does not say
      * @param notes told of each setting that is accepted but has no effect
      */
-    PluginPolicy readConfig(String text, PartitionNaming otherwise, Consumer<String> notes) throws InvalidFileException;
+    PluginPolicy readConfig(String text, MigStrategy otherwise, Consumer<String> notes) throws InvalidFileException;
 
     Lineup lineup(List<PluginCard> cards, PluginPolicy policy);
 

@@ -1,6 +1,5 @@
 package io.kerf.api.plugin;
 
-import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.kerf.api.Names;
 import java.util.List;
 import java.util.Map;
@@ -38,9 +37,9 @@ public final class PluginNames {
     }
 
     /** The key of the label that the {@link #DEFAULT_LAYOUT_ANNOTATION} is about, unless someone has changed that label. */
-    public static Optional<String> defaultLayoutLabel(ObjectMeta node) {
-        String marked = node.getAnnotations().get(DEFAULT_LAYOUT_ANNOTATION);
-        return node.getLabels().entrySet().stream()
+    public static Optional<String> defaultLayoutLabel(Map<String, String> labels, Map<String, String> annotations) {
+        String marked = annotations.get(DEFAULT_LAYOUT_ANNOTATION);
+        return labels.entrySet().stream()
                 .filter(label -> (label.getKey() + "=" + label.getValue()).equals(marked))
                 .map(Map.Entry::getKey)
                 .findFirst();

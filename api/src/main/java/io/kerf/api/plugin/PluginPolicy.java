@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param sharing absent if each device goes to one container
  * @param packed whether replicas and partitions come from the busiest device rather than the idlest
  */
-public record PluginPolicy(PartitionNaming naming, @Nullable Sharing sharing, boolean packed) {
+public record PluginPolicy(MigStrategy naming, @Nullable Sharing sharing, boolean packed) {
     /** Keeps the list of a node with 56 partitions within the 4 MiB of a message to the kubelet. */
     public static final int MAX_REPLICAS = 1000;
 

@@ -1,7 +1,7 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.classes.Catalog.Lookup.Found;
-import io.kerf.controller.classes.Supply;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.NodeCapacity;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Features.Gate;
 import java.util.List;
@@ -16,7 +16,7 @@ final class Amounts {
     /** Refuses what could never be met, and returns a warning if only time will tell. */
     static List<String> check(String asker, long count, Found found, Features features) throws Refusal {
         String name = found.offer().resourceName();
-        int most = found.supplies().stream().mapToInt(Supply::capacity).max().orElse(0);
+        int most = found.supplies().stream().mapToInt(NodeCapacity::capacity).max().orElse(0);
         if (found.offer().share() != null && !features.shares()) {
             throw new Refusal("%s asks for %s, but %s".formatted(asker, name, features.whyNoShares()));
         }

@@ -1,19 +1,19 @@
 package io.kerf.controller.admission;
 
 import io.kerf.api.Names;
-import io.kerf.api.Quantities;
-import io.kerf.api.config.DeviceConfig;
-import io.kerf.api.config.DeviceConfigs;
-import io.kerf.api.config.InvalidConfigException;
+import io.kerf.kube.resource.Quantities;
+import io.kerf.kube.config.DeviceConfig;
+import io.kerf.kube.config.DeviceConfigs;
+import io.kerf.kube.config.InvalidConfigException;
 import io.kerf.api.config.SharingConfig;
-import io.kerf.api.config.VfioOffer;
+import io.kerf.kube.config.VfioOffer;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Catalog.Lookup;
-import io.kerf.controller.classes.Catalog.Lookup.Found;
-import io.kerf.controller.classes.Offer;
-import io.kerf.controller.classes.Supply;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Catalog.Lookup;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.gpuclass.NodeCapacity;
 import io.kerf.controller.webhook.Verdict;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -106,7 +106,7 @@ record ClaimAdmission(Catalog catalog, Map<String, Boolean> foreignClasses) {
         List<String> warnings =
                 new ArrayList<>(Amounts.check(request.toString(), request.count(), found, catalog.features()));
         long largestMiB =
-                found.supplies().stream().mapToLong(Supply::largestMiB).max().orElse(Long.MAX_VALUE);
+                found.supplies().stream().mapToLong(NodeCapacity::largestMiB).max().orElse(Long.MAX_VALUE);
         if (Quantities.bytes(request.capacities().path(DeviceName.MEMORY).asString("0"))
                                 .orElse(0L)
                         >> 20
@@ -161,7 +161,7 @@ record ClaimAdmission(Catalog catalog, Map<String, Boolean> foreignClasses) {
         return warnings;
     }
 
-    private static Optional<String> mismatch(DeviceConfig config, Offer offer) {
+    private static Optional<String> mismatch(DeviceConfig config, GpuResource offer) {
         if (config.kind() == DeviceConfig.Kind.VFIO) {
             return offer.vfio() != VfioOffer.Mode.NEVER
                     ? Optional.empty()

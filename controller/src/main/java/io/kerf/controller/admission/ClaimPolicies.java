@@ -8,8 +8,8 @@ import io.fabric8.kubernetes.api.model.LabelSelectorRequirement;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingAdmissionPolicySpec;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingAdmissionPolicySpecBuilder;
 import io.kerf.api.Names;
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.GpuResource;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -88,7 +88,7 @@ record ClaimPolicies(Catalog catalog, List<String> handWritten) {
     }
 
     private ValidatingAdmissionPolicySpecBuilder onClaims() {
-        List<String> classes = Stream.concat(catalog.offers().stream().map(Offer::name), handWritten.stream())
+        List<String> classes = Stream.concat(catalog.offers().stream().map(GpuResource::name), handWritten.stream())
                 .toList();
         return Policies.onCreating("resource.k8s.io", "resourceclaims")
                 .addNewVariable(list(classes), "classes")

@@ -1,9 +1,9 @@
 package io.kerf.controller.admission;
 
-import io.kerf.api.Quantities;
+import io.kerf.kube.resource.Quantities;
 import io.kerf.api.device.DeviceName;
-import io.kerf.controller.classes.Catalog.Lookup.Found;
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.webhook.Review;
 import io.kerf.controller.webhook.Verdict;
 import java.math.BigDecimal;
@@ -46,7 +46,7 @@ record ClaimQuota(Quotas quotas, List<String> handWritten, Function<String, Opti
         if (handWritten.contains(request.className())) {
             return escape(review, (some, _) -> some.escapeByClass(request.className()));
         }
-        if (quotas.catalog().find(request.className()) instanceof Found(Offer offer, var _)
+        if (quotas.catalog().find(request.className()) instanceof Found(GpuResource offer, var _)
                 && offer.name().equals(request.className())) {
             return escape(
                     review,
@@ -71,7 +71,7 @@ record ClaimQuota(Quotas quotas, List<String> handWritten, Function<String, Opti
     }
 
     /** What a quota has counted of the pod's limits. The scheduler claims more if an init container has one too. */
-    static int charged(JsonNode pod, Offer offer) {
+    static int charged(JsonNode pod, GpuResource offer) {
         var demand = new Demand(offer, Set.of(), null, List.of());
         for (Container container : Container.of(pod)) {
             JsonNode limit = container.resources().path("limits").path(offer.resourceName());

@@ -1,6 +1,6 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.GpuResource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -27,7 +27,7 @@ record ClaimRequest(String name, JsonNode json) {
     }
 
     /** How many devices of the offer a claim may get, as a quota counts them. */
-    static long devices(JsonNode claim, Offer offer) {
+    static long devices(JsonNode claim, GpuResource offer) {
         return of(claim.at("/spec/devices")).stream()
                 .filter(request -> request.className().equals(offer.name()))
                 .collect(Collectors.toMap(

@@ -1,6 +1,6 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.classes.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
 import io.kerf.controller.cluster.Features;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -8,7 +8,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.kerf.api.Names;
-import io.kerf.controller.classes.Catalogs;
+import io.kerf.controller.gpuclass.Catalogs;
 import io.kerf.controller.webhook.Review;
 import io.kerf.controller.webhook.Verdict;
 import io.kerf.controller.webhook.Verdict.Change;

@@ -1,9 +1,9 @@
 package io.kerf.controller.admission;
 
-import io.kerf.api.v1alpha1.GPUClass;
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Offer;
-import io.kerf.controller.classes.Outcome;
+import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.gpuclass.Outcome;
 import io.kerf.controller.webhook.Verdict;
 import java.util.List;
 import java.util.Optional;
@@ -18,7 +18,7 @@ record ClassAdmission(Catalog before, Catalog after) {
             return new Verdict.Denied(problem.message());
         }
         // An older class would win the name, and change what it means to the pods that use it.
-        Optional<Offer> taken = before.offers().stream()
+        Optional<GpuResource> taken = before.offers().stream()
                 .filter(offer ->
                         !offer.gpuClass().name().equals(candidate.getMetadata().getName()))
                 .filter(offer -> !after.offers().contains(offer))

@@ -6,7 +6,7 @@ import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.fabric8.kubernetes.api.model.ResourceQuotaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
-import io.kerf.controller.classes.Catalogs;
+import io.kerf.controller.gpuclass.Catalogs;
 import io.kerf.controller.cluster.Informers;
 import io.kerf.controller.cluster.WorkQueue;
 import java.math.BigDecimal;

@@ -1,6 +1,6 @@
 package io.kerf.controller.admission;
 
-import io.kerf.api.Quantities;
+import io.kerf.kube.resource.Quantities;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.classes.Offer;
-import io.kerf.controller.classes.Supply;
+import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.gpuclass.NodeCapacity;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param percent the size of each share; absent for exclusive devices
  */
-record Demand(Offer offer, Set<Supply> supplies, @Nullable Integer percent, List<Ask> asks) {
+record Demand(GpuResource offer, Set<NodeCapacity> supplies, @Nullable Integer percent, List<Ask> asks) {
     /** The devices {@code from} to {@code to}, exclusive. */
     record Range(int from, int to) {
         int size() {

@@ -1,7 +1,7 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.VendorNames;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.webhook.Verdict;
 import java.util.ArrayList;
 import java.util.Collection;

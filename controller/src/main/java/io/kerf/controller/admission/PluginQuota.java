@@ -1,6 +1,6 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.cluster.Features;
 import java.math.BigDecimal;
 import java.util.List;
@@ -16,7 +16,7 @@ import tools.jackson.databind.JsonNode;
  */
 record PluginQuota(Features features, List<Quota> quotas, Supplier<List<JsonNode>> claims) {
     /** Why so many more devices may not be had. */
-    Optional<String> excess(Offer offer, long asked) {
+    Optional<String> excess(GpuResource offer, long asked) {
         String key = Quotas.limitKey(offer);
         List<Quota> limiting = quotas.stream()
                 .filter(quota -> !quota.isScoped() && quota.hard().containsKey(key))

@@ -3,10 +3,10 @@ package io.kerf.controller.admission;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Catalog.Lookup;
-import io.kerf.controller.classes.Offer;
-import io.kerf.controller.classes.Supply;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Catalog.Lookup;
+import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.gpuclass.NodeCapacity;
 import io.kerf.controller.webhook.Verdict;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,7 +29,7 @@ record PodAdmission(
         Catalog catalog,
         List<Quota> quotas,
         Predicate<String> isForeign,
-        Predicate<Offer> isPublished,
+        Predicate<GpuResource> isPublished,
         Tolerations tolerations) {
     static final String BYPASSES_SCHEDULER = "spec.nodeName bypasses the scheduler, which alone allocates devices; use"
             + " a nodeSelector on kubernetes.io/hostname instead";
@@ -84,7 +84,7 @@ record PodAdmission(
 
     private static List<String> checkShares(Demand demand, int percent, List<Demand> all) throws Refusal {
         int devices =
-                demand.supplies().stream().mapToInt(Supply::capacity).max().orElse(Amounts.MAX_DEVICES);
+                demand.supplies().stream().mapToInt(NodeCapacity::capacity).max().orElse(Amounts.MAX_DEVICES);
         List<Demand> asLarge = all.stream()
                 .filter(other ->
                         other.offer().equals(demand.offer()) && requireNonNullElse(other.percent(), 0) >= percent)

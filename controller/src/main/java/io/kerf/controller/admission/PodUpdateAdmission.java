@@ -1,7 +1,7 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
 import io.kerf.controller.webhook.Verdict;
 import io.kerf.controller.webhook.Verdict.Change;
 import java.util.ArrayList;

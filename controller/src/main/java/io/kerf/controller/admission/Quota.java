@@ -3,7 +3,7 @@ package io.kerf.controller.admission;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.fabric8.kubernetes.api.model.ResourceQuotaSpec;
-import io.kerf.api.Quantities;
+import io.kerf.kube.resource.Quantities;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;

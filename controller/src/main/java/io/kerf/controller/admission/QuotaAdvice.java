@@ -5,9 +5,9 @@ import static io.kerf.controller.admission.Quotas.REQUESTS;
 import static java.util.Objects.requireNonNull;
 
 import io.kerf.api.Names;
-import io.kerf.controller.classes.Catalog.Lookup;
-import io.kerf.controller.classes.Catalog.Lookup.Found;
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.Catalog.Lookup;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.GpuResource;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +35,7 @@ record QuotaAdvice(Quota quota, Quotas quotas) {
         });
     }
 
-    private Optional<String> about(String key, Offer offer) {
+    private Optional<String> about(String key, GpuResource offer) {
         if (key.startsWith(REQUESTS) && !key.endsWith(CLAIMED)) {
             BigDecimal most = requireNonNull(quota.hard().get(key));
             int largestShare = most.min(BigDecimal.valueOf(100)).intValue();

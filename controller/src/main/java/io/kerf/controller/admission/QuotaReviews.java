@@ -6,9 +6,9 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Catalogs;
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Catalogs;
+import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.cluster.Informers;
 import io.kerf.controller.webhook.Review;
 import io.kerf.controller.webhook.Verdict;
@@ -68,7 +68,7 @@ final class QuotaReviews {
     }
 
     /** The refusal of so many devices of each offer, if a device plugin's and Kerf's together would be too many. */
-    Optional<Verdict> besidePlugin(Review review, ToLongFunction<Offer> asked) {
+    Optional<Verdict> besidePlugin(Review review, ToLongFunction<GpuResource> asked) {
         Catalog catalog = catalogs.current().get();
         String namespace = review.namespace();
         Quotas watched = new Quotas(catalog, watched(namespace));

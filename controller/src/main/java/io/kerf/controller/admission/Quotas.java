@@ -1,9 +1,9 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Catalog.Lookup;
-import io.kerf.controller.classes.Catalog.Lookup.Found;
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Catalog.Lookup;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.GpuResource;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +28,7 @@ record Quotas(Catalog catalog, List<Quota> all) {
     static final String CLAIMED = ".deviceclass.resource.k8s.io/devices";
 
     /** One key of one quota, on one of Kerf's names. */
-    private record Cap(Quota quota, String key, BigDecimal most, Offer offer) {
+    private record Cap(Quota quota, String key, BigDecimal most, GpuResource offer) {
         boolean isOnResource() {
             return !key.endsWith(CLAIMED);
         }
@@ -44,16 +44,16 @@ record Quotas(Catalog catalog, List<Quota> all) {
         }
     }
 
-    static String limitKey(Offer offer) {
+    static String limitKey(GpuResource offer) {
         return REQUESTS + offer.resourceName();
     }
 
-    static String claimKey(Offer offer) {
+    static String claimKey(GpuResource offer) {
         return offer.name() + CLAIMED;
     }
 
     /** Whether a quota has a key on the offer's resource, and so would rather see a limit than a claim. */
-    boolean limitsResource(Offer offer) {
+    boolean limitsResource(GpuResource offer) {
         return on(offer, caps()).anyMatch(Cap::isOnResource);
     }
 
@@ -79,7 +79,7 @@ record Quotas(Catalog catalog, List<Quota> all) {
         caps.stream()
                 .filter(Cap::hasCompanion)
                 .forEach(cap -> hard.merge(claimKey(cap.offer()), cap.most(), BigDecimal::min));
-        for (Offer offer : catalog.offers()) {
+        for (GpuResource offer : catalog.offers()) {
             // Percents that no key on claims holds are as good as uncounted.
             boolean counted = on(offer, caps).anyMatch(cap -> !(offer.isByPercent() && cap.isOnResource()));
             if (!counted && unscoped.stream().anyMatch(cap -> catalog.overlap(cap.offer(), offer))) {
@@ -93,7 +93,7 @@ record Quotas(Catalog catalog, List<Quota> all) {
     }
 
     /** Why a limit under the offer's own name may not be admitted. */
-    Optional<String> escapeByLimit(Offer offer) {
+    Optional<String> escapeByLimit(GpuResource offer) {
         List<Cap> caps = caps();
         Predicate<Cap> isOwn = cap -> cap.key().equals(limitKey(offer));
         // The scheduler's claim is counted like any other.
@@ -117,7 +117,7 @@ record Quotas(Catalog catalog, List<Quota> all) {
      *
      * @param percent the size of its shares, if it has any
      */
-    Optional<String> escapeByClaim(Offer offer, @Nullable Integer percent) {
+    Optional<String> escapeByClaim(GpuResource offer, @Nullable Integer percent) {
         List<Cap> caps = caps();
         // A key on claims counts shares, whatever their size, and one on a name that ends in -percent counts percents.
         int weight = offer.isByPercent() && percent != null ? percent : 1;
@@ -141,7 +141,7 @@ record Quotas(Catalog catalog, List<Quota> all) {
         return all.stream().anyMatch(quota -> !quota.isScoped() && quota.hard().containsKey(name + CLAIMED));
     }
 
-    private Optional<String> byAnotherName(Offer offer, List<Cap> caps) {
+    private Optional<String> byAnotherName(GpuResource offer, List<Cap> caps) {
         return caps.stream()
                 .filter(_ -> on(offer, caps).findAny().isEmpty())
                 .filter(cap -> catalog.overlap(cap.offer(), offer))
@@ -156,7 +156,7 @@ record Quotas(Catalog catalog, List<Quota> all) {
         return "%s is not counted by %s; an administrator must also set the quota key %s".formatted(what, cap, key);
     }
 
-    private static String advice(Cap cap, Offer offer, int weight) {
+    private static String advice(Cap cap, GpuResource offer, int weight) {
         BigDecimal devices = cap.most().divideToIntegralValue(BigDecimal.valueOf(weight));
         String asked = offer.isByPercent() ? weight + " of " + offer.resourceName() : offer.resourceName();
         if (devices.signum() == 0) {
@@ -184,7 +184,7 @@ record Quotas(Catalog catalog, List<Quota> all) {
                 .map(catalog::findResource);
     }
 
-    private static Stream<Cap> on(Offer offer, List<Cap> caps) {
+    private static Stream<Cap> on(GpuResource offer, List<Cap> caps) {
         return caps.stream().filter(cap -> cap.offer().name().equals(offer.name()));
     }
 
@@ -199,7 +199,7 @@ record Quotas(Catalog catalog, List<Quota> all) {
         return caps;
     }
 
-    private Optional<Offer> limited(Quota quota, String key) {
+    private Optional<GpuResource> limited(Quota quota, String key) {
         if (key.endsWith(CLAIMED)) {
             return catalog.offers().stream()
                     .filter(offer -> !quota.isScoped() && key.equals(claimKey(offer)))

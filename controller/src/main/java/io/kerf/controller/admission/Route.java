@@ -3,8 +3,8 @@ package io.kerf.controller.admission;
 import static java.util.Objects.requireNonNullElse;
 
 import io.kerf.controller.admission.Search.Form;
-import io.kerf.controller.classes.Offer;
-import io.kerf.controller.classes.Shape;
+import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.gpuclass.Shape;
 import io.kerf.controller.cluster.Features;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -27,7 +27,7 @@ sealed interface Route {
     }
 
     /** With {@code needsLimits}, a search that a template would shorten is let through if it is still bearable. */
-    static Route choose(List<Demand> demands, Features features, Predicate<Offer> isPublished, boolean needsLimits)
+    static Route choose(List<Demand> demands, Features features, Predicate<GpuResource> isPublished, boolean needsLimits)
             throws Refusal {
         // What is hardest to place goes first: when a request fails, all before it are tried again in every way.
         List<Leg> legs = demands.stream()

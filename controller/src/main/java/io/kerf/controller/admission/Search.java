@@ -1,7 +1,7 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.classes.Shape;
-import io.kerf.controller.classes.Supply;
+import io.kerf.controller.gpuclass.Shape;
+import io.kerf.controller.gpuclass.NodeCapacity;
 import io.kerf.controller.cluster.Features;
 import java.util.Comparator;
 import java.util.List;
@@ -15,7 +15,7 @@ import java.util.Set;
  *
  * @param count how many devices or shares are asked for
  */
-record Search(int count, Supply node, Form form) {
+record Search(int count, NodeCapacity node, Form form) {
     /** Below this, no form is worth the trouble of a better one. */
     static final double TRIVIAL = 30_000;
 
@@ -57,7 +57,7 @@ record Search(int count, Supply node, Form form) {
     }
 
     /** The search on the worst of these nodes; while there are none, on the largest usual one. */
-    static Search worst(int count, Shape shape, Set<Supply> nodes, Form form) {
+    static Search worst(int count, Shape shape, Set<NodeCapacity> nodes, Form form) {
         return nodes.stream()
                 .map(node -> new Search(count, node, form))
                 .max(Comparator.comparingDouble(Search::toFail).thenComparingInt(each -> each.node.capacity()))
@@ -171,7 +171,7 @@ record Search(int count, Supply node, Form form) {
         }
     }
 
-    private static Supply eightCards(Shape shape, int count) {
+    private static NodeCapacity eightCards(Shape shape, int count) {
         int perCard = switch (shape) {
             case Shape.Whole _ -> 1;
             case Shape.OfProfile each -> Math.max(1, 7 / each.profile().computeSlices());
@@ -179,6 +179,6 @@ record Search(int count, Supply node, Form form) {
         };
         int capacity = Math.max(count, 8 * perCard);
         int candidates = shape instanceof Shape.AtLeast ? 4 * capacity : capacity;
-        return new Supply(capacity, candidates, candidates, 8 * 26, 0, 0);
+        return new NodeCapacity(capacity, candidates, candidates, 8 * 26, 0, 0);
     }
 }

@@ -6,7 +6,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
-import io.kerf.controller.classes.DeviceClasses;
+import io.kerf.controller.gpuclass.DeviceClasses;
 import io.kerf.controller.cluster.AddedMetadata;
 import io.kerf.controller.cluster.ClaimTemplate;
 import io.kerf.controller.cluster.Informers;

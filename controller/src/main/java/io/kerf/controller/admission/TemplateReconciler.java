@@ -2,7 +2,7 @@ package io.kerf.controller.admission;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Live;
 import io.kerf.controller.cluster.PendingPods;
 import io.kerf.controller.cluster.WorkQueue;

@@ -12,10 +12,10 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplateBuilder;
 import io.kerf.api.device.DeviceName;
 import io.kerf.controller.admission.Demand.Range;
 import io.kerf.controller.admission.Search.Form;
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Catalog.Lookup.Found;
-import io.kerf.controller.classes.DeviceClasses;
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.DeviceClasses;
+import io.kerf.controller.gpuclass.GpuResource;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -63,7 +63,7 @@ final class Templates {
                 .filter(template -> template.getMetadata().getName().equals(name));
     }
 
-    private static Optional<ResourceClaimTemplate> of(Offer offer, Matcher name) {
+    private static Optional<ResourceClaimTemplate> of(GpuResource offer, Matcher name) {
         if (name.group("percent") != null) {
             int percent = parseInt(name.group("percent"));
             return Optional.ofNullable(offer.share())
@@ -88,7 +88,7 @@ final class Templates {
         return of(demand.offer(), demand.percent(), leg.form(), demand.count(), piece);
     }
 
-    private static ResourceClaimTemplate of(Offer offer, @Nullable Integer percent, Form form, int count, Range piece) {
+    private static ResourceClaimTemplate of(GpuResource offer, @Nullable Integer percent, Form form, int count, Range piece) {
         if (percent != null) {
             DeviceRequest share = request("gpu", offer, 1);
             share.getExactly()
@@ -108,14 +108,14 @@ final class Templates {
         };
     }
 
-    private static List<DeviceRequest> windows(Offer offer, Form form, int count, Range piece) {
+    private static List<DeviceRequest> windows(GpuResource offer, Form form, int count, Range piece) {
         int stride = form.stride();
         return IntStream.iterate(piece.from(), from -> from < piece.to(), from -> from + stride)
                 .mapToObj(from -> window(offer, count, new Range(from, Math.min(from + stride, piece.to()))))
                 .toList();
     }
 
-    private static DeviceRequest window(Offer offer, int count, Range devices) {
+    private static DeviceRequest window(GpuResource offer, int count, Range devices) {
         DeviceRequest request = request("gpu-" + devices.from(), offer, devices.size());
         return request.edit()
                 .editExactly()
@@ -127,7 +127,7 @@ final class Templates {
                 .build();
     }
 
-    private static DeviceRequest request(String name, Offer offer, int count) {
+    private static DeviceRequest request(String name, GpuResource offer, int count) {
         return new DeviceRequestBuilder()
                 .withName(name)
                 .withNewExactly()
@@ -139,7 +139,7 @@ final class Templates {
     }
 
     // A dot parts the amount from the offer's name: an amount never has one, so no two templates get the same name.
-    private static ResourceClaimTemplate template(Offer offer, String amount, List<DeviceRequest> requests) {
+    private static ResourceClaimTemplate template(GpuResource offer, String amount, List<DeviceRequest> requests) {
         return new ResourceClaimTemplateBuilder()
                 .withMetadata(DeviceClasses.metadata("kerf." + offer.name() + "." + amount, offer))
                 .withNewSpec()

@@ -1,6 +1,6 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.webhook.Verdict.Change;
 import java.util.ArrayList;
 import java.util.HashMap;

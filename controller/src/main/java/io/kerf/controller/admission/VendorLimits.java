@@ -1,7 +1,7 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

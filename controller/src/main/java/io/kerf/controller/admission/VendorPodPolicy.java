@@ -8,7 +8,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingAdmissionPolicySpec;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingAdmissionPolicySpecBuilder;
-import io.kerf.controller.classes.VendorNames;
+import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.cluster.Gpu;
 import java.util.List;

@@ -2,8 +2,8 @@ package io.kerf.controller.admission;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PodSpec;
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.explain.Reach;
 import java.util.List;
@@ -57,11 +57,11 @@ record VendorRoute(Catalog catalog, List<Node> pluginNodes, List<Node> kerfNodes
         return !kerfNodes.isEmpty() && kerfNodes.stream().noneMatch(Reach.of(spec, Set.of())::includes);
     }
 
-    private int capacity(Offer offer, Node node) {
+    private int capacity(GpuResource offer, Node node) {
         return catalog.capacity(offer, gpus.apply(node.getMetadata().getName()));
     }
 
-    static boolean hasRival(Offer offer) {
+    static boolean hasRival(GpuResource offer) {
         return offer.alias() != null && offer.alias().rival() != null;
     }
 }

@@ -2,10 +2,10 @@ package io.kerf.controller.admission;
 
 import io.kerf.api.Names;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Catalog.Lookup;
-import io.kerf.controller.classes.Catalog.Lookup.Found;
-import io.kerf.controller.classes.Share;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Catalog.Lookup;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.Share;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

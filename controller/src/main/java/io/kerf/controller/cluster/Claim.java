@@ -19,8 +19,8 @@ import io.fabric8.kubernetes.model.annotation.Plural;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.kerf.api.Names;
 import io.kerf.api.device.DeviceName;
-import io.kerf.api.v1alpha1.Conditions;
-import io.kerf.controller.cluster.Tenant.Standing;
+import io.kerf.kube.v1alpha1.Conditions;
+import io.kerf.controller.cluster.AllocatedClaim.Standing;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -113,17 +113,17 @@ public final class Claim implements HasMetadata, Namespaced {
                 .toList();
     }
 
-    public Tenant tenant() {
-        List<Tenant.Use> uses = results().stream()
+    public AllocatedClaim tenant() {
+        List<AllocatedClaim.Use> uses = results().stream()
                 .filter(result -> !Boolean.TRUE.equals(result.getAdminAccess()))
                 .flatMap(result ->
                         DeviceName.parse(result.getDevice())
-                                .map(device -> new Tenant.Use(device, percent(result)))
+                                .map(device -> new AllocatedClaim.Use(device, percent(result)))
                                 .stream())
                 .toList();
         boolean firm = waitingResults().isEmpty() || isAnswered(SHARE_GRANTED);
         Standing standing = isAnswered(SHARE_REFUSED) ? Standing.REFUSED : firm ? Standing.FIRM : Standing.WAITING;
-        return new Tenant(metadata.getUid(), uses, standing);
+        return new AllocatedClaim(metadata.getUid(), uses, standing);
     }
 
     /** When it was allocated or, where the scheduler does not say, created. */

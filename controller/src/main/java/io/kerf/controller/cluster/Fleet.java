@@ -3,8 +3,8 @@ package io.kerf.controller.cluster;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.kerf.api.Names;
-import io.kerf.api.v1alpha1.PhysicalGPU;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -48,10 +48,10 @@ public final class Fleet {
     }
 
     /** What keeps each of a node's cards out of service, by the card's name. It covers those not yet described. */
-    public Map<String, Hindrance> outagesOn(String node) {
-        Map<String, Hindrance> outages = new HashMap<>();
+    public Map<String, UnavailableReason> outagesOn(String node) {
+        Map<String, UnavailableReason> outages = new HashMap<>();
         for (PhysicalGPU card : informer.getIndexer().byIndex(BY_POOL, Names.pool(node))) {
-            Hindrance.of(card)
+            UnavailableReason.of(card)
                     .ifPresent(outage -> outages.put(card.getMetadata().getName(), outage));
         }
         return outages;

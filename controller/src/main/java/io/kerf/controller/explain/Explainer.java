@@ -1,7 +1,7 @@
 package io.kerf.controller.explain;
 
 import io.fabric8.kubernetes.api.model.Node;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.explain.Need.Request;
 import io.kerf.controller.stock.NodeStock;
 import io.kerf.controller.stock.Outlook;

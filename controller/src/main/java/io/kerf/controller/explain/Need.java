@@ -1,6 +1,6 @@
 package io.kerf.controller.explain;
 
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.stock.Amounts;
 import java.util.List;
 
@@ -13,7 +13,7 @@ record Need(List<List<Request>> options, Reach reach) {
 
     /** What the name of a DeviceClass stands for. */
     sealed interface Source {
-        record Offered(Offer offer) implements Source {}
+        record Offered(GpuResource offer) implements Source {}
 
         record HandWritten(String name, List<String> selectors) implements Source {}
 

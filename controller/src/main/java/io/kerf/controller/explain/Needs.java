@@ -13,7 +13,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequest;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceSubRequest;
 import io.fabric8.kubernetes.api.model.resource.v1.ExactDeviceRequest;
 import io.kerf.api.Names;
-import io.kerf.api.Quantities;
+import io.kerf.kube.resource.Quantities;
 import io.kerf.api.device.DeviceName;
 import io.kerf.controller.cluster.Claim;
 import io.kerf.controller.explain.Need.Request;

@@ -2,14 +2,14 @@ package io.kerf.controller.explain;
 
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Count;
-import io.kerf.controller.classes.Offer;
-import io.kerf.controller.classes.Shape;
-import io.kerf.controller.classes.VendorNames;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Count;
+import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.gpuclass.Shape;
+import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Hindrance;
+import io.kerf.controller.cluster.UnavailableReason;
 import io.kerf.controller.explain.Need.Request;
 import io.kerf.controller.explain.Need.Source;
 import io.kerf.controller.stock.CardStock;
@@ -105,7 +105,7 @@ record Wording(Survey survey, Catalog catalog) {
     /** The largest other things of the same GPUClass that the pod's nodes have room for. */
     private String freeInstead() {
         if (survey.requests().size() > 1
-                || !(survey.requests().getFirst().source() instanceof Source.Offered(Offer asked))) {
+                || !(survey.requests().getFirst().source() instanceof Source.Offered(GpuResource asked))) {
             return "";
         }
         Map<String, Count> counts =
@@ -115,8 +115,8 @@ record Wording(Survey survey, Catalog catalog) {
                 .filter(offer -> offer.share() == null || offer.strategy() == asked.strategy())
                 .filter(offer -> (offer.alias() == null) == (asked.alias() == null))
                 .filter(offer -> counts.getOrDefault(offer.name(), Count.NONE).free() > 0)
-                .sorted(Comparator.comparingLong((Offer offer) -> -offer.shape().rank())
-                        .thenComparing(Offer::name))
+                .sorted(Comparator.comparingLong((GpuResource offer) -> -offer.shape().rank())
+                        .thenComparing(GpuResource::name))
                 .limit(MOST_SUGGESTIONS)
                 .map(offer -> offer.alias() == null ? offer.name() : offer.resourceName())
                 .collect(Collectors.joining(", "));
@@ -124,9 +124,9 @@ record Wording(Survey survey, Catalog catalog) {
 
     /** Such as "1 card is unhealthy and 2 cards are cordoned". */
     private String hindrances() {
-        List<Hindrance> cards = new ArrayList<>();
+        List<UnavailableReason> cards = new ArrayList<>();
         for (Prospect node : survey.open()) {
-            Map<String, Hindrance> byCard = new HashMap<>();
+            Map<String, UnavailableReason> byCard = new HashMap<>();
             for (Item item : node.candidates().toList()) {
                 if (item.hindrance() != null) {
                     byCard.merge(item.gpu().name(), item.hindrance(), BinaryOperator.minBy(Comparator.naturalOrder()));
@@ -146,7 +146,7 @@ record Wording(Survey survey, Catalog catalog) {
         return cards.isEmpty() ? "" : " That leaves out what Kerf cannot see: " + cards + ".";
     }
 
-    private static String count(Stream<Hindrance> cards) {
+    private static String count(Stream<UnavailableReason> cards) {
         return cards
                 .collect(Collectors.groupingBy(each -> each, TreeMap::new, Collectors.counting()))
                 .entrySet()
@@ -206,7 +206,7 @@ record Wording(Survey survey, Catalog catalog) {
         if (cards.isEmpty()) {
             return "no node has a card that Kerf serves. It starts when one joins.";
         }
-        if (request.source() instanceof Source.Offered(Offer offer)) {
+        if (request.source() instanceof Source.Offered(GpuResource offer)) {
             cards = cards.stream().filter(offer.selection()::covers).toList();
             if (survey.all().stream()
                     .allMatch(node ->
@@ -226,7 +226,7 @@ record Wording(Survey survey, Catalog catalog) {
                         : "Compare the selectors and capacities with kubectl get resourceslices -o yaml.");
     }
 
-    private static String noneOf(Offer offer, List<Gpu> cards) {
+    private static String noneOf(GpuResource offer, List<Gpu> cards) {
         String gpuClass = offer.gpuClass().name();
         if (cards.isEmpty()) {
             return "no card belongs to GPUClass %s. Its status lists the cards that there are.".formatted(gpuClass);

@@ -3,11 +3,11 @@ package io.kerf.controller.identify;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequestAllocationResult;
 import io.kerf.api.Names;
 import io.kerf.api.device.Slot;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.controller.cluster.Claim;
 import io.kerf.controller.cluster.Claim.DeviceStatus;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Tenant;
+import io.kerf.controller.cluster.AllocatedClaim;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -26,7 +26,7 @@ final class Identities {
     /** A JSON patch, which leaves conditions and other drivers' entries alone. Empty if nothing lacks. */
     static Optional<JsonNode> patch(Claim claim, List<Gpu> cards) {
         // The entry of a share that waits is the arbiter's to add. A holder may be left from an earlier allocation.
-        if (claim.tenant().standing() != Tenant.Standing.FIRM) {
+        if (claim.tenant().standing() != AllocatedClaim.Standing.FIRM) {
             return Optional.empty();
         }
         List<DeviceStatus> stored = claim.deviceStatuses();

@@ -1,8 +1,8 @@
 package io.kerf.controller.metrics;
 
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Count;
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Count;
+import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.cluster.WorkQueue;
 import io.kerf.controller.explain.Reason;
 import io.kerf.controller.stock.CardStock;
@@ -107,7 +107,7 @@ public final class ControllerMetrics {
                 out -> {
                     Catalog current = catalog.get();
                     Map<String, Count> totals = NodeStock.total(stock.get(), current);
-                    for (Offer offer : current.offers()) {
+                    for (GpuResource offer : current.offers()) {
                         long amount = value.applyAsLong(totals.getOrDefault(offer.name(), Count.NONE));
                         out.call((double) amount, offer.gpuClass().name(), offer.resourceName());
                     }

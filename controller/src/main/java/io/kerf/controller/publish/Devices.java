@@ -18,7 +18,7 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.classes.Selection;
+import io.kerf.controller.gpuclass.Selection;
 import io.kerf.controller.cluster.Claim;
 import io.kerf.controller.cluster.Gpu;
 import java.util.Collection;

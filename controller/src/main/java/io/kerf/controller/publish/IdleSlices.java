@@ -1,7 +1,7 @@
 package io.kerf.controller.publish;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Gpu;
 import java.util.List;
 import java.util.Map;

@@ -6,7 +6,7 @@ import io.kerf.api.device.Geometry;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
 import java.util.ArrayList;

@@ -3,7 +3,7 @@ package io.kerf.controller.publish;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
-import io.kerf.controller.cluster.Tenant;
+import io.kerf.controller.cluster.AllocatedClaim;
 import io.kerf.controller.share.Fence;
 import java.util.List;
 import java.util.Map;
@@ -21,11 +21,11 @@ record Occupancy(List<DeviceId> exclusive, Map<DeviceName, Fence> fences, Set<Pc
         this(exclusive, fences, Set.of());
     }
 
-    static Occupancy of(List<Tenant> tenants, Map<DeviceName, Fence> fences) {
+    static Occupancy of(List<AllocatedClaim> tenants, Map<DeviceName, Fence> fences) {
         return new Occupancy(
                 tenants.stream()
                         .flatMap(tenant -> tenant.uses().stream())
-                        .map(Tenant.Use::device)
+                        .map(AllocatedClaim.Use::device)
                         .filter(device -> device.strategy() == null)
                         .map(DeviceName::hardware)
                         .toList(),

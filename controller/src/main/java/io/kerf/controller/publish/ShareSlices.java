@@ -4,7 +4,7 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Geometry;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.share.Fence;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package io.kerf.controller.publish;
 
 import io.fabric8.kubernetes.api.model.resource.v1.CounterSet;
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
 import java.util.ArrayList;

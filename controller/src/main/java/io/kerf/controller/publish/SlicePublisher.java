@@ -2,13 +2,13 @@ package io.kerf.controller.publish;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Claim;
 import io.kerf.controller.cluster.Claims;
 import io.kerf.controller.cluster.Fleet;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.cluster.Live;
-import io.kerf.controller.cluster.Tenant;
+import io.kerf.controller.cluster.AllocatedClaim;
 import io.kerf.controller.cluster.WorkQueue;
 import io.kerf.controller.share.Answers;
 import io.kerf.controller.share.Arbiter;
@@ -78,7 +78,7 @@ public final class SlicePublisher {
     private void reconcile(String node) {
         List<Gpu> cards = fleet.on(node);
         List<Claim> allocated = claims.on(node);
-        List<Tenant> tenants = allocated.stream().map(Claim::tenant).toList();
+        List<AllocatedClaim> tenants = allocated.stream().map(Claim::tenant).toList();
         FenceClock clock = clocks.getOrDefault(node, FenceClock.EMPTY);
         Instant began = Instant.now();
         Ruling ruling = Arbiter.decide(cards, tenants, clock.memory(began));

@@ -3,7 +3,7 @@ package io.kerf.controller.publish;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.publish.SliceLayout.Content;
 import java.util.HashMap;

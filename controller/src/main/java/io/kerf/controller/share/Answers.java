@@ -6,7 +6,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.AllocatedDeviceStatusBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
-import io.kerf.api.v1alpha1.Conditions;
+import io.kerf.kube.v1alpha1.Conditions;
 import io.kerf.controller.cluster.Claim;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -2,9 +2,9 @@ package io.kerf.controller.share;
 
 import io.kerf.api.device.DeviceName;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Tenant;
-import io.kerf.controller.cluster.Tenant.Standing;
-import io.kerf.controller.cluster.Tenant.Use;
+import io.kerf.controller.cluster.AllocatedClaim;
+import io.kerf.controller.cluster.AllocatedClaim.Standing;
+import io.kerf.controller.cluster.AllocatedClaim.Use;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -29,10 +29,10 @@ public final class Arbiter {
     public record Memory(Map<DeviceName, Fence> fences, Set<DeviceName> settled) {}
 
     /** Rules on one node's claims, given the oldest first. */
-    public static Ruling decide(List<Gpu> cards, List<Tenant> tenants, Memory memory) {
+    public static Ruling decide(List<Gpu> cards, List<AllocatedClaim> tenants, Memory memory) {
         Map<DeviceName, Fence> fences = new HashMap<>();
         Load load = new Load(cards);
-        for (Tenant tenant : tenants) {
+        for (AllocatedClaim tenant : tenants) {
             for (Use use : tenant.uses()) {
                 if (!isShare(use)) {
                     load.add(use);
@@ -44,7 +44,7 @@ public final class Arbiter {
         }
         Map<String, String> refusals = new HashMap<>();
         Set<String> grants = new HashSet<>();
-        for (Tenant tenant : tenants.stream()
+        for (AllocatedClaim tenant : tenants.stream()
                 .filter(each -> each.standing() == Standing.WAITING)
                 .toList()) {
             List<Use> shares = tenant.uses().stream().filter(Arbiter::isShare).toList();

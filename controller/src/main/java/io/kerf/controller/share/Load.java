@@ -4,7 +4,7 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Geometry;
 import io.kerf.api.device.PciAddress;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Tenant.Use;
+import io.kerf.controller.cluster.AllocatedClaim.Use;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

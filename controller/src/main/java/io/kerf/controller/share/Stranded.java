@@ -3,9 +3,9 @@ package io.kerf.controller.share;
 import io.kerf.api.device.DeviceId;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Tenant;
-import io.kerf.controller.cluster.Tenant.Standing;
-import io.kerf.controller.cluster.Tenant.Use;
+import io.kerf.controller.cluster.AllocatedClaim;
+import io.kerf.controller.cluster.AllocatedClaim.Standing;
+import io.kerf.controller.cluster.AllocatedClaim.Use;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +17,7 @@ final class Stranded {
     private Stranded() {}
 
     /** The reason for each, by claim UID. */
-    static Map<String, String> find(List<Gpu> cards, List<Tenant> tenants, Features features) {
+    static Map<String, String> find(List<Gpu> cards, List<AllocatedClaim> tenants, Features features) {
         Set<String> prepared = Gpu.claimsHeldOn(cards);
         // A holder whose claim is gone is about to be released, so only those that are still allocated count.
         Load load = new Load(cards);
@@ -26,7 +26,7 @@ final class Stranded {
                 .forEach(tenant -> tenant.uses().forEach(load::add));
 
         Map<String, String> stranded = new HashMap<>();
-        for (Tenant tenant : tenants) {
+        for (AllocatedClaim tenant : tenants) {
             if (tenant.standing() == Standing.FIRM && !prepared.contains(tenant.uid())) {
                 tenant.uses().stream()
                         .flatMap(use -> objection(use, cards, load, features).stream())

@@ -1,7 +1,7 @@
 package io.kerf.controller.stock;
 
 import io.fabric8.kubernetes.api.model.Quantity;
-import io.kerf.api.Quantities;
+import io.kerf.kube.resource.Quantities;
 import io.kerf.api.device.DeviceName;
 import java.util.Map;
 

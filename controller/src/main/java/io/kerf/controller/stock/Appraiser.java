@@ -9,7 +9,7 @@ import io.kerf.api.device.Strategy;
 import io.kerf.api.plugin.PluginNames;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Hindrance;
+import io.kerf.controller.cluster.UnavailableReason;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Says how each device of one card stands. */
 final class Appraiser {
     private final Gpu gpu;
-    private final @Nullable Hindrance outage;
+    private final @Nullable UnavailableReason outage;
     private final Geometry geometry;
     private final List<String> allUnits;
     private final Map<DeviceId, Long> knownUnits = new HashMap<>();
@@ -32,7 +32,7 @@ final class Appraiser {
     /** The units of pods that got their device from the device plugin, before a change of mode. They have no claim. */
     private final long heldByPods;
 
-    Appraiser(Gpu gpu, @Nullable Hindrance outage, List<Taken> takenOnNode, Features features) {
+    Appraiser(Gpu gpu, @Nullable UnavailableReason outage, List<Taken> takenOnNode, Features features) {
         this.gpu = gpu;
         this.outage = outage;
         geometry = gpu.capabilities().geometry();
@@ -88,9 +88,9 @@ final class Appraiser {
                 .orElse(1.0);
     }
 
-    private @Nullable Hindrance hindrance(DeviceId device) {
+    private @Nullable UnavailableReason hindrance(DeviceId device) {
         if (!potential.contains(device)) {
-            return Hindrance.GATE;
+            return UnavailableReason.GATE;
         }
         if (outage != null || available.contains(device) || (units(device) & heldByPods) != 0) {
             return outage;
@@ -99,8 +99,8 @@ final class Appraiser {
                 || gpu.state().sickPartitions().stream()
                         .anyMatch(each -> geometry.overlap(device, new DeviceId(gpu.address(), each.slot())));
         if (sick) {
-            return Hindrance.UNHEALTHY;
+            return UnavailableReason.UNHEALTHY;
         }
-        return gpu.state().fixedPartitions().isEmpty() ? Hindrance.MODE : Hindrance.FIXED;
+        return gpu.state().fixedPartitions().isEmpty() ? UnavailableReason.MODE : UnavailableReason.FIXED;
     }
 }

@@ -1,11 +1,11 @@
 package io.kerf.controller.stock;
 
 import io.kerf.api.device.DeviceName;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Hindrance;
+import io.kerf.controller.cluster.UnavailableReason;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumSet;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record CardStock(Gpu gpu, List<Item> items, List<Item> gaps) {
 
-    static CardStock of(Gpu gpu, @Nullable Hindrance outage, List<Taken> taken, Catalog catalog) {
+    static CardStock of(Gpu gpu, @Nullable UnavailableReason outage, List<Taken> taken, Catalog catalog) {
         Features features = catalog.features();
         var appraiser = new Appraiser(gpu, outage, taken, features);
         var ideal = new Features(features.minor(), features.patch(), EnumSet.allOf(Gate.class));

@@ -1,9 +1,9 @@
 package io.kerf.controller.stock;
 
 import io.kerf.api.device.DeviceName;
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Hindrance;
+import io.kerf.controller.cluster.UnavailableReason;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,12 +20,12 @@ public record Item(
         DeviceName name,
         long units,
         double part,
-        @Nullable Hindrance hindrance,
+        @Nullable UnavailableReason hindrance,
         Amounts full,
         Amounts left,
         boolean claimed) {
 
-    public boolean serves(Offer offer) {
+    public boolean serves(GpuResource offer) {
         return name.strategy() == offer.strategy()
                 && offer.shape().matches(gpu, name.hardware())
                 && offer.suits(gpu)

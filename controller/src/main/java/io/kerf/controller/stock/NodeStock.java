@@ -1,11 +1,11 @@
 package io.kerf.controller.stock;
 
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Count;
-import io.kerf.controller.classes.Offer;
-import io.kerf.controller.classes.Share;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Count;
+import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.gpuclass.Share;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Hindrance;
+import io.kerf.controller.cluster.UnavailableReason;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -21,16 +21,16 @@ import java.util.function.Predicate;
  * @param takesPods false for a node that is cordoned or not ready
  */
 public record NodeStock(
-        String node, List<CardStock> cards, List<Hindrance> undescribed, Map<String, Count> counts, boolean takesPods) {
+        String node, List<CardStock> cards, List<UnavailableReason> undescribed, Map<String, Count> counts, boolean takesPods) {
 
     /** {@code outages} are by the card's name. */
     public static NodeStock of(
-            String node, List<Gpu> gpus, Map<String, Hindrance> outages, List<Taken> taken, Catalog catalog) {
-        Map<String, Hindrance> others = new HashMap<>(outages);
+            String node, List<Gpu> gpus, Map<String, UnavailableReason> outages, List<Taken> taken, Catalog catalog) {
+        Map<String, UnavailableReason> others = new HashMap<>(outages);
         List<CardStock> cards = new ArrayList<>();
         gpus.forEach(gpu -> cards.add(CardStock.of(gpu, others.remove(gpu.name()), taken, catalog)));
         Map<String, Count> counts = new HashMap<>();
-        for (Offer offer : catalog.offers()) {
+        for (GpuResource offer : catalog.offers()) {
             var lot = new Lot(items(cards, item -> item.serves(offer)), 1, unit(offer), false);
             var count = new Count(Packing.most(lot, Outlook.IDLE), Packing.most(lot, Outlook.NOW));
             if (count.capacity() > 0) {
@@ -73,7 +73,7 @@ public record NodeStock(
     }
 
     /** What the quantity 1 takes. A percent is not a client: one share may be of many. */
-    private static Amounts unit(Offer offer) {
+    private static Amounts unit(GpuResource offer) {
         Share share = offer.share();
         if (share == null) {
             return new Amounts(Amounts.WHOLE, 0, 1);

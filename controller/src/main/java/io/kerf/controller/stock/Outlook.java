@@ -1,6 +1,6 @@
 package io.kerf.controller.stock;
 
-import io.kerf.controller.cluster.Hindrance;
+import io.kerf.controller.cluster.UnavailableReason;
 
 /** A way to look at the stock. Each is more hopeful than the last, and the first in which a pod fits says why it waits. */
 public enum Outlook {
@@ -16,7 +16,7 @@ public enum Outlook {
         return switch (this) {
             case NOW -> item.hindrance() == null ? item.left() : Amounts.NONE;
             case IDLE -> item.hindrance() == null ? item.full() : Amounts.NONE;
-            case MENDED -> item.hindrance() != Hindrance.GATE ? item.full() : Amounts.NONE;
+            case MENDED -> item.hindrance() != UnavailableReason.GATE ? item.full() : Amounts.NONE;
             case IDEAL -> item.full();
         };
     }

@@ -1,12 +1,12 @@
 package io.kerf.controller.stock;
 
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Count;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Count;
 import io.kerf.controller.cluster.Claims;
 import io.kerf.controller.cluster.ClusterNodes;
 import io.kerf.controller.cluster.Fleet;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Hindrance;
+import io.kerf.controller.cluster.UnavailableReason;
 import io.kerf.controller.cluster.Live;
 import io.kerf.controller.cluster.WorkQueue;
 import io.kerf.controller.publish.NodePlugins;
@@ -75,9 +75,9 @@ public final class Stock {
 
     private void recount(String node) {
         List<Gpu> cards = fleet.on(node);
-        Map<String, Hindrance> outages = new HashMap<>(fleet.outagesOn(node));
+        Map<String, UnavailableReason> outages = new HashMap<>(fleet.outagesOn(node));
         if (!plugins.isReadyOn(node)) {
-            cards.forEach(gpu -> outages.putIfAbsent(gpu.name(), Hindrance.NO_PLUGIN));
+            cards.forEach(gpu -> outages.putIfAbsent(gpu.name(), UnavailableReason.NO_PLUGIN));
         }
         if (cards.isEmpty() && outages.isEmpty()) {
             tally.remove(node);

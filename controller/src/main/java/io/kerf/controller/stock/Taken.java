@@ -2,14 +2,14 @@ package io.kerf.controller.stock;
 
 import io.kerf.api.device.DeviceName;
 import io.kerf.controller.cluster.Claim;
-import io.kerf.controller.cluster.Tenant;
+import io.kerf.controller.cluster.AllocatedClaim;
 import java.util.List;
 
 /** What a claim has of one device. */
 public record Taken(DeviceName device, Amounts amounts) {
     /** Admin access takes nothing, and a refused claim is about to give back what it has. */
     static List<Taken> by(Claim claim) {
-        if (claim.tenant().standing() == Tenant.Standing.REFUSED) {
+        if (claim.tenant().standing() == AllocatedClaim.Standing.REFUSED) {
             return List.of();
         }
         return claim.results().stream()

@@ -1,7 +1,7 @@
 package io.kerf.controller.stock;
 
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Count;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Count;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

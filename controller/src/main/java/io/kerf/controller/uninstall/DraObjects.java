@@ -6,7 +6,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.kerf.api.Names;
-import io.kerf.controller.classes.DeviceClasses;
+import io.kerf.controller.gpuclass.DeviceClasses;
 
 /** What the controller makes in DRA mode, and what goes with that mode. Claims are their pods', and stay. */
 public final class DraObjects {

@@ -6,7 +6,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.Names;
 import io.kerf.api.plugin.PluginNames;
-import io.kerf.api.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.controller.cluster.Claim;
 import io.kerf.controller.cluster.Clients;
 import io.kerf.controller.cluster.Gpu;
@@ -105,7 +105,7 @@ public final class Uninstall {
         ObjectNode patch = JsonMapper.shared().createObjectNode();
         ObjectNode metadata = patch.putObject("metadata");
         List<String> written = PluginNames.writtenLabels(node.getMetadata().getAnnotations());
-        Optional<String> described = PluginNames.defaultLayoutLabel(node.getMetadata());
+        Optional<String> described = PluginNames.defaultLayoutLabel(node.getMetadata().getLabels(), node.getMetadata().getAnnotations());
         node.getMetadata().getLabels().keySet().stream()
                 .filter(key -> Names.isVendorLabel(key) || written.contains(key) || described.equals(Optional.of(key)))
                 .forEach(metadata.putObject("labels")::putNull);

@@ -13,8 +13,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.kerf.controller.admission.PodAdmission.Decision;
-import io.kerf.controller.classes.Catalog.Lookup.Found;
-import io.kerf.controller.classes.Offer;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.webhook.Review;
 import io.kerf.controller.webhook.Verdict;
@@ -108,7 +108,7 @@ class QuotasTest {
                 features,
                 List.of(Quota.of(SERIALIZATION.convertValue(json, ResourceQuota.class))),
                 () -> List.of(manifest(one), manifest(schedulers)));
-        Offer card = ((Found) all().catalog().find("nvidia.gpu")).offer();
+        GpuResource card = ((Found) all().catalog().find("nvidia.gpu")).offer();
 
         assertThat(quota.excess(card, 1)).isEmpty();
         assertThat(quota.excess(card, 2).orElseThrow()).contains("2 by limits and 1 by claims, limited: 4");

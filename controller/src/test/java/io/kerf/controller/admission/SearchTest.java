@@ -3,7 +3,7 @@ package io.kerf.controller.admission;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.controller.admission.Search.Form;
-import io.kerf.controller.classes.Supply;
+import io.kerf.controller.gpuclass.NodeCapacity;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -30,7 +30,7 @@ class SearchTest {
             int count = Integer.bitCount(free) + 1;
             steps = 0;
             assertThat(search(form, free, 0, count)).isFalse();
-            double estimate = new Search(count, new Supply(DEVICES, DEVICES, DEVICES, 1, 0, 0), form).toFail();
+            double estimate = new Search(count, new NodeCapacity(DEVICES, DEVICES, DEVICES, 1, 0, 0), form).toFail();
             assertThat((double) steps)
                     .as("%d of %s", count, Integer.toBinaryString(free))
                     .isLessThanOrEqualTo(estimate);
@@ -39,13 +39,13 @@ class SearchTest {
 
     @Test
     void aPlainCountTriesEveryOrderOfTheFreeDevices() {
-        assertThat(new Search(8, new Supply(8, 8, 8, 1, 0, 0), Form.COUNT).toFail())
+        assertThat(new Search(8, new NodeCapacity(8, 8, 8, 1, 0, 0), Form.COUNT).toFail())
                 .isEqualTo(13_700);
     }
 
     @Test
     void sharesTryEveryDeviceAgain() {
-        assertThat(new Search(4, new Supply(2, 2, 2, 1, 0, 0), Form.SHARES).toFail())
+        assertThat(new Search(4, new NodeCapacity(2, 2, 2, 1, 0, 0), Form.SHARES).toFail())
                 .isEqualTo(1 + 2 + 4 + 8);
     }
 

@@ -14,7 +14,7 @@ import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.Validation;
 import io.kerf.controller.Fixtures;
 import io.kerf.controller.admission.PodAdmission.Decision;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.webhook.Verdict;

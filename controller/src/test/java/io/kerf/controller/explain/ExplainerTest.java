@@ -14,7 +14,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Hindrance;
+import io.kerf.controller.cluster.UnavailableReason;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -114,7 +114,7 @@ class ExplainerTest {
     void noCardAtAll() {
         assertTold(scene.byLimit("gpu", 1), Reason.NO_MATCH, "no node has a card");
 
-        scene.node("node-1", "{}", "[]", List.of()).outages.put("card", Hindrance.NO_DRIVER);
+        scene.node("node-1", "{}", "[]", List.of()).outages.put("card", UnavailableReason.NO_DRIVER);
         assertTold(scene.byLimit("gpu", 1), Reason.UNAVAILABLE, "1 card is without a working driver");
     }
 
@@ -136,8 +136,8 @@ class ExplainerTest {
                         new Card(H100, 1).sick().build(),
                         new Card(H100, 2).build()),
                 held(whole(2)));
-        scene.outages.put("node-1-0", Hindrance.UNHEALTHY);
-        scene.outages.put("node-1-1", Hindrance.CORDONED);
+        scene.outages.put("node-1-0", UnavailableReason.UNHEALTHY);
+        scene.outages.put("node-1-1", UnavailableReason.CORDONED);
 
         assertTold(scene.byLimit("gpu", 2), Reason.UNAVAILABLE, "1 card is unhealthy and 1 card is cordoned");
         assertTold(scene.byLimit("gpu", 1), Reason.IN_USE, "Also, 1 card is unhealthy and 1 card is cordoned.");
@@ -217,7 +217,7 @@ class ExplainerTest {
         scene.node(node(T4, 1))
                 .node("new", "{age: new}", "[]", List.of())
                 .outages
-                .put("card", Hindrance.NO_DRIVER);
+                .put("card", UnavailableReason.NO_DRIVER);
 
         assertTold(scene.byLimit("gpu", 2), Reason.TOO_MANY, "cannot see", "without a working driver");
         scene.podSpec = "nodeSelector: {age: new},";

@@ -7,14 +7,14 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
-import io.kerf.api.v1alpha1.GPUClass;
+import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.controller.Fixtures;
 import io.kerf.controller.Stocks;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Claim;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Hindrance;
+import io.kerf.controller.cluster.UnavailableReason;
 import io.kerf.controller.stock.NodeStock;
 import io.kerf.controller.stock.Taken;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ final class Scene {
 
     final List<GPUClass> classes = new ArrayList<>(List.of(gpuClass("gpu", "{offers: [Whole, MIG, MPS]}")));
     final Set<String> pluginResources = new HashSet<>();
-    final Map<String, Hindrance> outages = new HashMap<>();
+    final Map<String, UnavailableReason> outages = new HashMap<>();
 
     private final List<DeviceClass> deviceClasses = new ArrayList<>();
     private final Map<String, List<Gpu>> cards = new HashMap<>();

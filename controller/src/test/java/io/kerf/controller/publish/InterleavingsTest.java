@@ -9,11 +9,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Geometry;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Tenant;
-import io.kerf.controller.cluster.Tenant.Standing;
-import io.kerf.controller.cluster.Tenant.Use;
+import io.kerf.controller.cluster.AllocatedClaim;
+import io.kerf.controller.cluster.AllocatedClaim.Standing;
+import io.kerf.controller.cluster.AllocatedClaim.Use;
 import io.kerf.controller.share.Arbiter;
 import io.kerf.controller.share.FenceClock;
 import io.kerf.controller.share.Ruling;
@@ -124,9 +124,9 @@ class InterleavingsTest {
 
     private void reconcile() {
         Instant now = Instant.ofEpochMilli((long) tick * TICK_MILLIS);
-        List<Tenant> visible = claims.stream()
+        List<AllocatedClaim> visible = claims.stream()
                 .filter(claim -> claim.visibleAt <= tick)
-                .map(claim -> new Tenant(claim.uid, List.of(claim.use), claim.standing))
+                .map(claim -> new AllocatedClaim(claim.uid, List.of(claim.use), claim.standing))
                 .toList();
         Ruling ruling = Arbiter.decide(CARDS, visible, clock.memory(now));
         Occupancy occupancy = Occupancy.of(visible, ruling.fences());

@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;

@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.kerf.api.device.DeviceId;
 import io.kerf.controller.Fixtures.Card;
-import io.kerf.controller.classes.Catalog;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.cluster.MockServers;
 import io.kerf.controller.publish.SliceWriter.Basis;

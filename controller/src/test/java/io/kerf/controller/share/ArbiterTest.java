@@ -7,16 +7,16 @@ import static io.kerf.controller.Fixtures.H100;
 import static io.kerf.controller.Fixtures.node;
 import static io.kerf.controller.Fixtures.slot;
 import static io.kerf.controller.Fixtures.whole;
-import static io.kerf.controller.cluster.Tenant.Standing.FIRM;
-import static io.kerf.controller.cluster.Tenant.Standing.WAITING;
+import static io.kerf.controller.cluster.AllocatedClaim.Standing.FIRM;
+import static io.kerf.controller.cluster.AllocatedClaim.Standing.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceName;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.controller.Fixtures.Card;
-import io.kerf.controller.cluster.Tenant;
-import io.kerf.controller.cluster.Tenant.Standing;
-import io.kerf.controller.cluster.Tenant.Use;
+import io.kerf.controller.cluster.AllocatedClaim;
+import io.kerf.controller.cluster.AllocatedClaim.Standing;
+import io.kerf.controller.cluster.AllocatedClaim.Use;
 import io.kerf.controller.share.Arbiter.Memory;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +32,7 @@ class ArbiterTest {
 
     @Test
     void theFirstShareIsGrantedOnlyOnceItsFenceHasSettled() {
-        Tenant first = tenant("first", SHARED, 50, WAITING);
+        AllocatedClaim first = tenant("first", SHARED, 50, WAITING);
 
         assertThat(decide(NOTHING, first)).isEqualTo(new Ruling(Map.of(SHARED, Fence.RAISING), Map.of(), Set.of()));
         assertThat(decide(SETTLED, first).grants()).containsExactly("first");
@@ -64,7 +64,7 @@ class ArbiterTest {
 
     @Test
     void aClaimIsRefusedWholeAndFencesNothing() {
-        var both = new Tenant("both", List.of(new Use(SHARED, 10), new Use(SLICED, 10)), WAITING);
+        var both = new AllocatedClaim("both", List.of(new Use(SHARED, 10), new Use(SLICED, 10)), WAITING);
 
         assertThat(decide(NOTHING, both).fences()).isEmpty();
     }
@@ -84,7 +84,7 @@ class ArbiterTest {
         var cards = List.of(new Card(H100, 0)
                 .heldBy(new Holder(SHARED, "team", "share", "share"))
                 .build());
-        Tenant late = tenant("late", PARTITION, 100, FIRM);
+        AllocatedClaim late = tenant("late", PARTITION, 100, FIRM);
 
         assertThat(Stranded.find(cards, List.of(late, tenant("share", SHARED, 50, FIRM)), ALL_GATES))
                 .containsOnlyKeys("late");
@@ -93,7 +93,7 @@ class ArbiterTest {
 
     @Test
     void aLockedModeStrandsAClaimButASickCardMayRecover() {
-        List<Tenant> cut = List.of(tenant("cut", PARTITION, 100, FIRM));
+        List<AllocatedClaim> cut = List.of(tenant("cut", PARTITION, 100, FIRM));
 
         assertThat(Stranded.find(List.of(new Card(H100, 0).lockedInMode(false).build()), cut, ALL_GATES))
                 .containsOnlyKeys("cut");
@@ -101,11 +101,11 @@ class ArbiterTest {
                 .isEmpty();
     }
 
-    private static Tenant tenant(String uid, DeviceName device, int percent, Standing standing) {
-        return new Tenant(uid, List.of(new Use(device, percent)), standing);
+    private static AllocatedClaim tenant(String uid, DeviceName device, int percent, Standing standing) {
+        return new AllocatedClaim(uid, List.of(new Use(device, percent)), standing);
     }
 
-    private static Ruling decide(Memory memory, Tenant... tenants) {
+    private static Ruling decide(Memory memory, AllocatedClaim... tenants) {
         return Arbiter.decide(node(H100, 1), List.of(tenants), memory);
     }
 }

@@ -7,8 +7,8 @@ import static io.kerf.controller.Fixtures.gpuClass;
 import static io.kerf.controller.Fixtures.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.kerf.controller.classes.Catalog;
-import io.kerf.controller.classes.Count;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Count;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -4,16 +4,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceAttribute;
-import io.kerf.api.config.VfioOffer;
+import io.kerf.kube.config.VfioOffer;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.Strategy;
-import io.kerf.api.v1alpha1.GPUClass;
-import io.kerf.api.v1alpha1.GPUClassStatus;
-import io.kerf.controller.classes.CatalogPlanner;
-import io.kerf.controller.classes.DeviceClasses;
-import io.kerf.controller.classes.Offer;
-import io.kerf.controller.classes.Share;
+import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.kube.v1alpha1.GPUClassStatus;
+import io.kerf.controller.gpuclass.CatalogPlanner;
+import io.kerf.controller.gpuclass.DeviceClasses;
+import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.gpuclass.Share;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.doctor.check.PodRequest.ByClaim;
@@ -39,7 +39,7 @@ final class ClaimRequests {
     private ClaimRequests() {}
 
     static List<PodRequest> of(List<GPUClass> classes, List<Gpu> gpus, List<Device> published) {
-        List<Offer> offers = offers(classes, gpus);
+        List<GpuResource> offers = offers(classes, gpus);
         List<PodRequest> requests = new ArrayList<>();
         for (Device each : published) {
             Optional<DeviceName> name = DeviceName.parse(each.getName());
@@ -55,7 +55,7 @@ final class ClaimRequests {
         return requests;
     }
 
-    private static List<Offer> offers(List<GPUClass> classes, List<Gpu> gpus) {
+    private static List<GpuResource> offers(List<GPUClass> classes, List<Gpu> gpus) {
         Set<String> made = classes.stream()
                 .filter(each -> each.getStatus() != null)
                 .flatMap(each -> each.getStatus().resources().stream())
@@ -63,18 +63,18 @@ final class ClaimRequests {
                 .collect(Collectors.toSet());
         return CatalogPlanner.plan(classes, gpus, Set.of(), ALL_GATES).offers().stream()
                 .filter(offer -> made.contains(offer.name()) && offer.vfio() != VfioOffer.Mode.ALWAYS)
-                .sorted(Comparator.comparing(Offer::name))
+                .sorted(Comparator.comparing(GpuResource::name))
                 .toList();
     }
 
-    private static boolean serves(Offer offer, NodeDevice device) {
+    private static boolean serves(GpuResource offer, NodeDevice device) {
         return offer.strategy() == device.name().strategy()
                 && offer.selection().covers(device.gpu())
                 && offer.shape().matches(device.gpu(), device.name().hardware());
     }
 
     /** A share takes all of one of the device's capacities where its class allows, so that no other pod joins it. */
-    private static PodRequest request(Offer offer, NodeDevice device, Device published) {
+    private static PodRequest request(GpuResource offer, NodeDevice device, Device published) {
         Share share = offer.share();
         Map<String, Integer> capacity = new HashMap<>();
         int percent = 100;

@@ -10,7 +10,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.PodResource;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.host.Finding;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.doctor.check.PodRequest.ByClaim;
 import io.kerf.doctor.probe.ProbeProcess;

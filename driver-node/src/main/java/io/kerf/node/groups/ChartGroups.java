@@ -2,7 +2,7 @@ package io.kerf.node.groups;
 
 import io.kerf.api.device.Strategy;
 import io.kerf.api.layout.Layout;
-import io.kerf.api.plugin.PartitionNaming;
+import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.plugin.PluginPolicy.Sharing;
 import io.kerf.api.yaml.InvalidFileException;
@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
  * @param defaultFile empty if none is named
  * @param fallbacks how to choose a file if none is named, in the order to try
  */
-record ChartGroups(PartitionNaming naming, String defaultFile, List<Fallback> fallbacks, List<Selected> groups) {
+record ChartGroups(MigStrategy naming, String defaultFile, List<Fallback> fallbacks, List<Selected> groups) {
     private static final int DEFAULT_REPLICAS = 4;
-    private static final List<PartitionNaming> NAMINGS = List.of(PartitionNaming.values());
+    private static final List<MigStrategy> NAMINGS = List.of(MigStrategy.values());
 
     /** The fallback strategies of NVIDIA's config manager. */
     enum Fallback {
@@ -41,7 +41,7 @@ record ChartGroups(PartitionNaming naming, String defaultFile, List<Fallback> fa
     /** Unknown keys pass, since the chart of an upgrade is read by the old release first. Its schema refuses typos. */
     static ChartGroups read(String text) throws InvalidFileException {
         Value values = Yaml.read(text);
-        PartitionNaming naming = values.get("migStrategy").oneOf(NAMINGS);
+        MigStrategy naming = values.get("migStrategy").oneOf(NAMINGS);
         List<Selected> groups = new ArrayList<>();
         for (Value group : values.get("groups").items()) {
             Map<String, String> selector = new HashMap<>();
@@ -63,9 +63,9 @@ record ChartGroups(PartitionNaming naming, String defaultFile, List<Fallback> fa
         return fallbacks.isEmpty() ? List.of(Fallback.NAMED, Fallback.SINGLE) : fallbacks;
     }
 
-    private static Group group(Value group, PartitionNaming otherwise) throws InvalidFileException {
+    private static Group group(Value group, MigStrategy otherwise) throws InvalidFileException {
         String sharing = group.get("sharing").oneOf(List.of("Exclusive", "TimeSlicing", "MPS", "MIG"));
-        PartitionNaming usual = sharing.equals("MIG") ? PartitionNaming.MIXED : otherwise;
+        MigStrategy usual = sharing.equals("MIG") ? MigStrategy.MIXED : otherwise;
         Value naming = group.get("migStrategy");
         Value layout = group.get("migLayout");
         return new Group(

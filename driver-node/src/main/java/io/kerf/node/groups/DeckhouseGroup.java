@@ -6,7 +6,7 @@ import io.kerf.api.device.Strategy;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.Rule;
 import io.kerf.api.layout.Shape;
-import io.kerf.api.plugin.PartitionNaming;
+import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.plugin.PluginPolicy.Sharing;
 import io.kerf.api.yaml.InvalidFileException;
@@ -39,7 +39,7 @@ final class DeckhouseGroup {
         return new Group(
                 Group.Source.NODE_GROUP,
                 name,
-                new PluginPolicy(PartitionNaming.MIXED, sharing, false),
+                new PluginPolicy(MigStrategy.MIXED, sharing, false),
                 layout,
                 List.of());
     }

@@ -1,7 +1,7 @@
 package io.kerf.node.hardware;
 
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.PciInfo;
+import io.kerf.api.device.PciInfo;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.DirectoryStream;

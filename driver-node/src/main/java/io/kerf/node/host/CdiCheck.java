@@ -3,7 +3,7 @@ package io.kerf.node.host;
 import io.kerf.api.host.Finding;
 import io.kerf.api.host.Root;
 import io.kerf.api.host.Root.Entry;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

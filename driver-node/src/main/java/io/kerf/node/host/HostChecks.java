@@ -5,7 +5,7 @@ import io.kerf.api.device.PciAddress;
 import io.kerf.api.host.Finding;
 import io.kerf.api.host.HostCheck;
 import io.kerf.api.host.Root;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.node.time.Deadline;
 import io.kerf.node.vfio.Passthrough;
 import java.io.IOException;

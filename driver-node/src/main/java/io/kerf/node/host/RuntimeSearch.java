@@ -1,6 +1,6 @@
 package io.kerf.node.host;
 
-import io.kerf.api.host.Remembered;
+import io.kerf.api.host.FileBackedCache;
 import io.kerf.api.host.Root;
 import io.kerf.api.host.Root.Entry;
 import io.kerf.node.time.Deadline;
@@ -47,7 +47,7 @@ public final class RuntimeSearch {
     private final Root host;
     private final String podUid;
     private final Runtimes runtimes;
-    private final Remembered<List<Socket>> present = new Remembered<>();
+    private final FileBackedCache<List<Socket>> present = new FileBackedCache<>();
 
     private List<Socket> asked = List.of();
     private Result result = new NotFound("no container runtime listens at any of " + SOCKETS);

@@ -2,7 +2,7 @@ package io.kerf.node.inventory;
 
 import io.kerf.api.adapter.Card;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.node.records.Ledger;
 import org.jspecify.annotations.Nullable;
 

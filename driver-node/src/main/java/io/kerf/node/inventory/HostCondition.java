@@ -1,13 +1,13 @@
 package io.kerf.node.inventory;
 
-import static io.kerf.api.v1alpha1.PhysicalGPUStatus.DRIVER_READY;
-import static io.kerf.api.v1alpha1.PhysicalGPUStatus.HOST_READY;
+import static io.kerf.kube.v1alpha1.PhysicalGPUStatus.DRIVER_READY;
+import static io.kerf.kube.v1alpha1.PhysicalGPUStatus.HOST_READY;
 
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.ConditionBuilder;
 import io.kerf.api.host.Finding;
-import io.kerf.api.v1alpha1.Conditions;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.Conditions;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

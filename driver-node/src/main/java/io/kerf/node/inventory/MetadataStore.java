@@ -11,7 +11,7 @@ import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.kerf.api.DnsNames;
 import io.kerf.api.Names;
-import io.kerf.api.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -1,9 +1,9 @@
 package io.kerf.node.inventory;
 
 import io.fabric8.kubernetes.api.model.Condition;
-import io.kerf.api.v1alpha1.Conditions;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.SickPartition;
+import io.kerf.kube.v1alpha1.Conditions;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.SickPartition;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package io.kerf.node.inventory;
 
-import static io.kerf.api.v1alpha1.PhysicalGPUStatus.DRIVER_READY;
-import static io.kerf.api.v1alpha1.PhysicalGPUStatus.HARDWARE_HEALTHY;
-import static io.kerf.api.v1alpha1.PhysicalGPUStatus.MANAGED;
-import static io.kerf.api.v1alpha1.PhysicalGPUStatus.MODE_SWITCHABLE;
+import static io.kerf.kube.v1alpha1.PhysicalGPUStatus.DRIVER_READY;
+import static io.kerf.kube.v1alpha1.PhysicalGPUStatus.HARDWARE_HEALTHY;
+import static io.kerf.kube.v1alpha1.PhysicalGPUStatus.MANAGED;
+import static io.kerf.kube.v1alpha1.PhysicalGPUStatus.MODE_SWITCHABLE;
 import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.Condition;
@@ -14,13 +14,13 @@ import io.kerf.api.adapter.Fault;
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.v1alpha1.Conditions;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.CurrentState;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.Holder;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.NodeInfo;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.PciInfo;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.SickPartition;
+import io.kerf.kube.v1alpha1.Conditions;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.NodeInfo;
+import io.kerf.api.device.PciInfo;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.SickPartition;
 import io.kerf.node.hardware.ModeSwitches;
 import io.kerf.node.health.Health;
 import io.kerf.node.records.ClaimRef;

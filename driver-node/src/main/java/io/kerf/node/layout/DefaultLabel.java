@@ -30,7 +30,7 @@ record DefaultLabel(KubernetesClient client, LayoutScheme scheme) {
     }
 
     boolean isSet(ObjectMeta node) {
-        return PluginNames.defaultLayoutLabel(node).isPresent();
+        return PluginNames.defaultLayoutLabel(node.getLabels(), node.getAnnotations()).isPresent();
     }
 
     /** For a node without a request. Writes the label and its answer, or removes them. */

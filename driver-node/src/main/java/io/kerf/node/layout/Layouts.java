@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutScheme;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.PciInfo;
+import io.kerf.api.device.PciInfo;
 import io.kerf.node.cluster.Standing;
 import io.kerf.node.cluster.ThisNode;
 import io.kerf.node.layout.NodeLabels.Answer;

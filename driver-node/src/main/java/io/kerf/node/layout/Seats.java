@@ -6,7 +6,7 @@ import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Profile;
 import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.layout.PciModel;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.PciInfo;
+import io.kerf.api.device.PciInfo;
 import io.kerf.node.hardware.LockedCard;
 import io.kerf.node.hardware.LockedCards;
 import io.kerf.node.records.Ledger;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.kerf.api.adapter.Card;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;

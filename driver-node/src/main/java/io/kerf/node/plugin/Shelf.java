@@ -11,7 +11,7 @@ import io.kerf.api.plugin.Lineup;
 import io.kerf.api.plugin.Lineup.Offer;
 import io.kerf.api.plugin.PluginNames;
 import io.kerf.api.plugin.PluginPolicy;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.node.pods.Assignment.FromPlugin;
 import java.util.ArrayList;
 import java.util.List;

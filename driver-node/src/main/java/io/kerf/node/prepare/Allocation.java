@@ -6,7 +6,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequestAllocationResult
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimConsumerReference;
 import io.kerf.api.Names;
-import io.kerf.api.Quantities;
+import io.kerf.kube.resource.Quantities;
 import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;

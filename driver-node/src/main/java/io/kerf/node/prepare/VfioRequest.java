@@ -4,10 +4,10 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceAllocationConfiguration
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequest;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequestAllocationResult;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
-import io.kerf.api.config.DeviceConfig;
-import io.kerf.api.config.DeviceConfig.Kind;
-import io.kerf.api.config.VfioOffer;
-import io.kerf.api.config.VfioOffer.Mode;
+import io.kerf.kube.config.DeviceConfig;
+import io.kerf.kube.config.DeviceConfig.Kind;
+import io.kerf.kube.config.VfioOffer;
+import io.kerf.kube.config.VfioOffer.Mode;
 import io.kerf.api.device.DeviceName;
 import java.util.HashMap;
 import java.util.List;

@@ -6,7 +6,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.kerf.api.device.DeviceName;
-import io.kerf.api.host.Remembered;
+import io.kerf.api.host.FileBackedCache;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -33,7 +33,7 @@ public final class ClaimRecords {
     private final Set<String> reported = ConcurrentHashMap.newKeySet();
 
     /** A record changes only by a rename, which shows in its folder. */
-    private final Remembered<Census> census;
+    private final FileBackedCache<Census> census;
 
     /** The records that can be read, and the UIDs of the others. */
     public record Census(Ledger ledger, List<String> unread) {}
@@ -48,7 +48,7 @@ public final class ClaimRecords {
     }
 
     ClaimRecords(Path directory, Path copies, Path bootId, Consumer<String> onUnreadable, InstantSource clock) {
-        this.census = new Remembered<>(clock);
+        this.census = new FileBackedCache<>(clock);
         this.files = new RecordFiles(directory, copies);
         this.json = new RecordJson(bootId);
         this.onUnreadable = onUnreadable;

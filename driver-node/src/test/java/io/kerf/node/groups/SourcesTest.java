@@ -1,8 +1,8 @@
 package io.kerf.node.groups;
 
-import static io.kerf.api.plugin.PartitionNaming.MIXED;
-import static io.kerf.api.plugin.PartitionNaming.NONE;
-import static io.kerf.api.plugin.PartitionNaming.SINGLE;
+import static io.kerf.api.plugin.MigStrategy.MIXED;
+import static io.kerf.api.plugin.MigStrategy.NONE;
+import static io.kerf.api.plugin.MigStrategy.SINGLE;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

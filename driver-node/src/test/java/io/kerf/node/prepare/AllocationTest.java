@@ -11,7 +11,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceAllocationConfiguration
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequestAllocationResult;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.kerf.api.Names;
-import io.kerf.api.config.DeviceConfig;
+import io.kerf.kube.config.DeviceConfig;
 import io.kerf.api.config.SharingConfig;
 import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.DeviceName;

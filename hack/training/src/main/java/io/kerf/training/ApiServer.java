@@ -10,7 +10,7 @@ import io.fabric8.mockwebserver.http.MockResponse;
 import io.fabric8.mockwebserver.http.RecordedRequest;
 import io.fabric8.mockwebserver.vertx.HttpServerRequestHandler;
 import io.kerf.api.Names;
-import io.kerf.api.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.node.kubelet.wire.Claim;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServerOptions;

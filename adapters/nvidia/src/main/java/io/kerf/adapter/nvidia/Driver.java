@@ -3,7 +3,7 @@ package io.kerf.adapter.nvidia;
 import io.kerf.adapter.nvidia.mps.MpsException;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.AdapterException.Reason;
-import io.kerf.api.host.Remembered;
+import io.kerf.api.host.FileBackedCache;
 import io.kerf.nvml.Nvml;
 import io.kerf.nvml.NvmlException;
 import io.kerf.nvml.NvmlSession;
@@ -22,7 +22,7 @@ final class Driver {
 
     Driver(HostPaths paths, DaemonSockets sockets, Runnable onDisconnect) {
         this.sockets = sockets;
-        Remembered<Path> library = new Remembered<>();
+        FileBackedCache<Path> library = new FileBackedCache<>();
         this.session = new NvmlSession(() -> library.get(
                 paths, consulted -> DriverFiles.under(paths, consulted).nvml().local()));
         this.onDisconnect = onDisconnect;

@@ -1,7 +1,7 @@
 package io.kerf.adapter.nvidia;
 
 import io.kerf.adapter.nvidia.DriverFiles.Library;
-import io.kerf.api.host.Remembered;
+import io.kerf.api.host.FileBackedCache;
 import io.kerf.api.host.Root.Entry;
 import io.kerf.cdi.ContainerEdits;
 import io.kerf.cdi.ContainerEdits.Hook;
@@ -45,7 +45,7 @@ final class DriverMounts {
 
     private final HostPaths paths;
     private final Toolkit toolkit;
-    private final Remembered<ContainerEdits> last = new Remembered<>();
+    private final FileBackedCache<ContainerEdits> last = new FileBackedCache<>();
 
     DriverMounts(HostPaths paths) {
         this.paths = paths;

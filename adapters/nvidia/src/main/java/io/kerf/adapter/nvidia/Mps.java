@@ -6,7 +6,7 @@ import io.kerf.adapter.nvidia.process.Program;
 import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.adapter.ShareLimits;
 import io.kerf.api.device.DeviceId;
-import io.kerf.api.host.Remembered;
+import io.kerf.api.host.FileBackedCache;
 import io.kerf.cdi.ContainerEdits;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -20,7 +20,7 @@ final class Mps {
     /** What every driver serves on a card since Volta. The newest serve 60. */
     static final int CLIENTS = 48;
 
-    private final Remembered<Optional<Program>> installed = new Remembered<>();
+    private final FileBackedCache<Optional<Program>> installed = new FileBackedCache<>();
     private final HostPaths paths;
     private final @Nullable MpsDaemons daemons;
     private final Trial trial;

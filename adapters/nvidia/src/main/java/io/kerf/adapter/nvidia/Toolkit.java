@@ -2,7 +2,7 @@ package io.kerf.adapter.nvidia;
 
 import io.kerf.adapter.nvidia.process.Program;
 import io.kerf.api.host.Finding;
-import io.kerf.api.host.Remembered;
+import io.kerf.api.host.FileBackedCache;
 import io.kerf.api.host.Root;
 import io.kerf.api.host.Root.Entry;
 import io.kerf.cdi.ContainerEdits.Hook;
@@ -64,7 +64,7 @@ final class Toolkit {
     }
 
     private final HostPaths paths;
-    private final Remembered<Installation> last = new Remembered<>();
+    private final FileBackedCache<Installation> last = new FileBackedCache<>();
 
     Toolkit(HostPaths paths) {
         this.paths = paths;

@@ -1,7 +1,7 @@
 package io.kerf.adapter.nvidia.plugin;
 
 import io.kerf.api.device.Strategy;
-import io.kerf.api.plugin.PartitionNaming;
+import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.plugin.PluginPolicy.Sharing;
 import io.kerf.api.yaml.InvalidFileException;
@@ -44,7 +44,7 @@ final class ConfigFile {
         this.notes = notes;
     }
 
-    static PluginPolicy read(String text, PartitionNaming otherwise, Consumer<String> notes)
+    static PluginPolicy read(String text, MigStrategy otherwise, Consumer<String> notes)
             throws InvalidFileException {
         Value file = Yaml.read(text).allowOnly("version", "flags", "resources", "sharing", "imex");
         if (!file.get("version").isAbsent()) {
@@ -55,7 +55,7 @@ final class ConfigFile {
         Value naming = file.get("flags").get("migStrategy");
         Value order = file.get("flags").get("plugin").get("sharedDevicesAllocationPolicy");
         return new PluginPolicy(
-                naming.isAbsent() ? otherwise : naming.oneOf(List.of(PartitionNaming.values())),
+                naming.isAbsent() ? otherwise : naming.oneOf(List.of(MigStrategy.values())),
                 reader.sharing(file.get("sharing").allowOnly("timeSlicing", "mps")),
                 !order.isAbsent()
                         && order.oneOf(List.of("distributed", "packed")).equals("packed"));

@@ -7,7 +7,7 @@ import io.kerf.api.DnsNames;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.plugin.Lineup;
-import io.kerf.api.plugin.PartitionNaming;
+import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginCard;
 import io.kerf.api.plugin.PluginDialect;
 import io.kerf.api.plugin.PluginPolicy;
@@ -70,7 +70,7 @@ public final class NvidiaDialect implements PluginDialect {
     }
 
     @Override
-    public PluginPolicy readConfig(String text, PartitionNaming otherwise, Consumer<String> notes)
+    public PluginPolicy readConfig(String text, MigStrategy otherwise, Consumer<String> notes)
             throws InvalidFileException {
         return ConfigFile.read(text, otherwise, notes);
     }

@@ -7,7 +7,7 @@ import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Strategy;
-import io.kerf.api.plugin.PartitionNaming;
+import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginCard;
 import io.kerf.api.plugin.PluginNames;
 import io.kerf.api.plugin.PluginPolicy;
@@ -33,7 +33,7 @@ final class ResourceLabels {
         var all = new ResourceLabels(cards, details, policy);
         all.labels.put("mps.capable", String.valueOf(all.isMps()));
         all.wholeCards();
-        if (policy.naming() != PartitionNaming.NONE) {
+        if (policy.naming() != MigStrategy.NONE) {
             all.labels.put("mig.strategy", policy.naming().toString());
             all.partitions();
         }
@@ -52,7 +52,7 @@ final class ResourceLabels {
     }
 
     private void partitions() {
-        boolean single = policy.naming() == PartitionNaming.SINGLE;
+        boolean single = policy.naming() == MigStrategy.SINGLE;
         if (single && Resources.unevenness(cards).isPresent()) {
             PluginCard card =
                     cards.stream().filter(PluginCard::partitioned).findFirst().orElseThrow();

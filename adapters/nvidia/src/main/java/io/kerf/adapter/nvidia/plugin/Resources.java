@@ -5,7 +5,7 @@ import io.kerf.api.device.Partition;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.plugin.Lineup;
 import io.kerf.api.plugin.Lineup.Offer;
-import io.kerf.api.plugin.PartitionNaming;
+import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginCard;
 import io.kerf.api.plugin.PluginPolicy;
 import java.util.List;
@@ -21,7 +21,7 @@ final class Resources {
     private Resources() {}
 
     static Lineup lineup(List<PluginCard> cards, PluginPolicy policy) {
-        Optional<String> objection = policy.naming() == PartitionNaming.SINGLE ? unevenness(cards) : Optional.empty();
+        Optional<String> objection = policy.naming() == MigStrategy.SINGLE ? unevenness(cards) : Optional.empty();
         return objection.isPresent()
                 ? new Lineup.Impossible(
                         "the MIG strategy single needs all cards cut alike, but %s; use the strategy mixed"
@@ -62,12 +62,12 @@ final class Resources {
     }
 
     private static Stream<Offer> offers(PluginCard card, PluginPolicy policy) {
-        if (!card.partitioned() || policy.naming() == PartitionNaming.NONE) {
+        if (!card.partitioned() || policy.naming() == MigStrategy.NONE) {
             return Stream.of(offer(GPU, DeviceId.whole(card.pci().address()), card.uuid(), policy));
         }
         return usable(card)
                 .map(partition -> offer(
-                        policy.naming() == PartitionNaming.SINGLE
+                        policy.naming() == MigStrategy.SINGLE
                                 ? GPU
                                 : MIG + spelt(partition.slot().profile()),
                         new DeviceId(card.pci().address(), partition.slot()),

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.kerf.api.device.Strategy;
-import io.kerf.api.plugin.PartitionNaming;
+import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.plugin.PluginPolicy.Sharing;
 import io.kerf.api.yaml.InvalidFileException;
@@ -35,7 +35,7 @@ class ConfigFileTest {
     private final List<String> notes = new ArrayList<>();
 
     private PluginPolicy read(String text) throws InvalidFileException {
-        return ConfigFile.read(text, PartitionNaming.SINGLE, notes::add);
+        return ConfigFile.read(text, MigStrategy.SINGLE, notes::add);
     }
 
     static Stream<String> asPeopleSaveIt() {
@@ -69,7 +69,7 @@ class ConfigFileTest {
         var replicas = Map.of("nvidia.com/gpu", 4, "nvidia.com/mig-1g.10gb", 4);
         assertThat(read(text))
                 .isEqualTo(new PluginPolicy(
-                        PartitionNaming.MIXED, new Sharing(Strategy.TIME_SLICING, replicas, 1, true, false), false));
+                        MigStrategy.MIXED, new Sharing(Strategy.TIME_SLICING, replicas, 1, true, false), false));
         assertThat(notes).isEmpty();
     }
 
@@ -96,7 +96,7 @@ class ConfigFileTest {
 
         assertThat(policy)
                 .isEqualTo(new PluginPolicy(
-                        PartitionNaming.SINGLE,
+                        MigStrategy.SINGLE,
                         new Sharing(Strategy.MPS, Map.of("nvidia.com/gpu", 10), 1, false, true),
                         true));
         assertThat(notes)

@@ -1,8 +1,8 @@
 package io.kerf.adapter.nvidia.plugin;
 
-import static io.kerf.api.plugin.PartitionNaming.MIXED;
-import static io.kerf.api.plugin.PartitionNaming.NONE;
-import static io.kerf.api.plugin.PartitionNaming.SINGLE;
+import static io.kerf.api.plugin.MigStrategy.MIXED;
+import static io.kerf.api.plugin.MigStrategy.NONE;
+import static io.kerf.api.plugin.MigStrategy.SINGLE;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,11 +14,11 @@ import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
 import io.kerf.api.plugin.Lineup;
-import io.kerf.api.plugin.PartitionNaming;
+import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginCard;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.plugin.PluginPolicy.Sharing;
-import io.kerf.api.v1alpha1.PhysicalGPUStatus.PciInfo;
+import io.kerf.api.device.PciInfo;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -64,7 +64,7 @@ class NvidiaDialectTest {
         return card(bus, "NVIDIA A100-SXM4-80GB", profiles);
     }
 
-    private static PluginPolicy exclusive(PartitionNaming naming) {
+    private static PluginPolicy exclusive(MigStrategy naming) {
         return new PluginPolicy(naming, null, false);
     }
 

@@ -1,8 +1,0 @@
-package io.kerf.api.config;
-
-/** A config that cannot be used. The message names the field, the cause and the valid choices. */
-public final class InvalidConfigException extends Exception {
-    InvalidConfigException(String message) {
-        super(message);
-    }
-}

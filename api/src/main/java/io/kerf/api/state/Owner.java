@@ -1,0 +1,27 @@
+package io.kerf.api.state;
+
+/** Who has been given a device. */
+public sealed interface Owner {
+    String namespace();
+
+    /** A ResourceClaim. */
+    record Claim(String namespace, String name, String uid) implements Owner {
+        @Override
+        public String toString() {
+            return "claim %s/%s (%s)".formatted(namespace, name, uid);
+        }
+    }
+
+    /**
+     * A device that the device plugin gave out. The kubelet names no pod when it asks for one.
+     *
+     * @param namespace empty until the pod is known, as is its name
+     * @param id unique on the node
+     */
+    record PluginDevice(String namespace, String pod, String id) implements Owner {
+        @Override
+        public String toString() {
+            return "pod %s/%s (%s)".formatted(namespace, pod, id);
+        }
+    }
+}

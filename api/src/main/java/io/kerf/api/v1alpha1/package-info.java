@@ -1,5 +1,0 @@
-/** The custom resources of {@code gpu.deckhouse.io/v1alpha1}. */
-@NullMarked
-package io.kerf.api.v1alpha1;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,275 @@
+package io.kerf.controller.gpuclass;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.ProfileName;
+import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.controller.cluster.Features;
+import io.kerf.controller.cluster.Gpu;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Every name that pods can ask for, and what stands behind it. A value: see {@link CatalogPlanner}. */
+public final class Catalog {
+    private final Features features;
+    private final VendorNames vendorNames;
+    private final Set<String> versions;
+    private final Map<String, ObjectMeta> metadata = new HashMap<>();
+    private final List<Rule> rules;
+    private final Map<String, Outcome> outcomes;
+    private final Map<String, GpuResource> offers;
+    private final Set<GpuResource> sharedOffers;
+    private final Map<String, Set<NodeCapacity>> supplies = new HashMap<>();
+    private final Overlaps overlaps;
+
+    Catalog(
+            Features features,
+            VendorNames vendorNames,
+            Collection<GPUClass> classes,
+            List<Rule> rules,
+            Map<String, Outcome> outcomes,
+            Map<String, GpuResource> offers,
+            List<Gpu> fleet) {
+        this.features = features;
+        this.vendorNames = vendorNames;
+        versions = versions(classes);
+        classes.forEach(each -> metadata.put(each.getMetadata().getName(), each.getMetadata()));
+        this.rules = rules;
+        this.outcomes = outcomes;
+        this.offers = offers;
+        sharedOffers =
+                offers.values().stream().filter(offer -> offer.share() != null).collect(Collectors.toSet());
+        NodeKinds.oneOfEach(fleet, offers.values()).forEach(this::addSupplies);
+        overlaps = Overlaps.of(offers.values(), fleet);
+    }
+
+    private void addSupplies(List<Gpu> node) {
+        int devices = node.stream()
+                .mapToInt(gpu ->
+                        gpu.potentialDevices(features).size() + shares(gpu).size())
+                .sum();
+        for (GpuResource offer : offers.values()) {
+            NodeCapacity supply = NodeCapacity.of(offer, node, devices, features);
+            if (supply.capacity() > 0) {
+                supplies.computeIfAbsent(offer.name(), _ -> new HashSet<>()).add(supply);
+            }
+        }
+    }
+
+    public sealed interface Lookup {
+        /**
+         * The name stands for an offer.
+         *
+         * @param supplies one for each kind of node that can give any; empty while there is none
+         */
+        record Found(GpuResource offer, Set<NodeCapacity> supplies) implements Lookup {}
+
+        /** The message names the cause and the valid choices. */
+        record Unknown(String message) implements Lookup {}
+    }
+
+    public Features features() {
+        return features;
+    }
+
+    public VendorNames vendorNames() {
+        return vendorNames;
+    }
+
+    public Collection<GpuResource> offers() {
+        return offers.values();
+    }
+
+    /** How many devices of the offer a node with these GPUs can give at once. */
+    public int capacity(GpuResource offer, List<Gpu> node) {
+        return NodeCapacity.of(offer, node, 0, features).capacity();
+    }
+
+    /** Whether the two are names for the same hardware, in whole or in part. */
+    public boolean overlap(GpuResource first, GpuResource second) {
+        return overlaps.test(first, second);
+    }
+
+    /** Empty unless the catalog was planned from this very version of the class. */
+    public Optional<Outcome> outcomeOf(GPUClass gpuClass) {
+        return versions.contains(version(gpuClass))
+                ? Optional.ofNullable(outcomes.get(gpuClass.getMetadata().getName()))
+                : Optional.empty();
+    }
+
+    boolean isPlannedFrom(Collection<GPUClass> classes) {
+        return versions.equals(versions(classes));
+    }
+
+    private static Set<String> versions(Collection<GPUClass> classes) {
+        return classes.stream().map(Catalog::version).collect(Collectors.toSet());
+    }
+
+    static String version(GPUClass gpuClass) {
+        return gpuClass.getMetadata().getUid() + "/" + gpuClass.getMetadata().getGeneration();
+    }
+
+    /** Whether the other catalog calls for the same slices. */
+    public boolean publishesLike(Catalog other) {
+        return features.equals(other.features)
+                && selections().equals(other.selections())
+                && sharedOffers.equals(other.sharedOffers);
+    }
+
+    private Set<Selection> selections() {
+        return offers.values().stream()
+                .map(GpuResource::selection)
+                .filter(selection -> !selection.equals(Selection.ALL))
+                .collect(Collectors.toSet());
+    }
+
+    /** The sorted tokens of the selections that cover a card. */
+    public List<String> tokens(Gpu gpu) {
+        return selections().stream()
+                .filter(selection -> selection.covers(gpu))
+                .map(Selection::token)
+                .sorted()
+                .toList();
+    }
+
+    /** The shared devices that some class offers on a card, in a stable order. No others are published. */
+    public List<DeviceName> shares(Gpu gpu) {
+        Map<String, DeviceName> byName = new TreeMap<>();
+        sharedOffers.stream()
+                .filter(offer -> offer.selection().covers(gpu))
+                .flatMap(offer ->
+                        offer.on(gpu, features).stream().map(hardware -> new DeviceName(hardware, offer.strategy())))
+                .forEach(device -> byName.put(device.toString(), device));
+        return List.copyOf(byName.values());
+    }
+
+    /** Whether the name is a class's, or one that a pool would offer if a card had the profile. */
+    public boolean reserves(String name) {
+        return outcomes.containsKey(name)
+                || offers.containsKey(name)
+                || rules.stream().anyMatch(rule -> rule.offerNamed(name).isPresent());
+    }
+
+    /** Finds a resource of a pod: a vendor's name, or the name of a DeviceClass after any domain. */
+    public Lookup findResource(String resource) {
+        return vendorNames.covers(resource)
+                ? findVendorName(resource)
+                : find(resource.substring(resource.indexOf('/') + 1));
+    }
+
+    private Lookup findVendorName(String resource) {
+        String className = vendorNames.gpuClass();
+        Outcome outcome = outcomes.get(className);
+        if (outcome == null) {
+            return new Lookup.Unknown(
+                    "it stands for the cards of GPUClass %s, which does not exist".formatted(className));
+        }
+        Optional<ProfileName> profile = vendorNames.profileOf(resource);
+        String spelt = profile.map(vendorNames::resourceOf).orElse(resource);
+        List<GpuResource> aliases =
+                outcome.offers().stream().filter(offer -> offer.alias() != null).toList();
+        List<String> valid = aliases.stream().map(GpuResource::resourceName).toList();
+        return aliases.stream()
+                .filter(alias -> alias.resourceName().equals(spelt))
+                .findAny()
+                .or(() -> profile.filter(_ -> aliases.stream()
+                                .noneMatch(alias -> alias.shape().isPartition()))
+                        .flatMap(this::awaitedAlias))
+                .map(this::found)
+                .or(() -> resource.equals(vendorNames.card())
+                        ? missing(className)
+                        : profile.flatMap(each -> missing(className + "-" + each.token())))
+                .orElseGet(() -> new Lookup.Unknown("GPUClass %s offers no such %s device%s"
+                        .formatted(
+                                className,
+                                vendorNames.vendor(),
+                                valid.isEmpty() ? "" : "; valid names: " + Choices.near(resource, valid))));
+    }
+
+    /** What a profile's name would stand for, once the pool has a card that can be cut. */
+    private Optional<GpuResource> awaitedAlias(ProfileName profile) {
+        return rules.stream()
+                .filter(rule -> rule.gpuClass().name().equals(vendorNames.gpuClass()))
+                .flatMap(rule -> rule.offerNamed(vendorNames.gpuClass() + "-" + profile.token()).stream())
+                .findAny()
+                .flatMap(offer -> vendorNames.aliasOf(offer, Map.of()));
+    }
+
+    /** Finds a name, given without its domain, with its profile spelt in any known way. */
+    public Lookup find(String name) {
+        GpuResource exact = offers.get(name);
+        if (exact != null) {
+            return found(exact);
+        }
+        for (Rule rule : rules) {
+            Optional<GpuResource> meant = rule.offerNamed(name);
+            if (meant.isPresent()) {
+                return find(meant.get());
+            }
+        }
+        Outcome outcome = outcomes.get(name);
+        if (outcome != null && outcome.offers().isEmpty() && outcome.problem() != null) {
+            return notReady(name, outcome.problem());
+        }
+        return missing(name)
+                .orElseGet(() -> new Lookup.Unknown(
+                        "no GPUClass offers \"%s\"; %s".formatted(name, choices(name, offers.values()))));
+    }
+
+    private Optional<Lookup> missing(String name) {
+        return MissingOffer.find(name, rules).map(missing -> {
+            String advice = missing.advice(
+                    requireNonNull(metadata.get(missing.pool().gpuClass().name())));
+            boolean lacksGates = missing.offer().share() != null && !features.shares();
+            return new Lookup.Unknown(lacksGates ? features.whyNoShares() + ", and " + advice : advice);
+        });
+    }
+
+    private Lookup find(GpuResource meant) {
+        String className = meant.gpuClass().name();
+        Outcome outcome = requireNonNull(outcomes.get(className));
+        if (meant.equals(offers.get(meant.name()))) {
+            return found(meant);
+        }
+        if (outcome.problem() != null && outcome.problem().reason().isFault()) {
+            return notReady(className, outcome.problem());
+        }
+        List<GpuResource> others = outcome.offers();
+        // Until a pool has a card that can be cut, there is no telling which profiles it will have.
+        if (meant.shape() instanceof Shape.OfProfile shape
+                && others.stream().anyMatch(other -> other.shape().isPartition())) {
+            return new Lookup.Unknown("no card of GPUClass %s has the profile %s; %s"
+                    .formatted(className, shape.profile(), choices(meant.name(), others)));
+        }
+        return new Lookup.Found(meant, Set.of());
+    }
+
+    private Lookup found(GpuResource offer) {
+        return new Lookup.Found(offer, supplies.getOrDefault(offer.name(), Set.of()));
+    }
+
+    private static Lookup notReady(String className, Outcome.Problem problem) {
+        return new Lookup.Unknown("GPUClass %s is not ready: %s".formatted(className, problem.message()));
+    }
+
+    private static String choices(String wanted, Collection<GpuResource> offers) {
+        return offers.isEmpty()
+                ? "there is no GPUClass yet"
+                : "valid names: "
+                        + Choices.near(
+                                wanted,
+                                offers.stream()
+                                        .filter(offer -> offer.alias() == null)
+                                        .map(GpuResource::name)
+                                        .toList());
+    }
+}

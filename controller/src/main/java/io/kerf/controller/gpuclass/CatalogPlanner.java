@@ -1,0 +1,199 @@
+package io.kerf.controller.gpuclass;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.kerf.api.DnsNames;
+import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.controller.gpuclass.Outcome.Problem;
+import io.kerf.controller.gpuclass.Outcome.Reason;
+import io.kerf.controller.cluster.Features;
+import io.kerf.controller.cluster.Features.Gate;
+import io.kerf.controller.cluster.Gpu;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Decides which class gets which name. The older class wins a name, so a new class never breaks a working one. */
+public final class CatalogPlanner {
+    // A class that is still being admitted has no time yet, and is the newest.
+    private static final Comparator<GPUClass> OLDEST_FIRST = Comparator.comparing(
+                    (GPUClass each) -> requireNonNullElse(each.getMetadata().getCreationTimestamp(), "~"))
+            .thenComparing(each -> each.getMetadata().getName());
+
+    private final Features features;
+    private final List<Gpu> fleet;
+    private final Set<String> foreignDeviceClasses;
+
+    private final List<Rule> rules = new ArrayList<>();
+    private final Map<String, Outcome> outcomes = new HashMap<>();
+    private final Map<String, GpuResource> offers = new HashMap<>();
+    private final Map<String, Set<Selection>> selectionsByCard = new HashMap<>();
+
+    private CatalogPlanner(Features features, List<Gpu> fleet, Set<String> foreignDeviceClasses) {
+        this.features = features;
+        this.fleet = fleet;
+        this.foreignDeviceClasses = foreignDeviceClasses;
+    }
+
+    /** Plans the catalog. {@code foreignDeviceClasses} names those that Kerf did not make, and leaves alone. */
+    public static Catalog plan(
+            Collection<GPUClass> classes, List<Gpu> fleet, Set<String> foreignDeviceClasses, Features features) {
+        return plan(classes, fleet, foreignDeviceClasses, features, VendorNames.NONE, Map.of());
+    }
+
+    /** The same with a vendor's names. {@code rivals} are the foreign DeviceClasses by their resource names. */
+    public static Catalog plan(
+            Collection<GPUClass> classes,
+            List<Gpu> fleet,
+            Set<String> foreignDeviceClasses,
+            Features features,
+            VendorNames vendorNames,
+            Map<String, String> rivals) {
+        var planner = new CatalogPlanner(features, fleet, foreignDeviceClasses);
+        classes.stream()
+                .filter(each -> !each.isMarkedForDeletion())
+                .sorted(OLDEST_FIRST)
+                .forEachOrdered(each -> planner.outcomes.put(each.getMetadata().getName(), planner.add(each)));
+        planner.outcomes.computeIfPresent(
+                vendorNames.gpuClass(), (_, outcome) -> planner.addAliases(outcome, vendorNames, rivals));
+        return new Catalog(features, vendorNames, classes, planner.rules, planner.outcomes, planner.offers, fleet);
+    }
+
+    // These come after all classes and give way silently, so that turning them on breaks no class.
+    private Outcome addAliases(Outcome outcome, VendorNames vendorNames, Map<String, String> rivals) {
+        List<GpuResource> aliases = outcome.offers().stream()
+                .flatMap(offer -> vendorNames.aliasOf(offer, rivals).stream())
+                .filter(alias -> objection(alias).isEmpty() && isOfVendorsCards(alias))
+                .toList();
+        aliases.forEach(alias -> offers.put(alias.name(), alias));
+        List<GpuResource> all =
+                Stream.concat(outcome.offers().stream(), aliases.stream()).toList();
+        return new Outcome(outcome.cards(), all, outcome.problem(), outcome.missingGates());
+    }
+
+    private boolean isOfVendorsCards(GpuResource alias) {
+        return !(alias.shape() instanceof Shape.OfProfile shape)
+                || fleet.stream()
+                        .filter(card -> alias.suits(card) && alias.selection().covers(card))
+                        .flatMap(card -> card.capabilities().profiles().stream())
+                        .anyMatch(profile -> profile.name().equals(shape.profile()));
+    }
+
+    private Outcome add(GPUClass gpuClass) {
+        Rule rule;
+        try {
+            rule = Rules.read(gpuClass);
+        } catch (InvalidClassException e) {
+            return new Outcome(0, List.of(), new Problem(Reason.INVALID, String.valueOf(e.getMessage())), null);
+        }
+        List<Gpu> cards = fleet.stream().filter(rule.selection()::covers).toList();
+        Optional<Problem> crowded = mark(cards, rule.selection());
+        if (crowded.isPresent()) {
+            return new Outcome(cards.size(), List.of(), crowded.get(), null);
+        }
+        List<Problem> problems = new ArrayList<>();
+        offers.values().forEach(older -> shadowing(rule, older).ifPresent(problems::add));
+        List<GpuResource> wanted = rule.offers(cards);
+        tooLong(wanted).ifPresent(problems::add);
+        List<GpuResource> granted = new ArrayList<>();
+        for (GpuResource offer : wanted.stream().filter(CatalogPlanner::fits).toList()) {
+            objection(offer).ifPresentOrElse(problems::add, () -> granted.add(offer));
+        }
+        granted.forEach(offer -> offers.put(offer.name(), offer));
+        rules.add(rule);
+        if (granted.stream()
+                .allMatch(offer ->
+                        cards.stream().allMatch(card -> offer.on(card, features).isEmpty()))) {
+            problems.add(Shortage.explain(rule, cards, fleet, features));
+        }
+        return new Outcome(cards.size(), granted, problems.isEmpty() ? null : problems.getFirst(), missingGates(rule));
+    }
+
+    private Optional<Problem> mark(List<Gpu> cards, Selection selection) {
+        if (selection.equals(Selection.ALL)) {
+            return Optional.empty();
+        }
+        for (Gpu card : cards) {
+            Set<Selection> present = selectionsByCard.getOrDefault(card.name(), Set.of());
+            if (present.size() == Selection.MAX_PER_CARD && !present.contains(selection)) {
+                return Optional.of(new Problem(
+                        Reason.TOO_MANY_CLASSES,
+                        ("card %s is already in classes with %d different selections, which is the limit; classes with"
+                                        + " the same vendor, selector, names and requirements count as one")
+                                .formatted(card.name(), Selection.MAX_PER_CARD)));
+            }
+        }
+        cards.forEach(card -> selectionsByCard
+                .computeIfAbsent(card.name(), _ -> new HashSet<>())
+                .add(selection));
+        return Optional.empty();
+    }
+
+    private static boolean fits(GpuResource offer) {
+        return offer.name().length() <= DnsNames.MAX_LABEL;
+    }
+
+    private static Optional<Problem> tooLong(List<GpuResource> wanted) {
+        return wanted.stream()
+                .filter(offer -> !fits(offer))
+                .map(GpuResource::name)
+                .max(Comparator.comparingInt(String::length))
+                .map(name -> new Problem(
+                        Reason.NAME_TOO_LONG,
+                        "the name %s has %d characters and a resource name may have %d; shorten the class's name by %d"
+                                .formatted(
+                                        name, name.length(), DnsNames.MAX_LABEL, name.length() - DnsNames.MAX_LABEL)));
+    }
+
+    private Optional<Problem> objection(GpuResource offer) {
+        String name = offer.name();
+        if (foreignDeviceClasses.contains(name)) {
+            return Optional.of(new Problem(
+                    Reason.NAME_CONFLICT,
+                    "a DeviceClass named %s exists that Kerf did not make; delete it or rename this class"
+                            .formatted(name)));
+        }
+        return rules.stream()
+                .filter(older -> reserves(older, name))
+                .findFirst()
+                .map(older -> conflict(name, older.gpuClass().name()));
+    }
+
+    private static Optional<Problem> shadowing(Rule rule, GpuResource older) {
+        return reserves(rule, older.name())
+                ? Optional.of(conflict(older.name(), older.gpuClass().name()))
+                : Optional.empty();
+    }
+
+    // A pool reserves the names of all profiles, so that a conflict shows now rather than when a new card arrives.
+    private static boolean reserves(Rule rule, String name) {
+        return rule.offerNamed(name).filter(offer -> offer.name().equals(name)).isPresent();
+    }
+
+    private static Problem conflict(String name, String otherClass) {
+        return new Problem(
+                Reason.NAME_CONFLICT,
+                "the name %s belongs to GPUClass %s; rename this class, or use that name as it is"
+                        .formatted(name, otherClass));
+    }
+
+    private @Nullable String missingGates(Rule rule) {
+        List<String> losses = new ArrayList<>();
+        if (rule.offersPartitions() && !features.cutsOnDemand()) {
+            losses.add("partitions are cut on demand only with the feature gate %s; those that exist are offered"
+                    .formatted(Gate.PARTITIONABLE_DEVICES));
+        }
+        if (rule.offersShares() && !features.shares()) {
+            losses.add(features.whyNoShares());
+        }
+        return losses.isEmpty() ? null : String.join("; ", losses);
+    }
+}

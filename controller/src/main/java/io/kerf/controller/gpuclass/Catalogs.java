@@ -1,0 +1,142 @@
+package io.kerf.controller.gpuclass;
+
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.controller.cluster.Features;
+import io.kerf.controller.cluster.Fleet;
+import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.cluster.Informers;
+import io.kerf.controller.cluster.Live;
+import io.kerf.controller.cluster.WorkQueue;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BinaryOperator;
+import java.util.stream.Collectors;
+
+/** Keeps the {@link Catalog} current, in every replica: the webhooks need it too. */
+public final class Catalogs {
+    private static final String KEY = "catalog";
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+    /** A plan goes over every card. So the larger the fleet, the more changes of its cards are gathered for one. */
+    private static final Duration REST_PER_CARD = Duration.ofNanos(250_000);
+
+    private final KubernetesClient client;
+    private final Fleet fleet;
+    private final Live<Features> features;
+    private final VendorNames vendorNames;
+    private final SharedIndexInformer<GPUClass> classes;
+    private final SharedIndexInformer<DeviceClass> deviceClasses;
+    private final Live<Catalog> catalog;
+    private volatile int plannedCards;
+
+    public Catalogs(KubernetesClient client, Fleet fleet, Live<Features> features, VendorNames vendorNames) {
+        this.client = client;
+        this.fleet = fleet;
+        this.features = features;
+        this.vendorNames = vendorNames;
+        classes = Informers.of(client.resources(GPUClass.class));
+        deviceClasses = Informers.of(client.resources(DeviceClass.class));
+        catalog = new Live<>(plan(List.of()));
+    }
+
+    /** Returns once the catalog is complete. The fleet must have started. */
+    public void start() {
+        classes.run();
+        deviceClasses.run();
+        replan();
+        var queue = new WorkQueue(KEY, 1, _ -> replan());
+        Informers.onChange(classes, Catalog::version, _ -> queue.add(KEY));
+        Informers.onChange(deviceClasses, each -> List.of(DeviceClasses.isGenerated(each), each.getSpec()), each -> {
+            if (!DeviceClasses.isGenerated(each)) {
+                queue.add(KEY);
+            }
+        });
+        fleet.onInventoryChange(() -> queue.addAfter(KEY, REST_PER_CARD.multipliedBy(plannedCards)));
+        features.onChange((_, _) -> queue.add(KEY));
+    }
+
+    public Live<Catalog> current() {
+        return catalog;
+    }
+
+    /** The catalog of the classes that the API server has now: one {@code kubectl apply} can outrun the watch. */
+    public Catalog fresh() {
+        List<GPUClass> stored = stored();
+        Catalog current = catalog.get();
+        return current.isPlannedFrom(stored) ? current : plan(stored);
+    }
+
+    /** The catalog as it would be with this class created or updated. */
+    public Catalog with(GPUClass candidate) {
+        List<GPUClass> all = new ArrayList<>(stored());
+        all.removeIf(each ->
+                each.getMetadata().getName().equals(candidate.getMetadata().getName()));
+        all.add(candidate);
+        return plan(all);
+    }
+
+    /** Whether the offer's DeviceClass exists. One that the leader is about to create is given a moment. */
+    public boolean awaitDeviceClass(GpuResource offer, Catalog planned) {
+        Instant deadline = Instant.now().plus(planned.offers().contains(offer) ? PATIENCE : Duration.ZERO);
+        while (!hasDeviceClass(offer) && Instant.now().isBefore(deadline)) {
+            LockSupport.parkNanos(PATIENCE.dividedBy(40).toNanos());
+        }
+        return hasDeviceClass(offer);
+    }
+
+    private boolean hasDeviceClass(GpuResource offer) {
+        DeviceClass stored = deviceClasses.getStore().getByKey(offer.name());
+        return stored != null && offer.resourceName().equals(stored.getSpec().getExtendedResourceName());
+    }
+
+    /** The DeviceClasses that someone wrote by hand. */
+    public List<DeviceClass> foreignDeviceClasses() {
+        return deviceClasses.getStore().list().stream()
+                .filter(each -> !DeviceClasses.isGenerated(each))
+                .toList();
+    }
+
+    /** The names of those that have a resource name, by that. */
+    public Map<String, String> foreignResources() {
+        return foreignDeviceClasses().stream()
+                .filter(each -> each.getSpec().getExtendedResourceName() != null)
+                .collect(Collectors.toMap(
+                        each -> each.getSpec().getExtendedResourceName(),
+                        each -> each.getMetadata().getName(),
+                        BinaryOperator.minBy(Comparator.<String>naturalOrder())));
+    }
+
+    SharedIndexInformer<GPUClass> classes() {
+        return classes;
+    }
+
+    SharedIndexInformer<DeviceClass> deviceClasses() {
+        return deviceClasses;
+    }
+
+    private void replan() {
+        catalog.set(plan(classes.getStore().list()));
+    }
+
+    private List<GPUClass> stored() {
+        return client.resources(GPUClass.class).list().getItems();
+    }
+
+    private Catalog plan(List<GPUClass> all) {
+        Set<String> foreign = foreignDeviceClasses().stream()
+                .map(each -> each.getMetadata().getName())
+                .collect(Collectors.toSet());
+        List<Gpu> cards = fleet.all();
+        plannedCards = cards.size();
+        return CatalogPlanner.plan(all, cards, foreign, features.get(), vendorNames, foreignResources());
+    }
+}

@@ -1,0 +1,188 @@
+package io.kerf.controller.gpuclass;
+
+import io.fabric8.kubernetes.api.model.Condition;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClassBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.kerf.api.Names;
+import io.kerf.kube.v1alpha1.Conditions;
+import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.kube.v1alpha1.GPUClassStatus;
+import io.kerf.kube.v1alpha1.GPUClassStatus.Resource;
+import io.kerf.controller.cluster.AddedMetadata;
+import io.kerf.controller.cluster.Features;
+import io.kerf.controller.cluster.Features.Gate;
+import io.kerf.controller.cluster.Informers;
+import io.kerf.controller.cluster.Live;
+import io.kerf.controller.cluster.WorkQueue;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
+
+/** Makes the DeviceClasses and each GPUClass's status follow the catalog. Runs in the leader. */
+public final class ClassReconciler {
+    private static final Logger LOG = LoggerFactory.getLogger(ClassReconciler.class);
+    private static final String KEY = "all";
+    private static final int NAMES_IN_SUMMARY = 12;
+
+    private final KubernetesClient client;
+    private final Catalogs catalogs;
+    private final Live<Map<String, Count>> counts;
+    private final AddedMetadata added = new AddedMetadata();
+
+    /** {@code counts} are by the offer's name. Each change of them may cost a write for each class. */
+    public ClassReconciler(KubernetesClient client, Catalogs catalogs, Live<Map<String, Count>> counts) {
+        this.counts = counts;
+        this.client = client;
+        this.catalogs = catalogs;
+    }
+
+    public void start() {
+        var queue = new WorkQueue("classes", 1, _ -> reconcile());
+        added.follow(catalogs.deviceClasses());
+        catalogs.current().onChange((_, _) -> queue.add(KEY));
+        counts.onChange((_, _) -> queue.add(KEY));
+        Informers.onChange(catalogs.classes(), _ -> queue.add(KEY));
+        Informers.onChange(catalogs.deviceClasses(), _ -> queue.add(KEY));
+        queue.add(KEY);
+    }
+
+    private void reconcile() {
+        Catalog catalog = catalogs.current().get();
+        List<KubernetesClientException> failures = new ArrayList<>();
+        for (GPUClass gpuClass : catalogs.classes().getStore().list()) {
+            try {
+                catalog.outcomeOf(gpuClass).ifPresent(outcome -> reconcile(gpuClass, outcome, catalog));
+            } catch (KubernetesClientException e) {
+                failures.add(e);
+            }
+        }
+        Set<String> wanted = catalog.offers().stream().map(GpuResource::name).collect(Collectors.toSet());
+        for (DeviceClass stored : catalogs.deviceClasses().getStore().list()) {
+            if (DeviceClasses.isGenerated(stored)
+                    && !wanted.contains(stored.getMetadata().getName())) {
+                client.resource(stored).delete();
+                LOG.info("Deleted DeviceClass {}", stored.getMetadata().getName());
+            }
+        }
+        if (!failures.isEmpty()) {
+            throw failures.getFirst();
+        }
+    }
+
+    // The status comes last, so that Ready means that the DeviceClasses exist.
+    private void reconcile(GPUClass gpuClass, Outcome outcome, Catalog catalog) {
+        outcome.offers().forEach(offer -> apply(DeviceClasses.of(offer, catalog.features())));
+        GPUClassStatus status = status(gpuClass, outcome, catalog.features(), counts.get(), Instant.now());
+        if (!status.equals(gpuClass.getStatus())) {
+            GPUClass updated = client.getKubernetesSerialization().clone(gpuClass);
+            updated.setStatus(status);
+            client.resource(updated).updateStatus();
+        }
+    }
+
+    private void apply(DeviceClass wanted) {
+        String name = wanted.getMetadata().getName();
+        DeviceClass stored = catalogs.deviceClasses().getStore().getByKey(name);
+        if (stored == null) {
+            wanted.setMetadata(added.restoredTo(wanted.getMetadata()));
+            client.resource(wanted).create();
+            LOG.info("Created DeviceClass {}", name);
+        } else if (DeviceClasses.isGenerated(stored) && !matches(stored, wanted)) {
+            client.resource(new DeviceClassBuilder(stored)
+                            .editMetadata()
+                            .addToLabels(wanted.getMetadata().getLabels())
+                            .withOwnerReferences(wanted.getMetadata().getOwnerReferences())
+                            .endMetadata()
+                            .withSpec(wanted.getSpec())
+                            .build())
+                    .update();
+            LOG.info("Updated DeviceClass {}", name);
+        }
+    }
+
+    // As JSON, since the client reads a config back into another type than it was written from.
+    private boolean matches(DeviceClass stored, DeviceClass wanted) {
+        var json = client.getKubernetesSerialization();
+        return json.convertValue(stored.getSpec(), JsonNode.class)
+                        .equals(json.convertValue(wanted.getSpec(), JsonNode.class))
+                && stored.getMetadata()
+                        .getOwnerReferences()
+                        .equals(wanted.getMetadata().getOwnerReferences());
+    }
+
+    static GPUClassStatus status(
+            GPUClass gpuClass, Outcome outcome, Features cluster, Map<String, Count> counts, Instant now) {
+        Outcome.Problem problem = outcome.problem();
+        Condition ready = problem == null
+                ? Conditions.of(GPUClassStatus.READY, true, "Offered", "pods can ask for its resources")
+                : Conditions.of(GPUClassStatus.READY, false, problem.reason().toString(), problem.message());
+        Condition features = outcome.missingGates() == null
+                ? Conditions.of(GPUClassStatus.FEATURES_AVAILABLE, true, "GatesOn", "every gate that it needs is on")
+                : Conditions.of(GPUClassStatus.FEATURES_AVAILABLE, false, "GateOff", outcome.missingGates());
+        List<Condition> conditions = new ArrayList<>(List.of(ready, features));
+        vendorNames(outcome, cluster).ifPresent(conditions::add);
+        GPUClassStatus earlier = gpuClass.getStatus();
+        List<Resource> resources = outcome.offers().stream()
+                .map(offer -> resource(offer, counts.get(offer.name())))
+                .toList();
+        return new GPUClassStatus(
+                gpuClass.getMetadata().getGeneration(),
+                outcome.cards(),
+                resources,
+                Conditions.stamp(conditions, earlier == null ? List.of() : earlier.conditions(), now),
+                summary(resources));
+    }
+
+    private static Optional<Condition> vendorNames(Outcome outcome, Features features) {
+        List<GpuResource.Alias> aliases = outcome.offers().stream()
+                .flatMap(offer -> Stream.ofNullable(offer.alias()))
+                .toList();
+        if (aliases.isEmpty()) {
+            return Optional.empty();
+        }
+        String type = GPUClassStatus.VENDOR_NAMES;
+        String confined = "only in namespaces labelled " + VendorNames.NAMESPACE_LABEL + "=true";
+        return aliases.stream()
+                .filter(alias -> alias.rival() != null)
+                .findFirst()
+                .map(alias -> Conditions.of(
+                        type,
+                        false,
+                        "NameTaken",
+                        "DeviceClass %s has the name %s, so Kerf serves it %s"
+                                .formatted(alias.rival(), alias.resource(), confined)))
+                .or(() -> Optional.of(Conditions.of(
+                        type,
+                        true,
+                        features.has(Gate.EXTENDED_RESOURCE) ? "Native" : "ByTemplate",
+                        "pods of any namespace can ask by them")));
+    }
+
+    private static Resource resource(GpuResource offer, @Nullable Count count) {
+        return count == null
+                ? new Resource(offer.resourceName(), offer.name())
+                : new Resource(offer.resourceName(), offer.name(), count.capacity(), count.free());
+    }
+
+    private static @Nullable String summary(List<Resource> resources) {
+        List<String> counted = resources.stream()
+                .filter(resource -> resource.free() != null && resource.name().startsWith(Names.RESOURCE_PREFIX))
+                .map(resource -> resource.deviceClassName() + "=" + resource.free())
+                .toList();
+        if (counted.size() > NAMES_IN_SUMMARY) {
+            return String.join(",", counted.subList(0, NAMES_IN_SUMMARY)) + ",+" + (counted.size() - NAMES_IN_SUMMARY);
+        }
+        return counted.isEmpty() ? null : String.join(",", counted);
+    }
+}

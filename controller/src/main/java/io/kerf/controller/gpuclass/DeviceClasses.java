@@ -1,0 +1,117 @@
+package io.kerf.controller.gpuclass;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClassBuilder;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClassSpecBuilder;
+import io.kerf.api.Names;
+import io.kerf.kube.config.VfioOffer;
+import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.controller.cluster.Features;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Writes an offer as a DeviceClass. */
+public final class DeviceClasses {
+    /** How CEL reaches the attributes of Kerf's devices. */
+    public static final String ATTRIBUTES = "device.attributes[\"" + Names.DRIVER + "\"]";
+
+    /** On what Kerf makes for a GPUClass: its name. */
+    public static final String CLASS_LABEL = Names.DRIVER + "/class";
+
+    private DeviceClasses() {}
+
+    static DeviceClass of(GpuResource offer, Features features) {
+        var spec = new DeviceClassSpecBuilder();
+        for (String expression : selectors(offer)) {
+            spec.addNewSelector().withNewCel(expression).endSelector();
+        }
+        Shares.config(offer)
+                .or(new VfioOffer(offer.name(), offer.vfio())::write)
+                .ifPresent(parameters -> spec.addNewConfig()
+                        .withNewOpaque(Names.DRIVER, parameters)
+                        .endConfig());
+        if (offer.isNative(features)) {
+            spec.withExtendedResourceName(offer.resourceName());
+        }
+        return new DeviceClassBuilder()
+                .withMetadata(metadata(offer.name(), offer))
+                .withSpec(spec.build())
+                .build();
+    }
+
+    /** For an object that exists on behalf of an offer, and that the garbage collector removes with its GPUClass. */
+    public static ObjectMeta metadata(String name, GpuResource offer) {
+        return new ObjectMetaBuilder()
+                .withName(name)
+                .addToLabels(CLASS_LABEL, offer.gpuClass().name())
+                .addNewOwnerReference()
+                .withApiVersion(HasMetadata.getApiVersion(GPUClass.class))
+                .withKind(HasMetadata.getKind(GPUClass.class))
+                .withName(offer.gpuClass().name())
+                .withUid(offer.gpuClass().uid())
+                .withController(true)
+                .endOwnerReference()
+                .build();
+    }
+
+    static boolean isGenerated(DeviceClass deviceClass) {
+        return deviceClass.getMetadata().getLabels().containsKey(CLASS_LABEL);
+    }
+
+    /**
+     * The scheduler copies all of a device's attributes for each selector that it evaluates, which is most of a search.
+     * So one selector turns away every device of another kind.
+     */
+    private static List<String> selectors(GpuResource offer) {
+        List<String> selectors = new ArrayList<>(List.of(String.join(" && ", kind(offer))));
+        selectors.addAll(
+                switch (offer.shape()) {
+                    case Shape.Whole _ -> List.of();
+                    case Shape.OfProfile(var _, long minMemoryMiB) -> memory(minMemoryMiB);
+                    case Shape.AtLeast(long minMemoryMiB) -> memory(minMemoryMiB);
+                });
+        if (!offer.selection().equals(Selection.ALL)) {
+            String tokens = "device.attributes[\"%s\"]".formatted(Selection.DOMAIN);
+            selectors.add("%s.exists(key, %s[key].contains(\"%s\"))"
+                    .formatted(tokens, tokens, offer.selection().token()));
+        }
+        return selectors;
+    }
+
+    // The driver comes first: on another driver's device the other terms would be errors, not mismatches.
+    private static List<String> kind(GpuResource offer) {
+        List<String> terms = new ArrayList<>();
+        terms.add("device.driver == \"%s\"".formatted(Names.DRIVER));
+        if (offer.vfio() == VfioOffer.Mode.ALWAYS) {
+            terms.add(ATTRIBUTES + ".deviceType in [\"physical\", \"vfio\"]");
+        } else if (offer.share() == null) {
+            terms.add(attributeIs("deviceType", offer.shape().isPartition() ? "mig" : "physical"));
+        } else {
+            terms.add(attributeIs("deviceType", "share"));
+            terms.add(attributeIs("sharingStrategy", offer.share().strategy()));
+            terms.add(
+                    "%s.migProfile %s \"\"".formatted(ATTRIBUTES, offer.shape().isPartition() ? "!=" : "=="));
+        }
+        if (offer.shape() instanceof Shape.OfProfile shape) {
+            terms.add(attributeIs("migProfile", shape.profile()));
+        }
+        if (offer.alias() != null) {
+            terms.add(attributeIs("vendor", offer.alias().vendor()));
+        }
+        return terms;
+    }
+
+    private static String attributeIs(String name, Object value) {
+        return "%s.%s == \"%s\"".formatted(ATTRIBUTES, name, value);
+    }
+
+    private static List<String> memory(long leastMiB) {
+        return leastMiB == 0
+                ? List.of()
+                : List.of("device.capacity[\"%s\"].memory.compareTo(quantity(\"%dMi\")) >= 0"
+                        .formatted(Names.DRIVER, leastMiB));
+    }
+}

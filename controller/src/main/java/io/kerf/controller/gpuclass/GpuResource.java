@@ -1,0 +1,93 @@
+package io.kerf.controller.gpuclass;
+
+import io.kerf.api.Names;
+import io.kerf.kube.config.VfioOffer;
+import io.kerf.api.device.DeviceId;
+import io.kerf.api.device.Strategy;
+import io.kerf.controller.cluster.Features;
+import io.kerf.controller.cluster.Features.Gate;
+import io.kerf.controller.cluster.Gpu;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One name that pods can ask for: a DeviceClass, and a resource of the same name.
+ *
+ * @param gpuClass the GPUClass that makes the offer
+ * @param share absent where a claim gets the device to itself
+ * @param alias present where the resource has a vendor's name instead
+ */
+public record GpuResource(
+        String name,
+        ClassRef gpuClass,
+        Selection selection,
+        Shape shape,
+        @Nullable Share share,
+        VfioOffer.Mode vfio,
+        @Nullable Alias alias) {
+
+    public GpuResource(
+            String name,
+            ClassRef gpuClass,
+            Selection selection,
+            Shape shape,
+            @Nullable Share share,
+            VfioOffer.Mode vfio) {
+        this(name, gpuClass, selection, shape, share, vfio, null);
+    }
+
+    public GpuResource(String name, ClassRef gpuClass, Selection selection, Shape shape, @Nullable Share share) {
+        this(name, gpuClass, selection, shape, share, VfioOffer.Mode.NEVER);
+    }
+
+    public record ClassRef(String name, String uid) {}
+
+    /**
+     * One of the {@link VendorNames}.
+     *
+     * @param vendor whose cards alone can serve it
+     * @param rival a DeviceClass that Kerf did not make and that has this resource name, which Kerf then leaves to it
+     */
+    public record Alias(
+            String resource, String vendor, @Nullable String rival) {}
+
+    public String resourceName() {
+        return alias == null ? Names.RESOURCE_PREFIX + name : alias.resource();
+    }
+
+    public @Nullable Strategy strategy() {
+        return share == null ? null : share.strategy();
+    }
+
+    /** Whether a quantity of its resource is a percent of one device, rather than a number of them. */
+    public boolean isByPercent() {
+        return share != null && share.percent() == null;
+    }
+
+    /** Whether the scheduler itself can turn the resource name into a claim. It can only count whole devices. */
+    public boolean isNative(Features features) {
+        return share == null && features.has(Gate.EXTENDED_RESOURCE) && (alias == null || alias.rival() == null);
+    }
+
+    /** The scheduler does not look at configs, so a card that no container can use suits only an offer that none gets. */
+    public boolean suits(Gpu gpu) {
+        return (!gpu.capabilities().onlyPassesThrough() || vfio == VfioOffer.Mode.ALWAYS)
+                && (alias == null || alias.vendor().equals(gpu.vendor()));
+    }
+
+    /** The devices of a card that could serve the offer if the card were in its class. */
+    List<DeviceId> on(Gpu gpu, Features features) {
+        return suits(gpu) ? alike(gpu, features) : List.of();
+    }
+
+    /** The devices of a card that have the offer's shape. */
+    List<DeviceId> alike(Gpu gpu, Features features) {
+        if (share != null
+                && !(features.shares() && gpu.capabilities().strategies().contains(share.strategy()))) {
+            return List.of();
+        }
+        return gpu.potentialDevices(features).stream()
+                .filter(device -> shape.matches(gpu, device))
+                .toList();
+    }
+}

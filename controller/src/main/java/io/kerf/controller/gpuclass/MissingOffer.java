@@ -1,0 +1,63 @@
+package io.kerf.controller.gpuclass;
+
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.kerf.api.device.Strategy;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A name that a pool would have with more in its {@code spec.offers}.
+ *
+ * @param offer what the name would stand for
+ */
+record MissingOffer(Rule.Pool pool, GpuResource offer) {
+    static Optional<MissingOffer> find(String name, List<Rule> rules) {
+        return rules.stream()
+                .flatMap(rule -> rule instanceof Rule.Pool pool ? Stream.of(pool) : Stream.empty())
+                .filter(pool -> pool.offerNamed(name).isEmpty())
+                .flatMap(pool -> new Rule.Pool(
+                                pool.gpuClass(), pool.selection(), true, true, false, List.of(Strategy.values()))
+                        .offerNamed(name).map(offer -> new MissingOffer(pool, offer)).stream())
+                .findFirst();
+    }
+
+    /** Changes the class at its source, so that the next upgrade keeps the change. */
+    String advice(ObjectMeta gpuClass) {
+        String start = "GPUClass %s does not offer it; ".formatted(gpuClass.getName());
+        String value = "defaultClass.offers={%s}".formatted(String.join(",", offers()));
+        boolean isCharts = "kerf".equals(gpuClass.getLabels().get("app.kubernetes.io/part-of"));
+        String release = gpuClass.getAnnotations().get("meta.helm.sh/release-name");
+        if (isCharts && release != null) {
+            return start
+                    + "an administrator can add it with: helm upgrade %s target/release/kerf-%s.tgz --namespace %s --reuse-values --set '%s'"
+                            .formatted(
+                                    release,
+                                    gpuClass.getLabels().get("app.kubernetes.io/version"),
+                                    gpuClass.getAnnotations().get("meta.helm.sh/release-namespace"),
+                                    value);
+        }
+        String patch = "kubectl patch gpuclass %s --type=merge -p '{\"spec\":{\"offers\":[%s]}}'"
+                .formatted(gpuClass.getName(), offers().stream().collect(Collectors.joining("\",\"", "\"", "\"")));
+        return start
+                + (gpuClass.getName().equals("gpu")
+                        ? "an administrator can render the chart with --set '%s', or, if the class is not the chart's, add it with: "
+                                .formatted(value)
+                        : "an administrator can add it with: ")
+                + patch;
+    }
+
+    private List<String> offers() {
+        boolean partition = offer.shape().isPartition();
+        return Stream.of(
+                        Stream.of("Whole").filter(_ -> pool.offersWhole() || (!partition && offer.share() == null)),
+                        Stream.of("MIG").filter(_ -> pool.offersPartitions() || partition),
+                        Stream.of(Strategy.values())
+                                .filter(each -> pool.strategies().contains(each) || each == offer.strategy())
+                                .map(Strategy::toString),
+                        Stream.of("VFIO").filter(_ -> pool.offersVfio()))
+                .flatMap(some -> some)
+                .toList();
+    }
+}

@@ -1,0 +1,66 @@
+package io.kerf.controller.gpuclass;
+
+import io.kerf.api.device.DeviceId;
+import io.kerf.api.device.ProfileName;
+import io.kerf.api.device.Slot;
+import io.kerf.controller.cluster.Gpu;
+
+/** The piece of a card that a name stands for. */
+public sealed interface Shape {
+    boolean matches(Gpu gpu, DeviceId device);
+
+    /** Larger shapes are harder to place, and are placed first. */
+    long rank();
+
+    default boolean isPartition() {
+        return !(this instanceof Whole);
+    }
+
+    /** The memory of a whole card is for the {@link Selection} to ask. */
+    default Shape withMinMemory(long mebibytes) {
+        return switch (this) {
+            case Whole _ -> this;
+            case OfProfile(var profile, var _) -> new OfProfile(profile, mebibytes);
+            case AtLeast _ -> new AtLeast(mebibytes);
+        };
+    }
+
+    record Whole() implements Shape {
+        @Override
+        public boolean matches(Gpu gpu, DeviceId device) {
+            return device.slot() == null;
+        }
+
+        @Override
+        public long rank() {
+            return Long.MAX_VALUE;
+        }
+    }
+
+    /** A partition of one profile, with at least so much memory. */
+    record OfProfile(ProfileName profile, long minMemoryMiB) implements Shape {
+        @Override
+        public boolean matches(Gpu gpu, DeviceId device) {
+            Slot slot = device.slot();
+            return slot != null && slot.profile().equals(profile) && gpu.memoryMiB(device) >= minMemoryMiB;
+        }
+
+        @Override
+        public long rank() {
+            return profile.gigabytes() * 1024L + profile.computeSlices();
+        }
+    }
+
+    /** Any partition with at least so much memory. Slices list small ones first, so it is the smallest free one. */
+    record AtLeast(long minMemoryMiB) implements Shape {
+        @Override
+        public boolean matches(Gpu gpu, DeviceId device) {
+            return device.slot() != null && gpu.memoryMiB(device) >= minMemoryMiB;
+        }
+
+        @Override
+        public long rank() {
+            return minMemoryMiB;
+        }
+    }
+}

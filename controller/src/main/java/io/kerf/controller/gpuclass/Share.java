@@ -1,0 +1,27 @@
+package io.kerf.controller.gpuclass;
+
+import io.kerf.api.config.SharingConfig.Interval;
+import io.kerf.api.device.Strategy;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the device of an offer is shared.
+ *
+ * @param percent the size of every share; absent where the quantity in the pod says it
+ * @param threadPercent a cap on MPS threads below the share's own size
+ */
+public record Share(
+        Strategy strategy,
+        @Nullable Integer percent,
+        @Nullable Integer threadPercent,
+        @Nullable Interval interval) {
+
+    static Share byPercent(Strategy strategy) {
+        return new Share(strategy, null, null, null);
+    }
+
+    /** The least memory of a device on which a share has this much. */
+    long deviceMiBFor(long shareMiB) {
+        return percent == null ? shareMiB : Math.ceilDiv(shareMiB * 100, percent);
+    }
+}

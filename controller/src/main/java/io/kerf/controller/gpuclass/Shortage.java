@@ -1,0 +1,124 @@
+package io.kerf.controller.gpuclass;
+
+import io.kerf.api.device.Profile;
+import io.kerf.api.device.Strategy;
+import io.kerf.controller.gpuclass.Outcome.Problem;
+import io.kerf.controller.gpuclass.Outcome.Reason;
+import io.kerf.controller.cluster.Features;
+import io.kerf.controller.cluster.Features.Gate;
+import io.kerf.controller.cluster.Gpu;
+import java.util.List;
+import java.util.Optional;
+
+/** Says why a valid class has nothing to give, and what there is instead. */
+final class Shortage {
+    private Shortage() {}
+
+    static Problem explain(Rule rule, List<Gpu> cards, List<Gpu> fleet, Features features) {
+        return shareTooSmall(rule, fleet, features).orElseGet(() -> lackOfHardware(rule, cards, fleet, features));
+    }
+
+    /** Some device has the class's minimum of memory, but no share of one does. */
+    private static Optional<Problem> shareTooSmall(Rule rule, List<Gpu> fleet, Features features) {
+        if (!(rule instanceof Rule.Single(GpuResource offer))) {
+            return Optional.empty();
+        }
+        int percent = Optional.ofNullable(offer.share()).map(Share::percent).orElse(100);
+        long neededMiB = switch (offer.shape()) {
+            case Shape.Whole _ -> offer.selection().minMemoryMiB();
+            case Shape.OfProfile(var _, long least) -> least;
+            case Shape.AtLeast(long least) -> least;
+        };
+        long minimumMiB = neededMiB * percent / 100;
+        Selection cards = offer.selection().withAnyMemory();
+        Shape shape = offer.shape().withMinMemory(minimumMiB);
+        return fleet.stream()
+                .filter(cards::covers)
+                .flatMap(gpu -> gpu.potentialDevices(features).stream()
+                        .filter(device -> shape.matches(gpu, device))
+                        .map(gpu::memoryMiB))
+                .max(Long::compare)
+                .filter(largest -> minimumMiB <= largest && largest < neededMiB)
+                .map(largest -> new Problem(
+                        Reason.SHARE_TOO_SMALL,
+                        ("a share of %d percent has at most %dMi, of a device with %dMi, and spec.requirements.minMemory"
+                                        + " is %dMi; set spec.sharing.percent to %d or more, or lower minMemory")
+                                .formatted(
+                                        percent,
+                                        largest * percent / 100,
+                                        largest,
+                                        minimumMiB,
+                                        Math.ceilDiv(minimumMiB * 100, largest))));
+    }
+
+    private static Problem lackOfHardware(Rule rule, List<Gpu> cards, List<Gpu> fleet, Features features) {
+        if (fleet.isEmpty()) {
+            return new Problem(Reason.NO_MATCHING_CARDS, "no node has a card that Kerf serves yet");
+        }
+        if (cards.isEmpty()) {
+            return new Problem(
+                    Reason.NO_MATCHING_CARDS,
+                    "no card matches its vendor, selector, names and requirements; the cluster has: "
+                            + Choices.of(fleet.stream().map(Shortage::describe).toList()));
+        }
+        if (cards.stream().allMatch(card -> card.capabilities().onlyPassesThrough())) {
+            return new Problem(
+                    Reason.NO_MATCHING_DEVICES,
+                    "its cards are bound to vfio-pci, and so serve only a class that offers VFIO without Whole");
+        }
+        if (rule.offersShares() && !features.shares()) {
+            return new Problem(Reason.NO_MATCHING_DEVICES, features.whyNoShares());
+        }
+        Strategy strategy =
+                rule.offers(cards).stream().findFirst().map(GpuResource::strategy).orElse(null);
+        if (strategy != null
+                && cards.stream()
+                        .noneMatch(card -> card.capabilities().strategies().contains(strategy))) {
+            return new Problem(Reason.NO_MATCHING_DEVICES, "none of its cards can be shared by " + strategy);
+        }
+        List<Profile> profiles = cards.stream()
+                .flatMap(card -> card.capabilities().profiles().stream())
+                .toList();
+        return new Problem(Reason.NO_MATCHING_DEVICES, lackOfPartitions(rule, profiles, features));
+    }
+
+    private static String lackOfPartitions(Rule rule, List<Profile> profiles, Features features) {
+        if (profiles.isEmpty()) {
+            return "none of its cards can be partitioned";
+        }
+        Shape shape = rule instanceof Rule.Single single ? single.offer().shape() : new Shape.Whole();
+        String wanted = switch (shape) {
+            case Shape.OfProfile(var name, long least)
+            when profiles.stream().noneMatch(each -> each.name().equals(name) && each.memoryMiB() >= least) ->
+                "the profile " + name + (least > 0 ? " with " + least + "Mi" : "");
+            case Shape.AtLeast(long least)
+            when profiles.stream().noneMatch(each -> each.memoryMiB() >= least) -> "a profile with " + least + "Mi";
+            default -> null;
+        };
+        if (wanted == null) {
+            return "no such partition exists"
+                    + (features.cutsOnDemand()
+                            ? ""
+                            : ", and none is cut on demand while the feature gate %s is off"
+                                    .formatted(Gate.PARTITIONABLE_DEVICES));
+        }
+        return "none of its cards has %s; they have: %s"
+                .formatted(
+                        wanted,
+                        Choices.of(profiles.stream()
+                                .map(each -> "%s (%dMi)".formatted(each.name(), each.memoryMiB()))
+                                .toList()));
+    }
+
+    private static String describe(Gpu gpu) {
+        String generation = gpu.capabilities().computeCapability() == null
+                ? "no compute capability"
+                : "compute capability " + gpu.computeCapability();
+        return "%s (vendor %s, %dMi, %s)"
+                .formatted(
+                        gpu.capabilities().productName(),
+                        gpu.vendor(),
+                        gpu.capabilities().memoryMiB(),
+                        generation);
+    }
+}

@@ -1,0 +1,66 @@
+package io.kerf.controller.gpuclass;
+
+import io.kerf.api.Names;
+import io.kerf.kube.config.VfioOffer;
+import io.kerf.api.device.ProfileName;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The resource names of a vendor's device plugin, which stand for that vendor's cards in one GPUClass. Each is an offer
+ * with a DeviceClass of its own, since a DeviceClass has room for one resource name.
+ *
+ * @param card the name of a whole card
+ * @param partitionPrefix followed by a profile, the name of a partition
+ */
+public record VendorNames(String gpuClass, String vendor, String card, String partitionPrefix) {
+    public static final VendorNames NONE = new VendorNames("", "", "", "");
+
+    /** Set to {@code true} on a namespace, it has the chart send pods with these names to the webhook. */
+    public static final String NAMESPACE_LABEL = Names.DRIVER + "/vendor-names";
+
+    public boolean covers(String resource) {
+        return !equals(NONE) && (resource.equals(card) || resource.startsWith(partitionPrefix));
+    }
+
+    /** The profile in the name of a partition, spelt in any known way. */
+    Optional<ProfileName> profileOf(String resource) {
+        return resource.startsWith(partitionPrefix)
+                ? ProfileName.parse(resource.substring(partitionPrefix.length()))
+                : Optional.empty();
+    }
+
+    /** A plus sign does not fit a resource name. */
+    String resourceOf(ProfileName profile) {
+        return partitionPrefix + profile.toString().replace('+', '.');
+    }
+
+    /**
+     * The offer under the vendor's name, if it has one. The DeviceClass is named alike whichever GPUClass is behind it,
+     * so that quotas on it last.
+     *
+     * @param rivals the DeviceClasses that Kerf did not make, by their resource names
+     */
+    Optional<GpuResource> aliasOf(GpuResource offer, Map<String, String> rivals) {
+        if (offer.share() != null || offer.vfio() == VfioOffer.Mode.ALWAYS) {
+            return Optional.empty();
+        }
+        return switch (offer.shape()) {
+            case Shape.Whole _ -> Optional.of(alias(offer, "gpu", card, rivals));
+            case Shape.OfProfile each ->
+                Optional.of(alias(offer, "gpu-" + each.profile().token(), resourceOf(each.profile()), rivals));
+            case Shape.AtLeast _ -> Optional.empty();
+        };
+    }
+
+    private GpuResource alias(GpuResource offer, String name, String resource, Map<String, String> rivals) {
+        return new GpuResource(
+                vendor + "." + name,
+                offer.gpuClass(),
+                offer.selection(),
+                offer.shape(),
+                null,
+                VfioOffer.Mode.NEVER,
+                new GpuResource.Alias(resource, vendor, rivals.get(resource)));
+    }
+}

@@ -1,0 +1,31 @@
+package io.kerf.kube.resource;
+
+import io.fabric8.kubernetes.api.model.Quantity;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Reads Kubernetes quantities that users wrote. */
+public final class Quantities {
+    // Digits and exponent are bounded here because arithmetic on "1e999999999" would take minutes.
+    private static final Pattern QUANTITY =
+            Pattern.compile("[+-]?(\\d{1,20}(\\.\\d{0,20})?|\\.\\d{1,20})([KMGTPE]i|[numkMGTPE]|[eE][+-]?\\d{1,2})?");
+
+    private Quantities() {}
+
+    /** Empty if the text is no quantity. */
+    public static Optional<BigDecimal> parse(String text) {
+        return QUANTITY.matcher(text).matches()
+                ? Optional.of(new Quantity(text).getNumericalAmount())
+                : Optional.empty();
+    }
+
+    /** A size, rounded up to whole bytes. Empty if the text is no quantity, is negative or exceeds a {@code long}. */
+    public static Optional<Long> bytes(String text) {
+        return parse(text)
+                .map(amount -> amount.setScale(0, RoundingMode.CEILING).toBigInteger())
+                .filter(amount -> amount.signum() >= 0 && amount.bitLength() < Long.SIZE)
+                .map(amount -> amount.longValueExact());
+    }
+}

@@ -1,0 +1,43 @@
+package io.kerf.kube.v1alpha1;
+
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.fabric8.kubernetes.api.model.LabelSelector;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A GPUClass as its author wrote it. Every field is optional and stays text, so that a value which makes no sense
+ * becomes a condition on that class rather than a failure to list them all.
+ */
+@JsonInclude(JsonInclude.Include.NON_NULL)
+@JsonIgnoreProperties(ignoreUnknown = true)
+public record GPUClassSpec(
+        @Nullable String vendor,
+        @Nullable LabelSelector selector,
+        @Nullable List<String> names,
+        @Nullable Requirements requirements,
+        @Nullable List<String> offers,
+        @Nullable String deviceType,
+        @Nullable Nvidia nvidia,
+        @Nullable Sharing sharing) {
+
+    public static final GPUClassSpec EMPTY = new GPUClassSpec(null, null, null, null, null, null, null, null);
+
+    public record Requirements(
+            @Nullable String minMemory, @Nullable String minComputeCapability) {}
+
+    public record Nvidia(@Nullable Mig mig) {}
+
+    public record Mig(@Nullable String profile) {}
+
+    public record Sharing(
+            String strategy,
+            @Nullable Integer percent,
+            @Nullable TimeSlicing timeSlicing,
+            @Nullable Mps mps) {}
+
+    public record TimeSlicing(@Nullable String interval) {}
+
+    public record Mps(@Nullable Integer defaultActiveThreadPercentage) {}
+}

@@ -1,0 +1,123 @@
+package io.kerf.kube.v1alpha1;
+
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.fabric8.kubernetes.api.model.Condition;
+import io.kerf.api.device.Capabilities;
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Partition;
+import io.kerf.api.device.PciInfo;
+import io.kerf.api.device.Slot;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a node knows of one card.
+ *
+ * @param capabilities absent until the adapter has answered once; kept, like the state, while it cannot answer
+ * @param holders the claims that the node has prepared on this card
+ * @param summary for people; absent until the card is described
+ */
+@JsonInclude(JsonInclude.Include.NON_EMPTY)
+@JsonIgnoreProperties(ignoreUnknown = true)
+public record PhysicalGPUStatus(
+        NodeInfo nodeInfo,
+        PciInfo pciInfo,
+        @Nullable Capabilities capabilities,
+        @Nullable CurrentState currentState,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) List<Holder> holders,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) List<Condition> conditions,
+        @Nullable GpuSummary summary) {
+
+    /** The card is not excluded, and no other device plugin or DRA driver serves it. */
+    public static final String MANAGED = "Managed";
+
+    /** The vendor's driver is loaded, has the card, and is neither under maintenance nor cutting a layout. */
+    public static final String DRIVER_READY = "DriverReady";
+
+    /** A reason for which {@link #DRIVER_READY} is false, and on which the controller evicts the card's pods. */
+    public static final String LAYOUT_CHANGING = "LayoutChanging";
+
+    /** A reason for which {@link #DRIVER_READY} is false: the container runtime would not give the card to a pod. */
+    public static final String CDI_DISABLED = "CDIDisabled";
+
+    /** Likewise: the container runtime would not find the card's CDI spec. */
+    public static final String CDI_FOLDER_NOT_READ = "CDIFolderNotRead";
+
+    /** Likewise: the container runtime would give the card to pods that did not ask for it. */
+    public static final String NRI_UNAVAILABLE = "NRIUnavailable";
+
+    /** The problems of the container runtime that withhold a card. */
+    public static final List<String> RUNTIME_REASONS = List.of(CDI_DISABLED, CDI_FOLDER_NOT_READ, NRI_UNAVAILABLE);
+
+    /** The host has what the card needs. It tells an administrator what to mend, and by itself withdraws nothing. */
+    public static final String HOST_READY = "HostReady";
+
+    public static final String HARDWARE_HEALTHY = "HardwareHealthy";
+
+    /** The card can enter and leave the partitioned mode. While false, only what the present mode allows is offered. */
+    public static final String MODE_SWITCHABLE = "ModeSwitchable";
+
+    /** A card is offered only while all of these are true. */
+    public static final List<String> REQUIRED_CONDITIONS = List.of(MANAGED, DRIVER_READY, HARDWARE_HEALTHY);
+
+    /** With the summary that follows from the rest. */
+    public PhysicalGPUStatus(
+            NodeInfo nodeInfo,
+            PciInfo pciInfo,
+            @Nullable Capabilities capabilities,
+            @Nullable CurrentState currentState,
+            List<Holder> holders,
+            List<Condition> conditions) {
+        this(
+                nodeInfo,
+                pciInfo,
+                capabilities,
+                currentState,
+                holders,
+                conditions,
+                capabilities == null || currentState == null
+                        ? null
+                        : GpuSummary.of(capabilities, currentState, holders));
+    }
+
+    public record NodeInfo(String nodeName) {}
+
+    /**
+     * What the card is doing.
+     *
+     * @param fixedPartitions those that Kerf did not make, and never destroys
+     * @param sickPartitions those with a fault of their own; nothing that overlaps one is offered
+     */
+    public record CurrentState(
+            String uuid,
+            String driverVersion,
+            String linkGroup,
+            boolean partitioned,
+            @JsonSetter(nulls = Nulls.AS_EMPTY) List<Partition> fixedPartitions,
+            @JsonSetter(nulls = Nulls.AS_EMPTY) List<SickPartition> sickPartitions) {}
+
+    public record SickPartition(Slot slot, String reason, String message) {}
+
+    /**
+     * A claim's hold on one device.
+     *
+     * @param partitionUUID absent for a whole card, and until the partition exists
+     */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    public record Holder(
+            DeviceName device,
+            String namespace,
+            String claim,
+            String claimUID,
+            @Nullable String partitionUUID) {
+        /** Starts the UID of what a pod holds through the device plugin. Its claim is then the pod's name. */
+        public static final String FROM_PLUGIN = "plugin-";
+
+        public Holder(DeviceName device, String namespace, String claim, String claimUID) {
+            this(device, namespace, claim, claimUID, null);
+        }
+    }
+}
