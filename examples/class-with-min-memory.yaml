@@ -1,4 +1,4 @@
-# With no profile, the class means the smallest free partition that is large enough, on any model of card.
+# With no profile, the class means the smallest free partition that is large enough, on any model of GPU.
 apiVersion: gpu.deckhouse.io/v1alpha1
 kind: GPUClass
 metadata:

@@ -1,5 +1,5 @@
-# Two cards that NVLink joins, on nodes that have several groups, such as PCIe cards bridged in pairs. With
-# DRAPartitionableDevices on, a constraint finds a pair only in the group of the first free card; this tries each in turn.
+# Two GPUs that NVLink joins, on nodes that have several groups, such as PCIe GPUs bridged in pairs. With
+# DRAPartitionableDevices on, a constraint finds a pair only in the group of the first free GPU; this tries each in turn.
 # List your nodes' groups, eight at most. Each is `nvswitch`, or the lowest address among its cards:
 #   kubectl get physicalgpus -o custom-columns=NAME:.metadata.name,GROUP:.status.currentState.linkGroup
 apiVersion: resource.k8s.io/v1

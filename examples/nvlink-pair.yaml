@@ -1,4 +1,4 @@
-# Two cards that NVLink joins. The pod waits rather than take two that are not joined.
+# Two GPUs that NVLink joins. The pod waits rather than take two that are not joined.
 # On nodes with several groups and DRAPartitionableDevices on, use nvlink-pair-by-group.yaml.
 apiVersion: resource.k8s.io/v1
 kind: ResourceClaimTemplate

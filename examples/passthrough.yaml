@@ -1,4 +1,4 @@
-# A whole card on vfio-pci. The pod shows what a virtual machine's launcher would use: the VFIO nodes and the card's address.
+# A whole GPU on vfio-pci. The pod shows what a virtual machine's launcher would use: the VFIO nodes and the GPU's address.
 apiVersion: gpu.deckhouse.io/v1alpha1
 kind: GPUClass
 metadata: {name: passthrough}

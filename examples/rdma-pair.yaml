@@ -1,4 +1,4 @@
-# A card and an RDMA card below the same PCIe root, as GPUDirect RDMA wants them. The network card comes from a DRA driver
+# A GPU and an RDMA GPU below the same PCIe root, as GPUDirect RDMA wants them. The network GPU comes from a DRA driver
 # of its own, which must publish resource.kubernetes.io/pcieRoot: put that driver's DeviceClass in place of `rdma`.
 apiVersion: resource.k8s.io/v1
 kind: ResourceClaimTemplate
@@ -8,7 +8,7 @@ spec:
   spec:
     devices:
       requests:
-        # The card comes first: the scheduler does not try a card again once a constraint has ruled it out.
+        # The GPU comes first: the scheduler does not try a GPU again once a constraint has ruled it out.
         - name: gpu
           exactly:
             deviceClassName: gpu

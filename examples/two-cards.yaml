@@ -1,4 +1,4 @@
-# Two whole cards on one node. They are free again as soon as the Job's pod ends.
+# Two whole GPUs on one node. They are free again as soon as the Job's pod ends.
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -1,6 +1,6 @@
 apiVersion: v2
 name: kerf
-description: A GPU driver for Kubernetes that gives each pod a whole card, a partition cut on demand, or a percent of either
+description: A GPU driver for Kubernetes that gives each pod a whole GPU, a partition cut on demand, or a percent of either
 type: application
 version: 0.1.0
 appVersion: 0.1.0

@@ -13,7 +13,7 @@ logLevel: info
 dra:
   enabled: true
 
-# How nodes offer their cards while dra.enabled is false. A change applies at once.
+# How nodes offer their GPUs while dra.enabled is false. A change applies at once.
 devicePlugin:
   # none, single or mixed, wherever no group or file says otherwise.
   migStrategy: single
@@ -31,7 +31,7 @@ devicePlugin:
     # Without that, the first of these that fits: named (the file called default), single (the only file), empty (none).
     fallbackStrategies: [named, single]
 
-# A GPUClass over all cards, so that `gpu.deckhouse.io/gpu: 1` works at once.
+# A GPUClass over all GPUs, so that `gpu.deckhouse.io/gpu: 1` works at once.
 defaultClass:
   enabled: true
   # Add MPS or TimeSlicing for shares, such as `gpu.deckhouse.io/gpu-mps-percent: 25`, and VFIO for virtual machines.
@@ -40,7 +40,7 @@ defaultClass:
 # In DRA mode, nvidia.com/gpu and nvidia.com/mig-* work too. See docs/nvidia-names.md.
 vendorNames:
   enabled: true
-  # They stand for the NVIDIA cards of this GPUClass, and for nothing while it does not exist.
+  # They stand for the NVIDIA GPUs of this GPUClass, and for nothing while it does not exist.
   gpuClass: gpu
 
 # In DRA mode, given to each pod that asks for Kerf's devices and has no toleration of its own for the key.
@@ -68,7 +68,7 @@ node:
   # The kubelet uses this path whatever its own folder is.
   devicePluginDir: /var/lib/kubelet/device-plugins
   cdiDir: /var/run/cdi
-  # Cards that Kerf neither offers, changes nor watches: UUIDs, or PCI addresses, which apply on every node.
+  # GPUs that Kerf neither offers, changes nor watches: UUIDs, or PCI addresses, which apply on every node.
   # For example [GPU-0d1e2f3a-4b5c-6d7e-8f90-a1b2c3d4e5f6, "0000:8f:00.0"]. Quote addresses.
   excludeCards: []
   priorityClassName: system-node-critical
@@ -95,12 +95,12 @@ visibleDevices:
   # On the host. Where NVIDIA's runtime is in use and this does not answer, the GPUs are withheld.
   nriSocket: /var/run/nri/nri.sock
 
-# The vendors whose cards Kerf serves, by name. Each adapter that is not built in runs as the DaemonSet
-# kerf-adapter-NAME, with node's placement, on the nodes that have its cards. docs/adapters.md lists the fields.
+# The vendors whose GPUs Kerf serves, by name. Each adapter that is not built in runs as the DaemonSet
+# kerf-adapter-NAME, with node's placement, on the nodes that have its GPUs. docs/adapters.md lists the fields.
 adapters:
   nvidia:
     pciVendorID: "10de"
-    # XIDs that withdraw no card, besides those that docs/health.md lists; and XIDs of that list that do after all.
+    # XIDs that withdraw no GPU, besides those that docs/health.md lists; and XIDs of that list that do after all.
     ignoredXids: []
     fatalXids: []
     # Inside kerf-node. With false it gets a container of its own, which the rest describes.
@@ -113,14 +113,14 @@ adapters:
   metax:
     pciVendorID: "9999"
     command: [/opt/java/bin/java, "@/opt/kerf/metax.args"]
-    # libmxsml opens the cards' device nodes, and makes sGPUs by writing to sysfs.
+    # libmxsml opens the GPUs' device nodes, and makes sGPUs by writing to sysfs.
     privileged: true
     rivalResources: [metax-tech.com/]
     resources:
       requests: {cpu: 10m, memory: 96Mi}
       limits: {memory: 384Mi}
 
-# The DaemonSet kerf-mps, which runs the MPS daemons. It follows node's placement, on nodes with NVIDIA cards.
+# The DaemonSet kerf-mps, which runs the MPS daemons. It follows node's placement, on nodes with NVIDIA GPUs.
 # An upgrade leaves its pods alone, since replacing one ends the MPS work on its node: delete each when that suits you.
 mps:
   enabled: true
@@ -135,9 +135,9 @@ layouts:
   enabled: true
   # A ConfigMap in this namespace with your own mig-parted file. It need not exist.
   configMap: custom-mig-config
-  # How long the pods of a card that changes have to leave, before the layout fails.
+  # How long the pods of a GPU that changes have to leave, before the layout fails.
   drainTimeoutSeconds: 600
-  # For cards whose MIG mode changes only at a boot, as an A100's in a cloud. The node's other pods are not drained.
+  # For GPUs whose MIG mode changes only at a boot, as an A100's in a cloud. The node's other pods are not drained.
   reboot:
     enabled: false
     # Runs on the host. With kured, use [touch, /run/reboot-required].

@@ -1,4 +1,4 @@
-# Device Plugin mode, with a sharing group for each of three node pools. Other nodes give out whole cards.
+# Device Plugin mode, with a sharing group for each of three node pools. Other nodes give out whole GPUs.
 dra:
   enabled: false
 devicePlugin:

@@ -1,7 +1,7 @@
 # Layouts in the format of mig-parted. See docs/layouts.md.
 version: v1
 mig-configs:
-  # The first card serves small models, and the second is split in two for fine-tuning.
+  # The first GPU serves small models, and the second is split in two for fine-tuning.
   serve-and-tune:
     - devices: [0]
       mig-enabled: true
@@ -14,7 +14,7 @@ mig-configs:
         "3g.40gb": 1
         "4g.40gb": 1
 
-  # Every A100 80GB but the first card is cut small. A later entry beats an earlier one.
+  # Every A100 80GB but the first GPU is cut small. A later entry beats an earlier one.
   one-whole:
     - devices: all
       device-filter: ["0x20B210DE", "0x20B510DE"]

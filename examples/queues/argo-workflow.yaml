@@ -1,4 +1,4 @@
-# One step on a partition, then one on a card. Argo creates bare pods, so either route serves them.
+# One step on a partition, then one on a GPU. Argo creates bare pods, so either route serves them.
 # In Device Plugin mode, write NVIDIA's names.
 apiVersion: argoproj.io/v1alpha1
 kind: Workflow

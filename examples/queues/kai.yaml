@@ -1,4 +1,4 @@
-# A pod in a queue of two cards, which may go up to four. For DRA mode and KAI 0.13, which counts a claim as GPUs only if
+# A pod in a queue of two GPUs, which may go up to four. For DRA mode and KAI 0.13, which counts a claim as GPUs only if
 # its class has `gpu` in its name, and does not know Kerf's names as limits.
 # In Device Plugin mode, write the limit `nvidia.com/gpu: 1` instead of the claim.
 apiVersion: scheduling.run.ai/v2

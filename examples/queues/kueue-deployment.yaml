@@ -1,4 +1,4 @@
-# With kueue-queues.yaml: Kueue admits each replica by itself, and takes back the card that `serving` has lent.
+# With kueue-queues.yaml: Kueue admits each replica by itself, and takes back the GPU that `serving` has lent.
 # On the template route this needs kueue-config.yaml.
 apiVersion: apps/v1
 kind: Deployment

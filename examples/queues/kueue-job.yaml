@@ -1,4 +1,4 @@
-# With kueue-queues.yaml: it takes the card of `research`, and borrows that of `serving`.
+# With kueue-queues.yaml: it takes the GPU of `research`, and borrows that of `serving`.
 apiVersion: batch/v1
 kind: Job
 metadata:

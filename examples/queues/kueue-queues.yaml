@@ -1,4 +1,4 @@
-# Two teams in one cohort. Each borrows the other's idle cards, and takes its own back by preemption.
+# Two teams in one cohort. Each borrows the other's idle GPUs, and takes its own back by preemption.
 # A flavour is a kind of node: label yours, or put the labels of your node groups here.
 apiVersion: kueue.x-k8s.io/v1beta2
 kind: ResourceFlavor
@@ -38,7 +38,7 @@ spec:
             - {name: gpu.deckhouse.io/gpu, nominalQuota: 1, borrowingLimit: 1}
             - {name: gpu.deckhouse.io/gpu-1g10gb, nominalQuota: 0}
             - {name: gpu.deckhouse.io/gpu-ts-percent, nominalQuota: 0}
-        # These add up as if they were separate hardware, so leave a card for each: one to cut, and one to share.
+        # These add up as if they were separate hardware, so leave a GPU for each: one to cut, and one to share.
         - name: spot
           resources:
             - {name: gpu.deckhouse.io/gpu, nominalQuota: 0}

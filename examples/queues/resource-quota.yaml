@@ -1,4 +1,4 @@
-# Two cards for a namespace, however its pods ask for this name. Kerf refuses the cards' other names there.
+# Two GPUs for a namespace, however its pods ask for this name. Kerf refuses the GPUs' other names there.
 apiVersion: v1
 kind: ResourceQuota
 metadata:

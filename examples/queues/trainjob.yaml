@@ -1,4 +1,4 @@
-# Two nodes of two cards for Kubeflow Trainer 2, by either route. In Device Plugin mode, write `nvidia.com/gpu`.
+# Two nodes of two GPUs for Kubeflow Trainer 2, by either route. In Device Plugin mode, write `nvidia.com/gpu`.
 apiVersion: trainer.kubeflow.org/v1alpha1
 kind: TrainJob
 metadata:
@@ -11,7 +11,7 @@ spec:
   trainer:
     command: [nvidia-smi, -L]
     numNodes: 2
-    # Trainer takes any resource with `gpu` in its name for a number of cards, a percent too, and no other.
+    # Trainer takes any resource with `gpu` in its name for a number of GPUs, a percent too, and no other.
     numProcPerNode: 2
     resourcesPerNode:
       limits:

@@ -4,6 +4,6 @@
 # Under containerd 1.7, turn NRI on, as nodePreparation.enabled does.
 node:
   driverRoot: /run/nvidia/driver
-  # The operator sets this label on the nodes that have NVIDIA's cards.
+  # The operator sets this label on the nodes that have NVIDIA's GPUs.
   nodeSelector:
     nvidia.com/gpu.present: "true"

@@ -21,7 +21,7 @@ tests:
         eval_time: 2m
         exp_alerts:
           - exp_labels: {severity: warning, node: a, pci_bus_id: 3A, partition: 1g.10gb at 0}
-            exp_annotations: {summary: Partition 1g.10gb at 0 of card 3A of a is unhealthy.}
+            exp_annotations: {summary: Partition 1g.10gb at 0 of GPU 3A of a is unhealthy.}
 
   - name: a missing driver alerts once for its node, and maintenance not at all
     input_series:
@@ -38,7 +38,7 @@ tests:
 
   - name: sensors
     input_series:
-      # The card stays hot from one pod to the next.
+      # The GPU stays hot from one pod to the next.
       - {series: 'DCGM_FI_DEV_GPU_TEMP{Hostname="a", pci_bus_id="18", pod="first"}', values: 91x4 stale}
       - {series: 'DCGM_FI_DEV_GPU_TEMP{Hostname="a", pci_bus_id="18", pod="second"}', values: _x5 90x15}
       - {series: 'DCGM_FI_DEV_GPU_TEMP{Hostname="a", pci_bus_id="2A"}', values: 87x20}
@@ -51,18 +51,18 @@ tests:
         eval_time: 10m
         exp_alerts:
           - exp_labels: {severity: warning, Hostname: a, pci_bus_id: "18"}
-            exp_annotations: {summary: Card 18 of a is at 90 °C.}
+            exp_annotations: {summary: GPU 18 of a is at 90 °C.}
       - {alertname: KerfGPURowRemapFailed, eval_time: 0m}
       - alertname: KerfGPURowRemapFailed
         eval_time: 20m
         exp_alerts:
           - exp_labels: {severity: critical, Hostname: a, UUID: GPU-1}
-            exp_annotations: {summary: Card GPU-1 of a has bad memory that it cannot replace.}
+            exp_annotations: {summary: GPU GPU-1 of a has bad memory that it cannot replace.}
       - alertname: KerfTelemetryMissing
         eval_time: 20m
         exp_alerts:
           - exp_labels: {severity: warning, node: a, pci_bus_id: 3A}
-            exp_annotations: {summary: Card 3A of a gives no readings.}
+            exp_annotations: {summary: GPU 3A of a gives no readings.}
 
   - name: kerf-node
     input_series:
@@ -148,6 +148,6 @@ tests:
         eval_time: 6h
         exp_alerts:
           - exp_labels: {severity: info, namespace: team, pod: idle-part}
-            exp_annotations: {summary: Pod team/idle-part has left 0.5 of a card idle for 6 hours.}
+            exp_annotations: {summary: Pod team/idle-part has left 0.5 of a GPU idle for 6 hours.}
           - exp_labels: {severity: info, namespace: team, pod: idle-card}
-            exp_annotations: {summary: Pod team/idle-card has left 1 of a card idle for 6 hours.}
+            exp_annotations: {summary: Pod team/idle-card has left 1 of a GPU idle for 6 hours.}

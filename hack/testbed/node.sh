@@ -30,7 +30,7 @@ power_on_gpus() {
   else
     xargs -0 gpusim init "$driver_root" --no-uvm --seed "${node_name#"$first_node"}" <"$etc/hardware"
   fi
-  gpusim kernel mount || echo "without that mount, no card can be passed through" >&2
+  gpusim kernel mount || echo "without that mount, no GPU can be passed through" >&2
 }
 
 # At the first boot only, so that later edits last.

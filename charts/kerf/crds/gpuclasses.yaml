@@ -24,7 +24,7 @@ spec:
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
-          description: A set of cards, and the ways in which pods may ask for them.
+          description: A set of GPUs, and the ways in which pods may ask for them.
           type: object
           x-kubernetes-validations:
             - rule: size(self.metadata.name) <= 63
@@ -40,11 +40,11 @@ spec:
               type: object
               properties:
                 vendor:
-                  description: Only this vendor's cards, such as Nvidia, in any letter case.
+                  description: Only this vendor's GPUs, such as Nvidia, in any letter case.
                   type: string
                   maxLength: 63
                 selector:
-                  description: Only the cards whose PhysicalGPU has these labels.
+                  description: Only the GPUs whose PhysicalGPU has these labels.
                   type: object
                   x-kubernetes-map-type: atomic
                   properties:
@@ -76,7 +76,7 @@ spec:
                   properties:
                     minMemory:
                       description: >-
-                        The least memory of a card; in a class of partitions, of the partition; and with sharing, of the
+                        The least memory of a GPU; in a class of partitions, of the partition; and with sharing, of the
                         share. It is compared with the real size, which is a little below the nominal one: an H100 80GB
                         has 81559Mi.
                       x-kubernetes-int-or-string: true
@@ -87,8 +87,8 @@ spec:
                       maxLength: 7
                 offers:
                   description: >-
-                    What a pool offers; the default is Whole and MIG. MPS and TimeSlicing offer a percent of a card and,
-                    beside MIG, of a partition. VFIO passes whole cards to virtual machines: beside Whole for claims that
+                    What a pool offers; the default is Whole and MIG. MPS and TimeSlicing offer a percent of a GPU and,
+                    beside MIG, of a partition. VFIO passes whole GPUs to virtual machines: beside Whole for claims that
                     have a VfioDeviceConfig, and otherwise for all.
                   type: array
                   minItems: 1
@@ -96,7 +96,7 @@ spec:
                   items: {type: string, enum: [Whole, MIG, MPS, TimeSlicing, VFIO]}
                 deviceType:
                   description: >-
-                    Physical for whole cards. MIG for partitions: of the profile if one is given, and otherwise the
+                    Physical for whole GPUs. MIG for partitions: of the profile if one is given, and otherwise the
                     smallest free one with minMemory.
                   type: string
                   enum: [Physical, MIG, physical, mig]
@@ -112,7 +112,7 @@ spec:
                           type: string
                           maxLength: 32
                 sharing:
-                  description: Makes the quantity 1 mean one share of the card or partition.
+                  description: Makes the quantity 1 mean one share of the GPU or partition.
                   type: object
                   required: [strategy]
                   properties:
@@ -135,7 +135,7 @@ spec:
               properties:
                 observedGeneration: {type: integer, format: int64}
                 cards:
-                  description: How many cards the class covers.
+                  description: How many GPUs the class covers.
                   type: integer
                 resources:
                   description: What pods can ask for.
@@ -147,12 +147,12 @@ spec:
                       name: {type: string, description: For a container's limits.}
                       deviceClassName: {type: string, description: For a claim.}
                       capacity:
-                        description: How much of it the cards in service could give if idle, in the unit of a limit.
+                        description: How much of it the GPUs in service could give if idle, in the unit of a limit.
                         type: integer
                         format: int64
                       free:
                         description: >-
-                          How much of it they can give now, a few seconds ago. The names draw on the same cards, so
+                          How much of it they can give now, a few seconds ago. The names draw on the same GPUs, so
                           their counts do not add up.
                         type: integer
                         format: int64

@@ -30,7 +30,7 @@ spec:
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
-          description: One card. Its node creates it and writes its status; add labels to select it in a GPUClass.
+          description: One GPU. Its node creates it and writes its status; add labels to select it in a GPUClass.
           type: object
           properties:
             apiVersion: {type: string}
@@ -57,7 +57,7 @@ spec:
                     numaNode: {type: integer, format: int32, description: -1 where the machine does not say.}
                     pcieRoot: {type: string}
                 capabilities:
-                  description: What the card is. The last known value is kept while its driver does not answer.
+                  description: What the GPU is. The last known value is kept while its driver does not answer.
                   type: object
                   required: [productName, architecture, computeAPI, memoryMiB, mpsClients]
                   properties:
@@ -67,7 +67,7 @@ spec:
                     computeCapability: {type: string}
                     memoryMiB: {type: integer, format: int64, minimum: 0}
                     strategies:
-                      description: The ways in which the card and its partitions can be shared.
+                      description: The ways in which the GPU and its partitions can be shared.
                       type: array
                       items: {type: string, enum: [MPS, TimeSlicing]}
                     mpsClients: &clients
@@ -76,7 +76,7 @@ spec:
                       minimum: 0
                       maximum: 999
                     partitionSupport:
-                      description: Absent if the card cannot be partitioned.
+                      description: Absent if the GPU cannot be partitioned.
                       type: object
                       properties:
                         profiles:
@@ -99,7 +99,7 @@ spec:
                                 maxItems: 32
                                 items: &start {type: integer, minimum: 0, maximum: 999}
                               engines:
-                                description: Parts of which the card has one, and which such a partition takes.
+                                description: Parts of which the GPU has one, and which such a partition takes.
                                 type: array
                                 items: {type: string}
                 currentState:
@@ -108,7 +108,7 @@ spec:
                   properties:
                     uuid: {type: string}
                     driverVersion: {type: string}
-                    linkGroup: {type: string, description: Equal for the node's cards that NVLink joins.}
+                    linkGroup: {type: string, description: Equal for the node's GPUs that NVLink joins.}
                     partitioned: {type: boolean, description: Whether MIG mode is on.}
                     fixedPartitions:
                       description: The partitions that Kerf did not make, and never destroys.
@@ -135,7 +135,7 @@ spec:
                           reason: {type: string}
                           message: {type: string}
                 holders:
-                  description: The claims that the node has prepared on this card.
+                  description: The claims that the node has prepared on this GPU.
                   type: array
                   items:
                     type: object
@@ -147,21 +147,21 @@ spec:
                       namespace: {type: string}
                       claim: {type: string}
                       claimUID: {type: string}
-                      partitionUUID: {type: string, description: Absent for a whole card.}
+                      partitionUUID: {type: string, description: Absent for a whole GPU.}
                 summary:
                   description: For people to read. Programs should read holders and currentState.
                   type: object
                   properties:
                     layout:
                       description: >-
-                        The card's memory from left to right, four characters for each slice. "." is free, "=" held by
+                        The GPU's memory from left to right, four characters for each slice. "." is free, "=" held by
                         one claim, "~" shared, "-" an idle partition that Kerf did not make, and "!" a sick one.
                       type: string
                     namespaces: {type: string, description: 'Those of the holders, with how many claims each has.'}
                     claims: {type: string, description: 'The first eight holders, in the order of the layout.'}
                 conditions:
                   description: >-
-                    The card is offered while Managed, DriverReady and HardwareHealthy are true. While ModeSwitchable is
+                    The GPU is offered while Managed, DriverReady and HardwareHealthy are true. While ModeSwitchable is
                     false, only what its present mode allows is offered. HostReady tells what the host's set-up lacks.
                   type: array
                   x-kubernetes-list-type: map

@@ -7,13 +7,13 @@ groups:
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: Card {{ $labels.pci_bus_id }} of {{ $labels.node }} is unhealthy, and gets no new pods.
+          summary: GPU {{ $labels.pci_bus_id }} of {{ $labels.node }} is unhealthy, and gets no new pods.
       - alert: KerfPartitionUnhealthy
         expr: min by (node, pci_bus_id, partition) (kerf_partition_healthy) == 0
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: Partition {{ $labels.partition }} of card {{ $labels.pci_bus_id }} of {{ $labels.node }} is unhealthy.
+          summary: Partition {{ $labels.partition }} of GPU {{ $labels.pci_bus_id }} of {{ $labels.node }} is unhealthy.
       - alert: KerfGPUDriverUnavailable
         expr: >-
           max by (node, reason)
@@ -27,19 +27,19 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: Card {{ $labels.pci_bus_id }} of {{ $labels.Hostname }} is at {{ $value }} °C.
+          summary: GPU {{ $labels.pci_bus_id }} of {{ $labels.Hostname }} is at {{ $value }} °C.
       - alert: KerfGPURowRemapFailed
-        # A card cannot tell while it has partitions, which does not mend it.
+        # A GPU cannot tell while it has partitions, which does not mend it.
         expr: max by (Hostname, UUID) (last_over_time(DCGM_FI_DEV_ROW_REMAP_FAILURE[1d])) == 1
         labels: {severity: critical}
         annotations:
-          summary: Card {{ $labels.UUID }} of {{ $labels.Hostname }} has bad memory that it cannot replace.
+          summary: GPU {{ $labels.UUID }} of {{ $labels.Hostname }} has bad memory that it cannot replace.
       - alert: KerfTelemetryMissing
         expr: max by (node, pci_bus_id) (kerf_gpu_telemetry_up) == 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: Card {{ $labels.pci_bus_id }} of {{ $labels.node }} gives no readings.
+          summary: GPU {{ $labels.pci_bus_id }} of {{ $labels.node }} gives no readings.
 
   - name: kerf-driver
     rules:
@@ -103,4 +103,4 @@ groups:
         for: 6h
         labels: {severity: info}
         annotations:
-          summary: Pod {{ $labels.namespace }}/{{ $labels.pod }} has left {{ $value }} of a card idle for 6 hours.
+          summary: Pod {{ $labels.namespace }}/{{ $labels.pod }} has left {{ $value }} of a GPU idle for 6 hours.

@@ -18,7 +18,7 @@
 {{- end }}
 {{- end }}
 {{- if not $names }}
-{{- fail "no entry of adapters is enabled, so no card could be served" }}
+{{- fail "no entry of adapters is enabled, so no GPU could be served" }}
 {{- end }}
 {{- end -}}
 

@@ -9,7 +9,7 @@
 {{- end }}
 {{- end }}
 {{- end }}
-# Without kerf-mps no NVIDIA card offers MPS, and the pods of such a class would wait for ever.
+# Without kerf-mps no NVIDIA GPU offers MPS, and the pods of such a class would wait for ever.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

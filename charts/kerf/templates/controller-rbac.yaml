@@ -19,7 +19,7 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaimtemplates]
     verbs: [list, delete]
-  # To evict the pods of a card whose layout changes.
+  # To evict the pods of a GPU whose layout changes.
   - apiGroups: ["", resource.k8s.io]
     resources: [pods, resourceclaims]
     verbs: [get]
@@ -101,7 +101,7 @@ rules:
     resourceNames: [kerf-webhook]
     verbs: [get, list, watch, update, create, patch]
     {{- end }}
-  # To publish a node's cards only while its kerf-node is ready.
+  # To publish a node's GPUs only while its kerf-node is ready.
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]

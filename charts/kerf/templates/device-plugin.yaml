@@ -5,7 +5,7 @@
 {{- if not .Values.dra.enabled }}
 {{- $nvidia := .Values.adapters.nvidia | default dict }}
 {{- if not (and $nvidia.builtIn (dig "enabled" true $nvidia)) }}
-{{- fail "dra.enabled=false serves only NVIDIA's cards, and needs adapters.nvidia enabled and builtIn" }}
+{{- fail "dra.enabled=false serves only NVIDIA's GPUs, and needs adapters.nvidia enabled and builtIn" }}
 {{- end }}
 # Every kerf-node watches this, so a change needs no restart.
 apiVersion: v1

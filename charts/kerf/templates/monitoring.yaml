@@ -18,7 +18,7 @@ spec:
       honorLabels: true
       {{- if eq $program "kerf-node" }}
       relabelings:
-        # These name the workload. A free card must not seem to be held by kerf-node itself.
+        # These name the workload. A free GPU must not seem to be held by kerf-node itself.
         - {action: labeldrop, regex: namespace|pod|container}
         - {action: replace, sourceLabels: [__meta_kubernetes_pod_node_name], targetLabel: node}
       metricRelabelings: {{ toJson $metrics.podMonitors.metricRelabelings }}

@@ -29,7 +29,7 @@ spec:
           command: [/opt/java/bin/java, "@/opt/kerf/mps.args"]
           args: [{{ .Values.mps.directory | quote }}]
           resources: {{ toJson .Values.mps.resources }}
-          # The servers need the cards' device nodes, and each daemon gets a mount namespace for its /dev/shm.
+          # The servers need the GPUs' device nodes, and each daemon gets a mount namespace for its /dev/shm.
           securityContext:
             privileged: true
             readOnlyRootFilesystem: true

@@ -62,7 +62,7 @@ spec:
     {{- include "kerf.preparationStep" $files | nindent 4 }}
 
 {{- else if $values.enabled }}
-{{- /* Only where kerf-node has found cards, within whatever affinity it has itself. */}}
+{{- /* Only where kerf-node has found GPUs, within whatever affinity it has itself. */}}
 {{- $placement := deepCopy $.Values.node }}
 {{- $required := "requiredDuringSchedulingIgnoredDuringExecution" }}
 {{- $affinity := $placement.affinity | default dict }}

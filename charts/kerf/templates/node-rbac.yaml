@@ -40,7 +40,7 @@ rules:
   - apiGroups: [node.k8s.io]
     resources: [runtimeclasses]
     verbs: [list, watch]
-  # To see whether another DRA driver serves the node's cards.
+  # To see whether another DRA driver serves the node's GPUs.
   - apiGroups: [resource.k8s.io]
     resources: [resourceslices]
     verbs: [list, watch]

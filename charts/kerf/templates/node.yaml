@@ -114,7 +114,7 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 5
           resources: {{ toJson $node.resources }}
-          # Changing MIG mode and cutting partitions need root and the cards' device nodes.
+          # Changing MIG mode and cutting partitions need root and the GPUs' device nodes.
           securityContext:
             privileged: true
             readOnlyRootFilesystem: true
@@ -128,7 +128,7 @@ spec:
             - {name: vendors, mountPath: /etc/kerf/vendors, readOnly: true}
             - {name: adapters, mountPath: /run/kerf/adapters, readOnly: true}
             - {name: tmp, mountPath: /tmp}
-            # Each takes a link to its daemon's socket, so that NVML can make it let go of a card.
+            # Each takes a link to its daemon's socket, so that NVML can make it let go of a GPU.
             - {name: persistenced, mountPath: /var/run/nvidia-persistenced}
             - {name: fabricmanager, mountPath: /var/run/nvidia-fabricmanager}
             {{- if $mps.enabled }}

@@ -12,19 +12,19 @@ public final class Names {
     /** On a PhysicalGPU and a ResourceSlice: the node's name, as a {@link DnsNames#labelValue label value}. */
     public static final String NODE_LABEL = DRIVER + "/node";
 
-    /** On a PhysicalGPU: the vendor in lower case. On a Node: the first of the vendors whose cards it has. */
+    /** On a PhysicalGPU: the vendor in lower case. On a Node: the first of the vendors whose GPUs it has. */
     public static final String VENDOR_LABEL = DRIVER + "/vendor";
 
-    /** On a Node, followed by a vendor's name and set to {@code true}: Kerf serves cards of that vendor there. */
+    /** On a Node, followed by a vendor's name and set to {@code true}: Kerf serves GPUs of that vendor there. */
     public static final String VENDOR_LABEL_PREFIX = "vendor." + DRIVER + "/";
 
     /** On a PhysicalGPU: the model, such as {@code h100-80gb-hbm3}. */
     public static final String DEVICE_LABEL = DRIVER + "/device";
 
-    /** On a PhysicalGPU, set to {@code true} by an administrator: no new claim gets the card. */
+    /** On a PhysicalGPU, set to {@code true} by an administrator: no new claim gets the GPU. */
     public static final String CORDON_LABEL = DRIVER + "/cordoned";
 
-    /** On a Node, set to {@code true} by an administrator: Kerf withdraws its cards and lets go of their driver. */
+    /** On a Node, set to {@code true} by an administrator: Kerf withdraws its GPUs and lets go of their driver. */
     public static final String MAINTENANCE_LABEL = DRIVER + "/maintenance";
 
     /** On a Node: the layout that the vendor's state label refers to. The two are written together. */

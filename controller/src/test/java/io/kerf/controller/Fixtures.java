@@ -7,21 +7,21 @@ import io.kerf.api.device.Capabilities.PartitionSupport;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
-import io.kerf.kube.v1alpha1.GPUClass;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
-import io.kerf.api.device.PciInfo;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus.SickPartition;
-import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.gpuclass.CatalogPlanner;
-import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.CatalogPlanner;
+import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.SickPartition;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;
@@ -32,7 +32,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import tools.jackson.databind.JsonNode;
 
-/** Cards, classes and clusters for tests. */
+/** GPUs, classes and clusters for tests. */
 public final class Fixtures {
     public static final Features ALL_GATES = new Features(34, 3, EnumSet.allOf(Gate.class));
     public static final Features NO_GATES = new Features(34, 3, Set.of());
@@ -69,7 +69,7 @@ public final class Fixtures {
         return new Features(minor, patch, ALL_GATES.gates());
     }
 
-    /** A card under construction: idle, healthy and with MIG off, unless told otherwise. */
+    /** A GPU under construction: idle, healthy and with MIG off, unless told otherwise. */
     public static final class Card {
         private final Capabilities model;
         private final int index;

@@ -13,17 +13,17 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Strategy;
+import io.kerf.doctor.probe.ExpectedDevice;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
-import io.kerf.api.device.PciInfo;
-import io.kerf.doctor.probe.ExpectedDevice;
 import io.kerf.node.vfio.Passthrough;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
 
-/** What each card's PhysicalGPU would say. It names no holder, since the report is for others to read. */
+/** What each GPU's PhysicalGPU would say. It names no holder, since the report is for others to read. */
 final class CardSection {
     private CardSection() {}
 
@@ -95,7 +95,7 @@ final class CardSection {
         state.sickPartitions().forEach(sick -> {
             String fault = "%s in partition %s".formatted(sick.message(), sick.slot());
             report.detail("fault", fault);
-            report.problem("card %s: %s".formatted(status.pciInfo().address(), fault));
+            report.problem("GPU %s: %s".formatted(status.pciInfo().address(), fault));
         });
         status.holders().forEach(holder -> report.detail("held", holder.device()));
     }
@@ -130,7 +130,7 @@ final class CardSection {
         String type = condition.getType();
         boolean holds = condition.getStatus().equals("True");
         if (holds && type.equals(PhysicalGPUStatus.MANAGED)) {
-            // Only the cluster knows whether another plugin serves the card.
+            // Only the cluster knows whether another plugin serves the GPU.
             return;
         }
         String verdict = "%s=%s (%s)".formatted(type, condition.getStatus(), condition.getReason());
@@ -140,7 +140,7 @@ final class CardSection {
         if (condition.getStatus().equals("False")
                 && List.of(DRIVER_READY, HARDWARE_HEALTHY).contains(type)
                 && !PhysicalGPUStatus.RUNTIME_REASONS.contains(condition.getReason())) {
-            report.problem("card %s: %s".formatted(card, condition.getMessage()));
+            report.problem("GPU %s: %s".formatted(card, condition.getMessage()));
         }
     }
 }

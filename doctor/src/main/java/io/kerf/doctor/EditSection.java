@@ -41,7 +41,7 @@ final class EditSection {
                             report));
         }
         if (shown.isEmpty()) {
-            report.line("nothing, since no card was inspected");
+            report.line("nothing, since no GPU was inspected");
         }
     }
 

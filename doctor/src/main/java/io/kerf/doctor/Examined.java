@@ -2,15 +2,15 @@ package io.kerf.doctor;
 
 import io.kerf.api.adapter.Card;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
-import io.kerf.api.device.PciInfo;
 import io.kerf.node.hardware.Onlooker;
 import io.kerf.node.inventory.Preview;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A card, as kerf-node would report it.
+ * A GPU, as kerf-node would report it.
  *
  * @param card absent if it was not asked, or did not answer
  */

@@ -3,16 +3,16 @@ package io.kerf.doctor;
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.kerf.api.device.DeviceName;
+import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.gpuclass.Outcome;
-import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.publish.IdleSlices;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Gatherers;
 
-/** What the controller would publish for the cards. */
+/** What the controller would publish for the GPUs. */
 final class SliceSection {
     private static final int NAMES_TO_A_LINE = 4;
 
@@ -29,7 +29,10 @@ final class SliceSection {
         Outcome outcome = assumptions.outcome(catalog);
         Optional.ofNullable(outcome.problem()).ifPresent(problem -> report.field("not ready", problem.message()));
         Optional.ofNullable(outcome.missingGates()).ifPresent(loss -> report.field("gate off", loss));
-        outcome.offers().stream().map(GpuResource::resourceName).sorted().forEach(name -> report.field("resource", name));
+        outcome.offers().stream()
+                .map(GpuResource::resourceName)
+                .sorted()
+                .forEach(name -> report.field("resource", name));
         IdleSlices.of(Visit.NODE, cards, catalog).forEach(slice -> print(slice, report));
     }
 

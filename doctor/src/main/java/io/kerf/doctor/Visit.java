@@ -2,8 +2,8 @@ package io.kerf.doctor;
 
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.Vendor;
-import io.kerf.api.host.Finding;
 import io.kerf.api.device.PciInfo;
+import io.kerf.api.host.Finding;
 import io.kerf.node.hardware.Exclusions;
 import io.kerf.node.hardware.Onlooker;
 import io.kerf.node.hardware.PciBus;
@@ -80,9 +80,9 @@ record Visit(
             String names = vendors.all().stream().map(Vendor::name).collect(Collectors.joining(" or "));
             report.finding(
                     found.isEmpty()
-                            ? Finding.problem(subject, "NoCards", "the PCI bus has no %s card".formatted(names))
+                            ? Finding.problem(subject, "NoCards", "the PCI bus has no %s GPU".formatted(names))
                             : Finding.ok(
-                                    subject, "has %d card%s".formatted(found.size(), found.size() == 1 ? "" : "s")));
+                                    subject, "has %d GPU%s".formatted(found.size(), found.size() == 1 ? "" : "s")));
             return found;
         } catch (IOException e) {
             report.finding(Finding.problem(subject, "NoSysfs", String.valueOf(e.getMessage())));
@@ -117,14 +117,14 @@ record Visit(
         }
     }
 
-    /** Twice, because a card's link group is known only once its peers have been inspected. */
+    /** Twice, because a GPU's link group is known only once its peers have been inspected. */
     private List<Examined> examine(List<PciInfo> found, Vendors vendors, Preview preview) {
         List<Examined> first = atOnce(
                 found, pci -> Examined.by(preview, pci, new Onlooker(vendors, pci.address(), site.callTimeout())));
         return atOnce(first, each -> each.card() == null ? each : each.again(preview));
     }
 
-    /** So that a driver which hangs costs one timeout, and not one for each card. */
+    /** So that a driver which hangs costs one timeout, and not one for each GPU. */
     private static <T, R> List<R> atOnce(List<T> cards, Function<T, R> work) {
         return cards.stream()
                 .gather(Gatherers.mapConcurrent(cards.size(), work))

@@ -121,7 +121,7 @@ class DoctorIT {
                         "only with the feature gate DRAPartitionableDevices",
                         "with gpu-0000-2a-00-0",
                         "1 problem:",
-                        "card 0000:18:00.0")
+                        "GPU 0000:18:00.0")
                 .doesNotContain("mig-0000", "gpu-0000-18-00-0", "gpu-0000-3a-00-0");
     }
 
@@ -166,6 +166,6 @@ class DoctorIT {
         Run run = Machine.init(folder, "--gpus", "none").doctor();
 
         assertThat(run.status()).isOne();
-        assertThat(run.out()).contains("the PCI bus has no nvidia or metax card");
+        assertThat(run.out()).contains("the PCI bus has no nvidia or metax GPU");
     }
 }

@@ -20,7 +20,7 @@ final class LayoutOptions {
     @Option(names = "--layouts-config-map", description = "The ConfigMap that may hold your own layouts.")
     private String configMap = "";
 
-    @Option(names = "--layouts-drain-seconds", description = "How long the pods of a card that changes have to leave.")
+    @Option(names = "--layouts-drain-seconds", description = "How long the pods of a GPU that changes have to leave.")
     private int drainSeconds = 600;
 
     @Option(

@@ -37,7 +37,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** The cards and the claims' files, and the parts that work on them. None of it talks to the cluster or has a loop. */
+/** The GPUs and the claims' files, and the parts that work on them. None of it talks to the cluster or has a loop. */
 final class Machinery implements AutoCloseable {
     final PciBus bus;
     final Exclusions exclusions;

@@ -99,7 +99,7 @@ public final class Main implements Callable<Integer> {
             names = "--exclude-card",
             paramLabel = "CARD",
             showDefaultValue = CommandLine.Help.Visibility.NEVER,
-            description = "The UUID or PCI address of a card to leave alone. May be repeated.")
+            description = "The UUID or PCI address of a GPU to leave alone. May be repeated.")
     private List<String> excluded = new ArrayList<>();
 
     @Option(names = "--health-port", description = "The port of /healthz and /readyz.")

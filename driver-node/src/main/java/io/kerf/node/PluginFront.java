@@ -29,7 +29,7 @@ import java.util.Optional;
 
 /**
  * The parts of Device Plugin mode, wired together. They run in DRA mode too, with no group: then they describe the
- * cards, and see the pods of the other mode out.
+ * GPUs, and see the pods of the other mode out.
  */
 final class PluginFront implements AutoCloseable {
     /** A pod that a restarted kubelet admits before the plugin is back fails for good. */
@@ -108,7 +108,7 @@ final class PluginFront implements AutoCloseable {
                 .toList();
     }
 
-    /** Whether the cards are whole and the group asks for no layout. Empty until both are known. */
+    /** Whether the GPUs are whole and the group asks for no layout. Empty until both are known. */
     Optional<Boolean> hasDefaultLayout() {
         return !scene.hasStock() || (enabled && group().isEmpty())
                 ? Optional.empty()

@@ -8,7 +8,7 @@ import picocli.CommandLine.Option;
 final class PluginOptions {
     @Option(
             names = "--device-plugin-namespace",
-            description = "The namespace of the ConfigMap kerf-device-plugin. With it, cards are offered through the"
+            description = "The namespace of the ConfigMap kerf-device-plugin. With it, GPUs are offered through the"
                     + " device plugin API rather than DRA.")
     private String namespace = "";
 
@@ -19,7 +19,7 @@ final class PluginOptions {
     Optional<PluginSettings> settings(PluginDialect dialect, boolean builtIn) {
         if (!builtIn && !namespace.isEmpty()) {
             throw new IllegalArgumentException(
-                    "Device Plugin mode would serve no card: gpu-supported-vendors must have %s with builtIn: true"
+                    "Device Plugin mode would serve no GPU: gpu-supported-vendors must have %s with builtIn: true"
                             .formatted(dialect.vendor()));
         }
         return builtIn ? Optional.of(new PluginSettings(dialect, namespace, configMap)) : Optional.empty();

@@ -25,7 +25,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Prepares and releases a made-up claim on a made-up card, all in a scratch folder. The first pass through that code takes
+ * Prepares and releases a made-up claim on a made-up GPU, all in a scratch folder. The first pass through that code takes
  * many times as long as any other, and no pod should have to wait for it.
  */
 final class Rehearsal {
@@ -77,7 +77,7 @@ final class Rehearsal {
                 settings, List.of(new Prop()), Withdrawals.NONE, MpsPause.NONE, _ -> false, Optional::empty, _ -> {});
     }
 
-    /** Has a whole card at any address. */
+    /** Has a whole GPU at any address. */
     private static final class Prop implements Adapter {
         @Override
         public Vendor vendor() {

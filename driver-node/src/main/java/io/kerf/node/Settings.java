@@ -15,7 +15,7 @@ import java.util.List;
  * @param dev the host's {@code /dev}, likewise
  * @param bootId the file in which the host's kernel names this boot
  * @param pods the kubelet's folder of pods, as this process sees it
- * @param period between two looks at the cards and the sockets
+ * @param period between two looks at the GPUs and the sockets
  * @param callTimeout for one call to the adapter
  * @param claimTimeout for all the work on one claim
  */

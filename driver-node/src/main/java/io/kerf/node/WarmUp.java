@@ -6,7 +6,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs the code of a prepare before the kubelet's first call does. It asks no card, touches no claim's record, and its
+ * Runs the code of a prepare before the kubelet's first call does. It asks no GPU, touches no claim's record, and its
  * failure costs only time.
  */
 final class WarmUp {

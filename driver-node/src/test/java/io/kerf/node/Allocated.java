@@ -15,9 +15,9 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimSpecBuilder;
 import io.kerf.api.Names;
+import io.kerf.api.config.SharingConfig;
 import io.kerf.kube.config.DeviceConfig;
 import io.kerf.kube.config.DeviceConfigs;
-import io.kerf.api.config.SharingConfig;
 import io.kerf.kube.config.VfioOffer;
 import java.util.List;
 import java.util.stream.Stream;
@@ -77,7 +77,7 @@ public final class Allocated {
                 .build();
     }
 
-    /** A claim with a VfioDeviceConfig, whose one request has these cards from a class that offers passthrough. */
+    /** A claim with a VfioDeviceConfig, whose one request has these GPUs from a class that offers passthrough. */
     public static ResourceClaim passthrough(String name, String... devices) {
         ResourceClaim claim = claim(
                 name,

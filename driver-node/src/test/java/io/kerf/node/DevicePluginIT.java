@@ -36,7 +36,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Device Plugin mode with the real NVIDIA adapter, on two simulated cards. */
+/** Device Plugin mode with the real NVIDIA adapter, on two simulated GPUs. */
 class DevicePluginIT {
     private static final String GPU = "nvidia.com/gpu";
     private static final String SLICED = "sharing: {timeSlicing: {resources: [{name: gpu, replicas: 3}]}}";

@@ -59,7 +59,7 @@ class EveryStepIT extends WithSharedCards {
         private final String neighbour;
         private final String devices;
 
-        /** The neighbour is a device of the same card, held all along. */
+        /** The neighbour is a device of the same GPU, held all along. */
         Scene(String neighbour, String... devices) {
             this.neighbour = neighbour;
             this.devices = String.join(" ", devices);
@@ -274,7 +274,7 @@ class EveryStepIT extends WithSharedCards {
         return blows;
     }
 
-    /** Within a call to the adapter, only a change to the card makes one moment of death differ from another. */
+    /** Within a call to the adapter, only a change to the GPU makes one moment of death differ from another. */
     private List<Blow> blowsAt(String call, int count) {
         List<Blow> blows = new ArrayList<>();
         boolean changes = !call.matches(".*Get.*|Init.*|Shutdown");

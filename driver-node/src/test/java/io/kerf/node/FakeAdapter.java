@@ -24,7 +24,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** Cards in memory that refuse what hardware refuses. Calls can be made to fail or hang. */
+/** GPUs in memory that refuse what hardware refuses. Calls can be made to fail or hang. */
 public final class FakeAdapter implements Adapter {
     public static final Vendor VENDOR = new Vendor(
             "acme", "1234", List.of("acme.com/gpu"), List.of("gpu.acme.com"), Map.of("acme.com/clients", "paused"));
@@ -94,7 +94,7 @@ public final class FakeAdapter implements Adapter {
     public void setPartitioned(PciAddress card, boolean wanted) throws AdapterException {
         enter("setPartitioned " + card);
         if (on(card).findAny().isPresent()) {
-            throw new AdapterException(Reason.BUSY, "the card has partitions");
+            throw new AdapterException(Reason.BUSY, "the GPU has partitions");
         }
         if (wanted) {
             partitioned.add(card);

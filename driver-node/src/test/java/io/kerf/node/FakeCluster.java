@@ -152,7 +152,7 @@ final class FakeCluster implements AutoCloseable {
                 .get();
     }
 
-    /** Waits until the card has a status that passes the assertions. */
+    /** Waits until the GPU has a status that passes the assertions. */
     void awaitStatus(PciAddress card, Consumer<PhysicalGPUStatus> assertions) {
         TestNode.eventually(() -> {
             PhysicalGPU gpu = gpu(card);

@@ -10,10 +10,10 @@ import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.kerf.api.Names;
-import io.kerf.api.device.PciInfo;
 import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.node.kubelet.wire.Claim;
@@ -37,8 +37,7 @@ class InventoryTest extends WithFakeCards {
 
         cluster.awaitStatus(OTHER_CARD, _ -> {});
         cluster.awaitStatus(CARD, status -> {
-            assertThat(status.pciInfo())
-                    .isEqualTo(new PciInfo(CARD, "0302", "1234", "2330", 1, "pci0000:17"));
+            assertThat(status.pciInfo()).isEqualTo(new PciInfo(CARD, "0302", "1234", "2330", 1, "pci0000:17"));
             assertThat(status.capabilities()).isEqualTo(FakeAdapter.CAPABILITIES);
             assertThat(status.conditions())
                     .filteredOn(condition -> condition.getStatus().equals("True"))

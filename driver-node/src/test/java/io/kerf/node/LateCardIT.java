@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
 
-/** A card that the driver takes after NVML was opened. */
+/** A GPU that the driver takes after NVML was opened. */
 class LateCardIT extends WithPassthrough {
     @Test
     void itIsServedWithoutARestartAndTheOtherStaysWatched() throws IOException {
@@ -23,7 +23,7 @@ class LateCardIT extends WithPassthrough {
         tell("unbind", CARD);
         tell("unbind", OTHER_CARD);
         label(Names.MAINTENANCE_LABEL, null);
-        awaitDriver(CARD, "False", "does not have this card");
+        awaitDriver(CARD, "False", "does not have this GPU");
 
         tell("bind", CARD);
         awaitWell(CARD);
@@ -35,7 +35,7 @@ class LateCardIT extends WithPassthrough {
         int opened = machine.calls("InitWithFlags");
         awaitPolls();
         assertThat(machine.calls("InitWithFlags"))
-                .as("while the card is unbound")
+                .as("while the GPU is unbound")
                 .isEqualTo(opened);
 
         tell("bind", OTHER_CARD);
@@ -54,7 +54,7 @@ class LateCardIT extends WithPassthrough {
         machine.gpusim("fail", "DeviceGetHandleByPciBusId", "NOT_FOUND", "--gpu", "1");
         restart();
         awaitWell(CARD);
-        awaitDriver(OTHER_CARD, "False", "does not have this card");
+        awaitDriver(OTHER_CARD, "False", "does not have this GPU");
 
         int polls = machine.calls("DeviceGetFieldValues");
         TestNode.eventually(

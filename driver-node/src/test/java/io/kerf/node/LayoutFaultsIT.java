@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 /** Failures, crashes and reboots in the middle of a change. */
 class LayoutFaultsIT extends WithLayouts {
-    /** From all-disabled on one card and two halves on the other: a switch and a cut, two removals and a cut. */
+    /** From all-disabled on one GPU and two halves on the other: a switch and a cut, two removals and a cut. */
     private static final int STEPS = 5;
 
     private static final String FILE = """
@@ -61,7 +61,7 @@ class LayoutFaultsIT extends WithLayouts {
         for (int step = 1; step <= STEPS; step++) {
             request("before", "success");
             var left = new AtomicInteger(step);
-            // From that step on nothing reaches the cards, and what is written meanwhile is thrown away.
+            // From that step on nothing reaches the GPUs, and what is written meanwhile is thrown away.
             beforeChange = () -> {
                 if (left.decrementAndGet() == 0) {
                     Files.copy(journal, atDeath);

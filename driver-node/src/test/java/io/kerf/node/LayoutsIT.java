@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 
-/** What a label does to the cards. The tests release claims themselves, as the controller's evictions would. */
+/** What a label does to the GPUs. The tests release claims themselves, as the controller's evictions would. */
 class LayoutsIT extends WithLayouts {
     private static final String FILE = """
             version: v1
@@ -89,10 +89,10 @@ class LayoutsIT extends WithLayouts {
         Map.of(
                         "typo", "there is no such layout; there are split, crowded, foreign, elsewhere, all-1g.10gb",
                         "crowded",
-                                "line 8: the NVIDIA A100-SXM4-80GB, card 1 (0000:2a:00.0), has no room for 1 x 1g.10gb + 2 x",
+                                "line 8: the NVIDIA A100-SXM4-80GB, GPU 1 (0000:2a:00.0), has no room for 1 x 1g.10gb + 2 x",
                         "foreign", "cannot be cut into 1g.5gb, only into [1g.10gb,",
-                        "elsewhere", "covers none of the node's cards",
-                        "all-disabled", "/budgeted are still in use, so no card was changed")
+                        "elsewhere", "covers none of the node's GPUs",
+                        "all-disabled", "/budgeted are still in use, so no GPU was changed")
                 .forEach((layout, cause) -> {
                     label(REQUEST, layout);
                     awaitFailure(layout, cause);
@@ -127,7 +127,7 @@ class LayoutsIT extends WithLayouts {
         start();
         request("everywhere", "success");
         label(REQUEST, "named");
-        awaitFailure("named", "card 2", "cannot be partitioned");
+        awaitFailure("named", "GPU 2", "cannot be partitioned");
         assertThat(shapes()).containsExactly(HALVES, HALVES, "whole");
     }
 

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
-/** The agent with NVIDIA's adapter inside it and MetaX's behind a socket, on simulated cards. */
+/** The agent with NVIDIA's adapter inside it and MetaX's behind a socket, on simulated GPUs. */
 class MetaxNodeIT {
     private static final PciAddress CARD = PciAddress.parse("0000:40:00.0");
     private static final String WHOLE = "gpu-0000-40-00-0";

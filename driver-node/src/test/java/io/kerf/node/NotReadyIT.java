@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Sound cards on which no container could compute, or whose mode cannot be switched. */
+/** Sound GPUs on which no container could compute, or whose mode cannot be switched. */
 class NotReadyIT extends WithPassthrough {
     @ParameterizedTest
     @CsvSource({
@@ -29,7 +29,7 @@ class NotReadyIT extends WithPassthrough {
         assertRefusedWithNothingChanged(claim, words);
 
         machine.gpusim(cure.split(" "));
-        awaitDriver(CARD, "True", "the vendor's driver has the card");
+        awaitDriver(CARD, "True", "the vendor's driver has the GPU");
         kubelet.prepare(claim);
     }
 
@@ -78,7 +78,7 @@ class NotReadyIT extends WithPassthrough {
         machine.gpusim("hold", "0");
         startWatching();
         assertThat(kubelet.tryPrepare(cluster.allocate("part", mig("1g10gb-at0"))))
-                .contains("holds the card");
+                .contains("holds the GPU");
         cluster.awaitCondition(CARD, "ModeSwitchable", "False", "dcgm-exporter");
 
         restart();

@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The agent with the real NVIDIA adapter, on simulated cards. */
+/** The agent with the real NVIDIA adapter, on simulated GPUs. */
 class NvidiaNodeIT {
     @TempDir
     Path root;
@@ -153,7 +153,7 @@ class NvidiaNodeIT {
                 .toArray(Claim[]::new);
         machine.gpusim("hang", "DeviceCreateGpuInstanceWithPlacement", "--gpu", "0");
 
-        assertThat(kubelet.tryPrepare(stuck)).contains("card 0000:18:00.0 does not answer");
+        assertThat(kubelet.tryPrepare(stuck)).contains("GPU 0000:18:00.0 does not answer");
         kubelet.prepare(others);
         cluster.awaitCondition(CARD, "HardwareHealthy", "False", "does not answer");
 
@@ -209,8 +209,8 @@ class NvidiaNodeIT {
         start();
         Claim claim = cluster.allocate("train", migMode ? WHOLE : mig("1g10gb-at0"));
 
-        assertThat(kubelet.tryPrepare(claim)).contains("holds the card");
-        cluster.awaitCondition(CARD, "ModeSwitchable", "False", "holds the card");
+        assertThat(kubelet.tryPrepare(claim)).contains("holds the GPU");
+        cluster.awaitCondition(CARD, "ModeSwitchable", "False", "holds the GPU");
         assertThat(machine.firstCard().path("migPending").booleanValue()).isEqualTo(migMode);
         assertThat(node.records).isEmptyDirectory();
 

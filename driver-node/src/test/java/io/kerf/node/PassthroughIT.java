@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** A card goes to a virtual machine and comes back. */
+/** A GPU goes to a virtual machine and comes back. */
 @Execution(ExecutionMode.CONCURRENT)
 class PassthroughIT extends WithPassthrough {
     @Test
@@ -225,10 +225,10 @@ class PassthroughIT extends WithPassthrough {
         JsonNode before = cards();
         restart();
         awaitDriver(CARD, "True", "serves only virtual machines");
-        awaitDriver(OTHER_CARD, "False", "does not have this card");
+        awaitDriver(OTHER_CARD, "False", "does not have this GPU");
         assertThat(cluster.gpu(CARD).getStatus().capabilities()).isEqualTo(Capabilities.unknown("10de:2330"));
         assertRefusedWithNothingChanged(cluster.allocate("whole", WHOLE), "can only be passed through");
-        assertRefusedWithNothingChanged(passthrough("driverless", OTHER_WHOLE), "does not have this card");
+        assertRefusedWithNothingChanged(passthrough("driverless", OTHER_WHOLE), "does not have this GPU");
         Claim claim = passthrough("vm", WHOLE);
 
         kubelet.prepare(claim);

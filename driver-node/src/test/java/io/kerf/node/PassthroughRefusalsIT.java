@@ -19,7 +19,7 @@ import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import tools.jackson.databind.JsonNode;
 
-/** What keeps a card from a virtual machine, and what is left of the attempt. */
+/** What keeps a GPU from a virtual machine, and what is left of the attempt. */
 @Execution(ExecutionMode.CONCURRENT)
 class PassthroughRefusalsIT extends WithPassthrough {
     @Test
@@ -86,7 +86,7 @@ class PassthroughRefusalsIT extends WithPassthrough {
         machine.gpusim("hang", "DeviceGetFieldValues", "--gpu", "1");
         awaitSick(OTHER_CARD, "does not answer");
 
-        assertRefusedWithNothingChanged(passthrough("vm", WHOLE), "a call about another card has not returned");
+        assertRefusedWithNothingChanged(passthrough("vm", WHOLE), "a call about another GPU has not returned");
 
         assertServedWhole();
     }
@@ -115,7 +115,7 @@ class PassthroughRefusalsIT extends WithPassthrough {
 
         assertThat(kubelet.tryPrepare(claim)).contains("unbind 0000:18:00.0 from nvidia", "has not returned in time");
 
-        awaitDriver(CARD, "False", "has not given the card back");
+        awaitDriver(CARD, "False", "has not given the GPU back");
         kubelet.unprepare(claim);
         kubelet.prepare(cluster.allocate("other", OTHER_WHOLE));
         machine.gpusim("xid", "1", "61");
@@ -136,7 +136,7 @@ class PassthroughRefusalsIT extends WithPassthrough {
 
         kubelet.unprepare(claim);
 
-        awaitDriver(CARD, "False", "has not given the card back");
+        awaitDriver(CARD, "False", "has not given the GPU back");
         machine.gpusim("clear");
         eventually(() -> assertThat(node.record(claim)).doesNotExist());
         assertServedWhole();

@@ -232,7 +232,7 @@ class PrepareTest extends WithFakeCards {
         Claim claim = cluster.allocate("train", mig("1g10gb-at0"));
 
         assertThat(kubelet.tryPrepare(claim))
-                .contains("card 0000:18:00.0 does not answer", "create partition 1g.10gb at 0");
+                .contains("GPU 0000:18:00.0 does not answer", "create partition 1g.10gb at 0");
         adapter.calls.clear();
         kubelet.unprepare(claim);
         kubelet.prepare(cluster.allocate("neighbour", OTHER_WHOLE));

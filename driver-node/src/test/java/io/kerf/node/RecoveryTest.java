@@ -122,7 +122,7 @@ class RecoveryTest extends WithFakeCards {
     void aPartitionThatSomeoneElseMadeAfterARebootIsNotDestroyed() throws IOException {
         Claim claim = run("train", PART);
         node.stop();
-        // The partition that the fake card still has stands for the other's.
+        // The partition that the fake GPU still has stands for the other's.
         Files.writeString(node.bootId, "second");
         node.start(adapter);
         kubelet.prepare(claim);

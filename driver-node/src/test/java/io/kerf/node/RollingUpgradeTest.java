@@ -18,7 +18,7 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Two live instances on one node's files and cards. */
+/** Two live instances on one node's files and GPUs. */
 class RollingUpgradeTest extends WithFakeCards {
     private Agent old;
 

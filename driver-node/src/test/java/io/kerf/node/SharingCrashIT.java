@@ -24,7 +24,7 @@ class SharingCrashIT extends WithSharedCards {
     @CsvSource({MPS + ", true", MPS + ", false", TS + ", true", "mig-0000-18-00-0-1g10gb-at6-mps, false"})
     void afterACrashAtAnyStepTheCardEndsAsItWasFound(String device, boolean retried) throws IOException {
         start("--gpus", "h100:1");
-        // Cutting a partition resets the card, and these settings with it.
+        // Cutting a partition resets the GPU, and these settings with it.
         if (device.startsWith(TestNode.WHOLE)) {
             machine.smi("-c", "PROHIBITED");
             machine.smi("compute-policy", "--set-timeslice", "1");

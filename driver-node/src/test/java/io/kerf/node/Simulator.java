@@ -55,7 +55,7 @@ record Simulator(Path root) {
         return firstCard().path("migCurrent").booleanValue();
     }
 
-    /** The first card's instances, such as {@code 1g.10gb at 6}. */
+    /** The first GPU's instances, such as {@code 1g.10gb at 6}. */
     List<String> instances() {
         return firstCard()
                 .path("instances")

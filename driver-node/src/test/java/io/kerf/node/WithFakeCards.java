@@ -9,7 +9,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A node with two fake cards, not yet started. */
+/** A node with two fake GPUs, not yet started. */
 abstract class WithFakeCards {
     final FakeAdapter adapter = new FakeAdapter();
     TestNode node;

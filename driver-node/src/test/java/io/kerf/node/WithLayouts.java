@@ -24,7 +24,7 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The agent with NVIDIA's layouts, on simulated cards. */
+/** The agent with NVIDIA's layouts, on simulated GPUs. */
 abstract class WithLayouts {
     static final String REQUEST = "nvidia.com/mig.config";
     static final String STATE = "nvidia.com/mig.config.state";
@@ -44,7 +44,7 @@ abstract class WithLayouts {
     /** Whether the agent also labels the node, as it does in production. */
     boolean labels;
 
-    /** Called before each call to the adapter that changes a card. */
+    /** Called before each call to the adapter that changes a GPU. */
     volatile Hook beforeChange = () -> {};
 
     interface Hook {
@@ -141,7 +141,7 @@ abstract class WithLayouts {
         cluster.client.resource(map).createOr(existing -> existing.update());
     }
 
-    /** Each card's shape, by the simulator's word. */
+    /** Each GPU's shape, by the simulator's word. */
     List<String> shapes() {
         return machine.status()
                 .path("gpus")

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.BeforeEach;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Two simulated cards whose sysfs acts on writes. A test arranges the machine, and then starts the agent. */
+/** Two simulated GPUs whose sysfs acts on writes. A test arranges the machine, and then starts the agent. */
 abstract class WithPassthrough extends WithSimulatedCards {
     @BeforeEach
     void buildMachine() {
@@ -39,7 +39,7 @@ abstract class WithPassthrough extends WithSimulatedCards {
         return machine.status().path("gpus");
     }
 
-    /** Empty for a card that has none. */
+    /** Empty for a GPU that has none. */
     List<String> drivers() {
         return cards().valueStream()
                 .map(card -> card.path("kernelDriver").stringValue(""))
@@ -73,9 +73,9 @@ abstract class WithPassthrough extends WithSimulatedCards {
         assertThat(List.of(node.record(claim), node.spec(claim))).noneMatch(Files::exists);
     }
 
-    /** Shows that the card is back with the adapter, and watched. */
+    /** Shows that the GPU is back with the adapter, and watched. */
     void assertServedWhole() {
-        awaitDriver(TestNode.CARD, "True", "the vendor's driver has the card");
+        awaitDriver(TestNode.CARD, "True", "the vendor's driver has the GPU");
         Claim next = cluster.allocate("next", TestNode.WHOLE);
         kubelet.prepare(next);
         assertThat(nodes(next)).containsExactly("/dev/nvidia1 195:1");

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The agent with the real NVIDIA adapter and MPS supervisor, on simulated cards. Only mounting is faked. */
+/** The agent with the real NVIDIA adapter and MPS supervisor, on simulated GPUs. Only mounting is faked. */
 abstract class WithSharedCards {
     static final String MPS = TestNode.WHOLE + "-mps";
     static final String TS = TestNode.WHOLE + "-ts";

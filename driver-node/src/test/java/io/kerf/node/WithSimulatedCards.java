@@ -13,7 +13,7 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The agent with the real NVIDIA adapter, on simulated cards. */
+/** The agent with the real NVIDIA adapter, on simulated GPUs. */
 abstract class WithSimulatedCards {
     @TempDir
     Path root;
@@ -31,7 +31,7 @@ abstract class WithSimulatedCards {
         kubelet = node.kubelet;
     }
 
-    /** Returns once the first two cards are watched. */
+    /** Returns once the first two GPUs are watched. */
     void start(String... options) throws IOException {
         build(options);
         restart();
@@ -67,14 +67,14 @@ abstract class WithSimulatedCards {
         cluster.awaitCondition(card, "HardwareHealthy", "False", cause);
     }
 
-    /** Waits until the agent has asked after the cards' health several times. */
+    /** Waits until the agent has asked after the GPUs' health several times. */
     void awaitPolls() {
         int before = machine.calls("DeviceGetFieldValues");
         TestNode.eventually(
                 () -> assertThat(machine.calls("DeviceGetFieldValues")).isGreaterThan(before + 8));
     }
 
-    /** The reasons of the card's Events. */
+    /** The reasons of the GPU's Events. */
     List<String> events(PciAddress card) {
         return cluster.client.v1().events().inNamespace("default").list().getItems().stream()
                 .filter(event -> event.getInvolvedObject().getName().equals(PhysicalGPU.name(FakeCluster.NODE, card)))

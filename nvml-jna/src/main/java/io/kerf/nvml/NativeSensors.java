@@ -108,7 +108,7 @@ final class NativeSensors implements Sensors {
                 values.put(wanted.getKey(), number(field));
             });
         }
-        // No working memory is that cold: it is a card without the sensor.
+        // No working memory is that cold: it is a GPU without the sensor.
         values.remove(Sensor.MEMORY_TEMPERATURE_CELSIUS, 0.0);
     }
 

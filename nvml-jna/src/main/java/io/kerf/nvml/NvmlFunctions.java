@@ -70,7 +70,7 @@ interface NvmlFunctions {
 
     void nvmlDeviceGetFieldValues(Pointer device, int valuesCount, nvmlFieldValue_t values) throws NvmlException;
 
-    /** Deprecated, but the only form that every driver for an NVSwitch card has. */
+    /** Deprecated, but the only form that every driver for an NVSwitch GPU has. */
     void nvmlDeviceGetGpuFabricInfo(Pointer device, nvmlGpuFabricInfo_t info) throws NvmlException;
 
     void nvmlDeviceGetSupportedEventTypes(Pointer device, LongByReference eventTypes) throws NvmlException;

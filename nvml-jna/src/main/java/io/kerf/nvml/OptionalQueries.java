@@ -47,7 +47,7 @@ public final class OptionalQueries {
             throw failure;
         }
         complete &= failure.is(NOT_SUPPORTED, FUNCTION_NOT_FOUND);
-        String line = "card %s: Kerf does without %s: %s".formatted(busId, what, failure.getMessage());
+        String line = "GPU %s: Kerf does without %s: %s".formatted(busId, what, failure.getMessage());
         if (logged.add(line)) {
             LOG.log(Level.WARNING, line);
         }

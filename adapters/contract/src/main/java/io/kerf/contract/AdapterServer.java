@@ -42,7 +42,7 @@ public final class AdapterServer implements AutoCloseable {
             Adapter adapter = adapters.apply(environment);
             AdapterServer server = serve(adapter, environment.socket());
             Runtime.getRuntime().addShutdownHook(new Thread(server::close));
-            LOG.log(INFO, "serving {0} cards on {1}", adapter.vendor().name(), environment.socket());
+            LOG.log(INFO, "serving {0} GPUs on {1}", adapter.vendor().name(), environment.socket());
             server.server.awaitTermination();
         } catch (IOException | IllegalArgumentException e) {
             LOG.log(ERROR, "cannot start: {0}", e.toString());
@@ -73,7 +73,7 @@ public final class AdapterServer implements AutoCloseable {
         }
     }
 
-    /** A pod that was deleted by force may still be changing a card. The lock goes only with its process. */
+    /** A pod that was deleted by force may still be changing a GPU. The lock goes only with its process. */
     private static boolean acquire(FileChannel lock) throws IOException {
         try {
             return lock.tryLock() != null;

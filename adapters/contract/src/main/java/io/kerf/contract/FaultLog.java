@@ -10,7 +10,7 @@ import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Keeps one card's faults, which an adapter tells once, until the node has acknowledged them. Used in the card's turn. */
+/** Keeps one GPU's faults, which an adapter tells once, until the node has acknowledged them. Used in the GPU's turn. */
 final class FaultLog {
     /** Begins each cursor, so that those of an earlier process acknowledge nothing. */
     private final String life = UUID.randomUUID() + "/";

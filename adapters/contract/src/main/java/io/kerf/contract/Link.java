@@ -84,7 +84,7 @@ final class Link implements AutoCloseable {
         optional(operation, Empty.getDefaultInstance(), exchange);
     }
 
-    /** Holds no lock while it dials, so that no card waits for another's greeting. */
+    /** Holds no lock while it dials, so that no GPU waits for another's greeting. */
     private ManagedChannel channel(String operation) throws AdapterException {
         ManagedChannel known = current.get();
         if (known != null && known.getState(false) == ConnectivityState.READY) {
@@ -104,7 +104,7 @@ final class Link implements AutoCloseable {
 
     /**
      * Gives a hung adapter's channel up, so that later calls fail at the greeting. It asks on a channel of its own, since
-     * another card's call may have given this one up already, and that would pass for the end of the adapter.
+     * another GPU's call may have given this one up already, and that would pass for the end of the adapter.
      */
     private void requireAlive(ManagedChannel suspect, String operation) throws AdapterException {
         ManagedChannel probe = Transport.dial(socket);

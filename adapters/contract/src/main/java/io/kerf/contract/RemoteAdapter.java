@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The adapter behind a socket. Every answer is checked before it is believed. An adapter that is dead or hung counts as
- * a driver that is unavailable, so its cards are withdrawn without being called sick, and their pods can still end.
+ * a driver that is unavailable, so its GPUs are withdrawn without being called sick, and their pods can still end.
  */
 public final class RemoteAdapter implements Adapter, AutoCloseable {
     private final Vendor vendor;

@@ -14,7 +14,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs each card's calls one at a time. The node cannot see to that, since a call that it has given up on may still be
+ * Runs each GPU's calls one at a time. The node cannot see to that, since a call that it has given up on may still be
  * running here, or waiting: a partition made late would outlive the release that was meant to remove it.
  */
 final class Turns {
@@ -36,7 +36,7 @@ final class Turns {
         Deadline due = Context.current().getDeadline();
         if ((holderDue != null && holderDue.isExpired()) || !await(turn.lock, due)) {
             throw new AdapterException(
-                    Reason.CARD_LOST, "card %s does not answer: an earlier call has not returned".formatted(card));
+                    Reason.CARD_LOST, "GPU %s does not answer: an earlier call has not returned".formatted(card));
         }
         try {
             if (Context.current().isCancelled() || (due != null && due.isExpired())) {

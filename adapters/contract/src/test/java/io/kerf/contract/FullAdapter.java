@@ -33,7 +33,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Two cards in memory, with every optional part of the contract. Tests override what they want broken. */
+/** Two GPUs in memory, with every optional part of the contract. Tests override what they want broken. */
 public class FullAdapter implements Adapter {
     public static final Vendor VENDOR = new Vendor("acme", "1234", List.of(), List.of(), Map.of());
     public static final PciAddress CARD = PciAddress.parse("0000:18:00.0");
@@ -199,7 +199,7 @@ public class FullAdapter implements Adapter {
 
     private void require(PciAddress card) throws AdapterException {
         if (!modes.containsKey(card)) {
-            throw new AdapterException(Reason.DRIVER_UNAVAILABLE, "there is no card " + card);
+            throw new AdapterException(Reason.DRIVER_UNAVAILABLE, "there is no GPU " + card);
         }
     }
 }

@@ -41,7 +41,7 @@ public class LeastService extends AdapterGrpc.AdapterImplBase {
             return true;
         }
         Status status = address.contains(":") ? Status.NOT_FOUND : Status.INVALID_ARGUMENT;
-        caller.onError(status.withDescription("no card " + address).asException());
+        caller.onError(status.withDescription("no GPU " + address).asException());
         return false;
     }
 

@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  * Everything that knows a vendor.
  *
  * <p>An adapter keeps no record of claims and decides nothing: it reads and changes hardware. Every change is
- * idempotent, so that the node can repeat it after a crash. The node makes one call at a time for each card, on a
- * platform thread, and stops waiting at a deadline; calls for different cards run at once and must not wait for each
+ * idempotent, so that the node can repeat it after a crash. The node makes one call at a time for each GPU, on a
+ * platform thread, and stops waiting at a deadline; calls for different GPUs run at once and must not wait for each
  * other. An adapter opens the vendor's driver when a call first needs it, and tries again if that failed.
  *
- * <p>Three methods serve whole cards, and the rest are optional. {@code adapter.proto} is the same contract over gRPC.
+ * <p>Three methods serve whole GPUs, and the rest are optional. {@code adapter.proto} is the same contract over gRPC.
  */
 public interface Adapter {
     Vendor vendor();
@@ -50,8 +50,8 @@ public interface Adapter {
     ContainerEdits deviceEdits(DeviceId device) throws AdapterException;
 
     /**
-     * The present values of the card's settings that {@link #startSharing} would change, in the adapter's own words. The
-     * node stores them, for {@link #restoreSettings}. This and the six calls below matter only to an adapter whose cards
+     * The present values of the GPU's settings that {@link #startSharing} would change, in the adapter's own words. The
+     * node stores them, for {@link #restoreSettings}. This and the six calls below matter only to an adapter whose GPUs
      * list a strategy.
      */
     default Map<String, String> sharingSettings(DeviceName device, @Nullable Interval interval)
@@ -63,7 +63,7 @@ public interface Adapter {
      * Returns once the device, which must exist, can serve shares by its strategy. Called for every share, so it must
      * not disturb those that run.
      *
-     * @param interval absent to leave the card's as it is
+     * @param interval absent to leave the GPU's as it is
      */
     default void startSharing(DeviceName device, @Nullable Interval interval) throws AdapterException {
         throw new AdapterException(AdapterException.Reason.UNSUPPORTED, "cannot share " + device.hardware());
@@ -89,26 +89,26 @@ public interface Adapter {
     /** Removes what {@link #openShare} made on the device for this claim. Succeeds if there is nothing. */
     default void closeShares(DeviceName device, String claim) throws AdapterException {}
 
-    /** Ends whatever {@link #startSharing} left running, even if the card or its driver is gone. */
+    /** Ends whatever {@link #startSharing} left running, even if the GPU or its driver is gone. */
     default void stopSharing(DeviceName device) throws AdapterException {}
 
     /**
-     * Those of the card's settings that differ from what it has when its kernel driver takes it afresh, as after a time in
+     * Those of the GPU's settings that differ from what it has when its kernel driver takes it afresh, as after a time in
      * a virtual machine. The node stores them, for {@link #restoreSettings}. This and {@link #vacate} are optional: the
-     * node itself moves the card between kernel drivers.
+     * node itself moves the GPU between kernel drivers.
      */
     default Map<String, String> passthroughSettings(PciAddress card) throws AdapterException {
         return Map.of();
     }
 
-    /** Ends whatever of the vendor's own keeps an idle card open, since its kernel driver is about to lose it. */
+    /** Ends whatever of the vendor's own keeps an idle GPU open, since its kernel driver is about to lose it. */
     default void vacate(PciAddress card) throws AdapterException {}
 
     /** Puts back some or all of what {@link #sharingSettings} or {@link #passthroughSettings} returned. */
     default void restoreSettings(PciAddress card, Map<String, String> settings) throws AdapterException {}
 
     /**
-     * The faults that have struck the card since the last call, each told once. The first call starts the watch, and
+     * The faults that have struck the GPU since the last call, each told once. The first call starts the watch, and
      * {@link #disconnect} ends it. It waits for nothing: the node polls, and remembers. This and {@link #diagnose} are
      * optional.
      */
@@ -121,14 +121,14 @@ public interface Adapter {
     }
 
     /**
-     * The card's present readings. Optional. So that no claim waits for it, this alone is called beside the card's other
-     * calls, though never twice at once for one card: it must change nothing, hold no lock that they need, and leave out
+     * The GPU's present readings. Optional. So that no claim waits for it, this alone is called beside the GPU's other
+     * calls, though never twice at once for one GPU: it must change nothing, hold no lock that they need, and leave out
      * a partition that vanishes under it.
      */
     default Telemetry telemetry(PciAddress card) throws AdapterException {
         return Telemetry.NONE;
     }
 
-    /** Lets go of the vendor's driver, so that others can reconfigure the cards. A later call opens it again. */
+    /** Lets go of the vendor's driver, so that others can reconfigure the GPUs. A later call opens it again. */
     default void disconnect() {}
 }

@@ -2,16 +2,16 @@ package io.kerf.api.adapter;
 
 import org.jspecify.annotations.Nullable;
 
-/** A failed call to an adapter. The message names the operation, the card and the cause, and is shown to users. */
+/** A failed call to an adapter. The message names the operation, the GPU and the cause, and is shown to users. */
 public final class AdapterException extends Exception {
     public enum Reason {
-        /** The vendor's driver or library is missing, not loaded, or does not have this card. */
+        /** The vendor's driver or library is missing, not loaded, or does not have this GPU. */
         DRIVER_UNAVAILABLE,
-        /** The card no longer answers, or will not until it is reset. */
+        /** The GPU no longer answers, or will not until it is reset. */
         CARD_LOST,
-        /** Something holds the card or partition. The call may succeed later. */
+        /** Something holds the GPU or partition. The call may succeed later. */
         BUSY,
-        /** This card, driver or machine will never do it. */
+        /** This GPU, driver or machine will never do it. */
         UNSUPPORTED,
         FAILED
     }

@@ -6,11 +6,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A card as its adapter sees it now.
+ * A GPU as its adapter sees it now.
  *
- * @param linkGroup equal for the cards of one node that reach each other over the vendor's own interconnect, and
- *     different for any other card; at most 64 characters
- * @param partitioned whether the card is in the mode in which only its partitions can compute
+ * @param linkGroup equal for the GPUs of one node that reach each other over the vendor's own interconnect, and
+ *     different for any other GPU; at most 64 characters
+ * @param partitioned whether the GPU is in the mode in which only its partitions can compute
  * @param modeLock why that mode cannot be changed on this machine, if it cannot
  * @param partitions all that exist, whoever made them, the half-made ones included
  */

@@ -3,9 +3,9 @@ package io.kerf.api.adapter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the vendor's driver says of a card as a whole, now.
+ * What the vendor's driver says of a GPU as a whole, now.
  *
- * @param fault why the card should not be used, if it should not
+ * @param fault why the GPU should not be used, if it should not
  * @param notReady why no container could compute on it although it is sound, as for want of a kernel module; it can
  *     still be passed through
  */
@@ -17,7 +17,7 @@ public record Diagnosis(
         this(recovery, fault, null);
     }
 
-    /** Whether the card needs a reset, a reboot or the like to get over a fault. */
+    /** Whether the GPU needs a reset, a reboot or the like to get over a fault. */
     public enum Recovery {
         NEEDED,
         NOT_NEEDED,

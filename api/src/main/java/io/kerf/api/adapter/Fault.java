@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Something wrong with hardware, as opposed to a mistake of the program that runs on it.
  *
- * @param slot the partition to which it is confined; absent for the card as a whole
+ * @param slot the partition to which it is confined; absent for the GPU as a whole
  * @param reason one word in camel case, for a condition or an Event
  */
 public record Fault(@Nullable Slot slot, String reason, String message) {

@@ -1,6 +1,6 @@
 package io.kerf.api.adapter;
 
-/** Something that a card or a partition can tell of itself, in the unit that ends its name. Percents run to 100. */
+/** Something that a GPU or a partition can tell of itself, in the unit that ends its name. Percents run to 100. */
 public enum Measure {
     CORE_CLOCK_MHZ,
     MEMORY_CLOCK_MHZ,

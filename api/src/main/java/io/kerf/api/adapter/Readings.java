@@ -4,9 +4,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one card or partition tells of itself.
+ * What one GPU or partition tells of itself.
  *
- * @param index the number by which the vendor's tools call it: a card within its node, a partition within its card
+ * @param index the number by which the vendor's tools call it: a GPU within its node, a partition within its GPU
  * @param values without what it cannot report, which must never be given as zero
  */
 public record Readings(@Nullable Integer index, Map<Measure, Double> values) {

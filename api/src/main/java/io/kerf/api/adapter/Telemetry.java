@@ -4,10 +4,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The readings of a card and of its partitions at one moment. Anything may be absent.
+ * The readings of a GPU and of its partitions at one moment. Anything may be absent.
  *
- * @param deviceFile the name of the card's file in {@code /dev}
- * @param card of the card as a whole, partitions included
+ * @param deviceFile the name of the GPU's file in {@code /dev}
+ * @param card of the GPU as a whole, partitions included
  * @param partitions by {@link io.kerf.api.device.Partition#uuid}; only what is the partition's own, so no power or
  *     temperature
  */

@@ -4,12 +4,12 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Whose cards an adapter serves, and how to tell that something else serves them already.
+ * Whose GPUs an adapter serves, and how to tell that something else serves them already.
  *
  * @param name in lower case, such as {@code nvidia}
  * @param pciId four hexadecimal digits in lower case
- * @param rivalResources prefixes of the extended resources under which device plugins advertise these cards
- * @param rivalDrivers the other DRA drivers for these cards
+ * @param rivalResources prefixes of the extended resources under which device plugins advertise these GPUs
+ * @param rivalDrivers the other DRA drivers for these GPUs
  * @param pauseMarks Node labels by which the vendor's operator asks the driver's clients to let go, each with the text
  *     that its value then contains
  */

@@ -7,13 +7,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a card is, whatever it is doing.
+ * What a GPU is, whatever it is doing.
  *
- * @param computeAPI such as {@code CUDA}; {@code VFIO} for a card that its node keeps for virtual machines
+ * @param computeAPI such as {@code CUDA}; {@code VFIO} for a GPU that its node keeps for virtual machines
  * @param computeCapability {@code major.minor}, where the vendor has the notion
- * @param partitionSupport absent if the card cannot be partitioned
- * @param strategies the ways in which the card and its partitions can be shared
- * @param mpsClients how many processes MPS serves at once on the whole card
+ * @param partitionSupport absent if the GPU cannot be partitioned
+ * @param strategies the ways in which the GPU and its partitions can be shared
+ * @param mpsClients how many processes MPS serves at once on the whole GPU
  */
 public record Capabilities(
         String productName,
@@ -30,7 +30,7 @@ public record Capabilities(
         strategies = List.copyOf(strategies);
     }
 
-    /** The shapes that the card can be cut into. Empty while a driver cannot tell, as older ones with MIG off. */
+    /** The shapes that the GPU can be cut into. Empty while a driver cannot tell, as older ones with MIG off. */
     public record PartitionSupport(
             @JsonSetter(nulls = Nulls.AS_EMPTY) List<Profile> profiles) {
         public PartitionSupport {
@@ -38,12 +38,12 @@ public record Capabilities(
         }
     }
 
-    /** Of a card that the vendor's driver has never had, and of which nothing is known but a name. */
+    /** Of a GPU that the vendor's driver has never had, and of which nothing is known but a name. */
     public static Capabilities unknown(String productName) {
         return new Capabilities(productName, "", VFIO, null, 0, null, List.of(), 0);
     }
 
-    /** What is left of these while the card is bound to vfio-pci by its administrator. */
+    /** What is left of these while the GPU is bound to vfio-pci by its administrator. */
     public Capabilities forPassthroughOnly() {
         return new Capabilities(productName, architecture, VFIO, computeCapability, memoryMiB, null, List.of(), 0);
     }
@@ -56,14 +56,18 @@ public record Capabilities(
         return partitionSupport == null ? List.of() : partitionSupport.profiles();
     }
 
-    /** How many processes MPS serves at once on a slot or, with none, on the whole card. */
+    /** How many processes MPS serves at once on a slot or, with none, on the whole GPU. */
     public int mpsClientsOf(@Nullable Slot slot) {
-        return slot == null ? mpsClients : profile(slot.profile()).map(Profile::mpsClients).orElse(0);
+        return slot == null
+                ? mpsClients
+                : profile(slot.profile()).map(Profile::mpsClients).orElse(0);
     }
 
     /** The memory of a slot or, with none, of the whole GPU. */
     public long memoryMiBOf(@Nullable Slot slot) {
-        return slot == null ? memoryMiB : profile(slot.profile()).map(Profile::memoryMiB).orElse(0L);
+        return slot == null
+                ? memoryMiB
+                : profile(slot.profile()).map(Profile::memoryMiB).orElse(0L);
     }
 
     public Optional<Profile> profile(ProfileName name) {

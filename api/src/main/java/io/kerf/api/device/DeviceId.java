@@ -8,9 +8,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A whole card or one slot of it. Its {@link #name} is the stem of every {@link DeviceName} that stands for it.
+ * A whole GPU or one slot of it. Its {@link #name} is the stem of every {@link DeviceName} that stands for it.
  *
- * @param slot absent for the whole card
+ * @param slot absent for the whole GPU
  */
 public record DeviceId(PciAddress card, @Nullable Slot slot) {
     private static final String ADDRESS = "([0-9a-f]{4,8}-[0-9a-f]{2}-[0-9a-f]{2}-[0-7])";

@@ -11,9 +11,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides what overlaps what on one card, for the controller and the node alike.
+ * Decides what overlaps what on one GPU, for the controller and the node alike.
  *
- * <p>A card is a set of units. A device takes some of them, and two devices overlap when they take the same one. The
+ * <p>A GPU is a set of units. A device takes some of them, and two devices overlap when they take the same one. The
  * controller publishes the units as counters, so the scheduler reaches the same verdict.
  */
 public final class Geometry {
@@ -30,7 +30,7 @@ public final class Geometry {
 
     public Geometry(List<Profile> profiles) {
         // Two ranges overlap exactly when one holds the other's start, so only a slice at which something starts needs
-        // to be a unit. That leaves eight for an H100, and four cards fit the 32 counters of a 1.34 slice.
+        // to be a unit. That leaves eight for an H100, and four GPUs fit the 32 counters of a 1.34 slice.
         TreeSet<Integer> starts = new TreeSet<>();
         profiles.forEach(profile -> starts.addAll(profile.starts()));
         for (Profile profile : profiles) {
@@ -50,7 +50,7 @@ public final class Geometry {
                 .orElse(0);
     }
 
-    /** Shared among cards with the same profiles, since one is needed far more often than a new model appears. */
+    /** Shared among GPUs with the same profiles, since one is needed far more often than a new model appears. */
     static Geometry of(List<Profile> profiles) {
         if (KEPT.size() > MOST_KEPT) {
             KEPT.clear();
@@ -58,7 +58,7 @@ public final class Geometry {
         return KEPT.computeIfAbsent(List.copyOf(profiles), Geometry::new);
     }
 
-    /** How many memory slices the card has; none if it cannot be partitioned. */
+    /** How many memory slices the GPU has; none if it cannot be partitioned. */
     public int slices() {
         return slices;
     }
@@ -67,12 +67,12 @@ public final class Geometry {
         return unitsBySlot.containsKey(slot);
     }
 
-    /** The units that a slot takes. The whole card ({@code null}) takes all, and so does a slot of unknown extent. */
+    /** The units that a slot takes. The whole GPU ({@code null}) takes all, and so does a slot of unknown extent. */
     public Set<String> units(@Nullable Slot slot) {
         return Collections.unmodifiableSet(slot == null ? units : unitsBySlot.getOrDefault(slot, units));
     }
 
-    /** Whether two devices, of which at least one is on this card, take the same hardware. */
+    /** Whether two devices, of which at least one is on this GPU, take the same hardware. */
     public boolean overlap(DeviceId first, DeviceId second) {
         return first.card().equals(second.card()) && !Collections.disjoint(units(first.slot()), units(second.slot()));
     }

@@ -3,7 +3,7 @@ package io.kerf.api.device;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A partition that exists on a card.
+ * A partition that exists on a GPU.
  *
  * @param uuid absent while it cannot serve as one device, because it is half made or subdivided
  */

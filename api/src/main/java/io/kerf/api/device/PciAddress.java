@@ -6,7 +6,7 @@ import java.util.Comparator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Where a card is plugged in. Unlike an index or a minor number, it survives reboots and the loss of a neighbour. */
+/** Where a GPU is plugged in. Unlike an index or a minor number, it survives reboots and the loss of a neighbour. */
 public record PciAddress(int domain, int bus, int device, int function) implements Comparable<PciAddress> {
     private static final Pattern TEXT =
             Pattern.compile("(\\p{XDigit}{4,8})[:-](\\p{XDigit}{2})[:-](\\p{XDigit}{2})[.-]([0-7])");

@@ -5,11 +5,11 @@ import com.fasterxml.jackson.annotation.Nulls;
 import java.util.List;
 
 /**
- * A shape of partition that a card can be cut into.
+ * A shape of partition that a GPU can be cut into.
  *
  * @param size how many consecutive memory slices a partition covers
  * @param starts the memory slices at which one may begin
- * @param engines parts of which the card has a single one and this shape takes it, as DNS labels: two partitions that
+ * @param engines parts of which the GPU has a single one and this shape takes it, as DNS labels: two partitions that
  *     name the same engine exclude each other wherever they lie
  * @param mpsClients how many processes MPS serves at once on such a partition
  */

@@ -1,6 +1,6 @@
 package io.kerf.api.device;
 
-/** One place on a card for one shape of partition: its profile, and the memory slice at which it starts. */
+/** One place on a GPU for one shape of partition: its profile, and the memory slice at which it starts. */
 public record Slot(ProfileName profile, int start) {
     @Override
     public String toString() {

@@ -2,7 +2,7 @@ package io.kerf.api.device;
 
 import com.fasterxml.jackson.annotation.JsonValue;
 
-/** How several claims use one card or partition. */
+/** How several claims use one GPU or partition. */
 public enum Strategy {
     /** Processes run side by side, each capped in threads and memory. */
     MPS("MPS", "mps"),

@@ -1,4 +1,4 @@
-/** What a card is, the devices that can be made of it, and which of them overlap. */
+/** What a GPU is, the devices that can be made of it, and which of them overlap. */
 @NullMarked
 package io.kerf.api.device;
 

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A named way to cut the cards of a node.
+ * A named way to cut the GPUs of a node.
  *
  * @param rules empty for a layout that is only referred to by name
  */
@@ -17,14 +17,14 @@ public record Layout(String name, List<Rule> rules) {
         return new Layout(name, List.of());
     }
 
-    /** A later rule beats an earlier one. A card that has none is left alone. */
+    /** A later rule beats an earlier one. A GPU that has none is left alone. */
     public Optional<Rule> ruleFor(int index, PciModel model) {
         return rules.reversed().stream()
                 .filter(rule -> rule.covers(index, model))
                 .findFirst();
     }
 
-    /** What the layout means for a card that cannot be partitioned: a rule for all cards leaves it whole. */
+    /** What the layout means for a GPU that cannot be partitioned: a rule for all GPUs leaves it whole. */
     public Layout withoutPartitionsForAll() {
         return new Layout(
                 name,

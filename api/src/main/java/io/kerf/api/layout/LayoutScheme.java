@@ -27,10 +27,10 @@ public interface LayoutScheme {
 
     Map<String, String> presetsLabels(String node);
 
-    /** The layouts that need no file, for a node with these cards. A model that cannot be partitioned has no profiles. */
+    /** The layouts that need no file, for a node with these GPUs. A model that cannot be partitioned has no profiles. */
     List<Layout> presets(Map<PciModel, List<Profile>> models);
 
-    /** The name of the preset that leaves every card whole, which is the only one that needs no profile. */
+    /** The name of the preset that leaves every GPU whole, which is the only one that needs no profile. */
     default String wholePreset() {
         return presets(Map.of()).getFirst().name();
     }
@@ -43,9 +43,9 @@ public interface LayoutScheme {
     /** A file that {@link #read} takes. */
     String write(List<Layout> layouts);
 
-    /** Whether the card can get by a reboot to a mode that it cannot switch to now. Called under the card's lock. */
+    /** Whether the GPU can get by a reboot to a mode that it cannot switch to now. Called under the GPU's lock. */
     boolean switchesAtBoot(PciAddress card) throws AdapterException;
 
-    /** Sets the mode that the card has after the next boot; its present one undoes that. Called under the card's lock. */
+    /** Sets the mode that the GPU has after the next boot; its present one undoes that. Called under the GPU's lock. */
     void setModeAtBoot(PciAddress card, boolean partitioned) throws AdapterException;
 }

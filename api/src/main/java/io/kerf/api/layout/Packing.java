@@ -9,7 +9,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
-/** Finds places for partitions on one card, without touching it. */
+/** Finds places for partitions on one GPU, without touching it. */
 public final class Packing {
     private final List<Profile> profiles;
     private final Geometry geometry;
@@ -25,7 +25,7 @@ public final class Packing {
                 .findFirst();
     }
 
-    /** Empty if there is no way. Cards fill from the far end, so that what is left over suits the widest profiles. */
+    /** Empty if there is no way. GPUs fill from the far end, so that what is left over suits the widest profiles. */
     public Optional<List<Slot>> place(Shape shape) {
         List<Profile> wanted = new ArrayList<>();
         for (var count : shape.counts().entrySet()) {
@@ -44,7 +44,7 @@ public final class Packing {
                 : Optional.empty();
     }
 
-    /** How many partitions of this profile the card holds at once. */
+    /** How many partitions of this profile the GPU holds at once. */
     public int most(Profile profile) {
         List<Slot> placed = new ArrayList<>();
         for (Slot slot : slots(profile)) {

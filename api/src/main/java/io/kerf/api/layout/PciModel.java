@@ -1,7 +1,7 @@
 package io.kerf.api.layout;
 
 /**
- * A kind of card. Each id is four hexadecimal digits in lower case.
+ * A kind of GPU. Each id is four hexadecimal digits in lower case.
  *
  * @param subsystem the subsystem's device id followed by its vendor id; empty where any will do, or none is known
  */

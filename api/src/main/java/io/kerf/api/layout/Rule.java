@@ -3,9 +3,9 @@ package io.kerf.api.layout;
 import java.util.List;
 
 /**
- * The shape that a layout gives to some of a node's cards.
+ * The shape that a layout gives to some of a node's GPUs.
  *
- * @param indexes among the vendor's cards in the order of their PCI addresses; empty for all
+ * @param indexes among the vendor's GPUs in the order of their PCI addresses; empty for all
  * @param models empty for any
  * @param line where a file states the rule; 0 if none does
  */

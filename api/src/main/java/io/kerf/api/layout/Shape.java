@@ -6,9 +6,9 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
- * A card's mode and how many partitions of each profile it has, wherever they lie.
+ * A GPU's mode and how many partitions of each profile it has, wherever they lie.
  *
- * @param counts by the profile's name, which is text because a file may name one that no card here has
+ * @param counts by the profile's name, which is text because a file may name one that no GPU here has
  */
 public record Shape(boolean partitioned, Map<String, Integer> counts) {
     public static final Shape WHOLE = new Shape(false, Map.of());

@@ -1,4 +1,4 @@
-/** Layouts: how an administrator wants a node's cards cut, under a name that a label picks. */
+/** Layouts: how an administrator wants a node's GPUs cut, under a name that a label picks. */
 @NullMarked
 package io.kerf.api.layout;
 

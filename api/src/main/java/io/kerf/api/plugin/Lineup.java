@@ -3,15 +3,15 @@ package io.kerf.api.plugin;
 import io.kerf.api.device.DeviceId;
 import java.util.List;
 
-/** What a node's cards come to under a policy. */
+/** What a node's GPUs come to under a policy. */
 public sealed interface Lineup {
     record Offered(List<Offer> offers) implements Lineup {}
 
-    /** The policy does not suit the way in which the cards are cut. */
+    /** The policy does not suit the way in which the GPUs are cut. */
     record Impossible(String reason) implements Lineup {}
 
     /**
-     * One card or partition under an extended resource's name.
+     * One GPU or partition under an extended resource's name.
      *
      * @param replicas 1 if it is not shared
      */

@@ -6,7 +6,7 @@ import java.util.Locale;
 public enum MigStrategy {
     /** They are not offered. */
     NONE,
-    /** Under the name of whole cards, on a node whose cards are all cut to one profile. */
+    /** Under the name of whole GPUs, on a node whose GPUs are all cut to one profile. */
     SINGLE,
     /** Under a name for each profile. */
     MIXED;

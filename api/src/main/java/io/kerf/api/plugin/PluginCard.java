@@ -5,7 +5,7 @@ import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciInfo;
 import java.util.List;
 
-/** A card as it is when no claim has changed it: without the partitions that were cut on demand. */
+/** A GPU as it is when no claim has changed it: without the partitions that were cut on demand. */
 public record PluginCard(
         PciInfo pci,
         String uuid,

@@ -10,13 +10,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The names that a vendor's users already have in their manifests. It runs in the node's process, and only
- * {@link #details} may do more than compute. Cards come in the order of their addresses.
+ * {@link #details} may do more than compute. GPUs come in the order of their addresses.
  */
 public interface PluginDialect {
-    /** Among a card's {@link #details}, this key says that some are missing, and that asking again may give them. */
+    /** Among a GPU's {@link #details}, this key says that some are missing, and that asking again may give them. */
     String INCOMPLETE = "incomplete";
 
-    /** That of the adapter which serves the cards. */
+    /** That of the adapter which serves the GPUs. */
     String vendor();
 
     /** The node label that picks one of several config files. */
@@ -25,7 +25,7 @@ public interface PluginDialect {
     /** The node label that asks for a layout. */
     String layoutLabel();
 
-    /** How the sockets of other device plugins for these cards begin. */
+    /** How the sockets of other device plugins for these GPUs begin. */
     List<String> rivalSockets();
 
     /**
@@ -38,14 +38,14 @@ public interface PluginDialect {
 
     Lineup lineup(List<PluginCard> cards, PluginPolicy policy);
 
-    /** What the labels need of a card besides its PhysicalGPU, in the dialect's own words. Called under its lock. */
+    /** What the labels need of a GPU besides its PhysicalGPU, in the dialect's own words. Called under its lock. */
     Map<String, String> details(PciAddress card) throws AdapterException;
 
     /**
-     * The labels of a node with at least one card.
+     * The labels of a node with at least one GPU.
      *
-     * @param details by card, of those that have answered
-     * @param policy absent for only those labels that describe the cards
+     * @param details by GPU, of those that have answered
+     * @param policy absent for only those labels that describe the GPUs
      */
     Map<String, String> labels(
             List<PluginCard> cards, Map<PciAddress, Map<String, String>> details, @Nullable PluginPolicy policy);

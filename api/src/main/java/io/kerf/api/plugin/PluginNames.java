@@ -17,7 +17,7 @@ public final class PluginNames {
     public static final String LABELS_ANNOTATION = Names.DRIVER + "/labels";
 
     /**
-     * On a Node: {@code KEY=VALUE} of the label that asks for a layout, while Kerf has set it only to describe the cards.
+     * On a Node: {@code KEY=VALUE} of the label that asks for a layout, while Kerf has set it only to describe the GPUs.
      */
     public static final String DEFAULT_LAYOUT_ANNOTATION = Names.DRIVER + "/default-layout";
 

@@ -5,7 +5,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one node offers its cards.
+ * How one node offers its GPUs.
  *
  * @param sharing absent if each device goes to one container
  * @param packed whether replicas and partitions come from the busiest device rather than the idlest

@@ -39,7 +39,9 @@ public record GpuState(
 
     /** With those of the usages that are on this GPU, in place of the ones it has. */
     public GpuState withUsages(List<Usage> others) {
-        List<Usage> own = others.stream().filter(usage -> usage.hardware().card().equals(address)).toList();
+        List<Usage> own = others.stream()
+                .filter(usage -> usage.hardware().card().equals(address))
+                .toList();
         return new GpuState(address, capabilities, partitioned, modeLock, fixedPartitions, unhealthyPartitions, own);
     }
 
@@ -48,7 +50,8 @@ public record GpuState(
     }
 
     public GpuState without(Owner owner) {
-        return withUsages(usages.stream().filter(usage -> !usage.owner().equals(owner)).toList());
+        return withUsages(
+                usages.stream().filter(usage -> !usage.owner().equals(owner)).toList());
     }
 
     public boolean fits(Usage wanted) {
@@ -154,7 +157,8 @@ public record GpuState(
     public int mostAtOnce(List<DeviceId> devices) {
         List<DeviceId> taken = new ArrayList<>();
         devices.stream()
-                .sorted(Comparator.comparingInt(device -> capabilities.geometry().units(device.slot()).size()))
+                .sorted(Comparator.comparingInt(
+                        device -> capabilities.geometry().units(device.slot()).size()))
                 .forEachOrdered(device -> {
                     if (taken.stream().noneMatch(other -> overlap(device, other))) {
                         taken.add(device);
@@ -165,6 +169,8 @@ public record GpuState(
 
     /** Older drivers list profiles only in the partitioned mode, so a partition must be judged again after the switch. */
     public boolean hidesProfiles() {
-        return !partitioned && capabilities.partitionSupport() != null && capabilities.profiles().isEmpty();
+        return !partitioned
+                && capabilities.partitionSupport() != null
+                && capabilities.profiles().isEmpty();
     }
 }

@@ -9,7 +9,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param tenant of an MPS share; absent for any other device, and until a device plugin's pod is known
  */
-public record Usage(Owner owner, DeviceName device, Capacity capacity, @Nullable Tenant tenant) {
+public record Usage(
+        Owner owner,
+        DeviceName device,
+        Capacity capacity,
+        @Nullable Tenant tenant) {
     public static Usage exclusive(Owner owner, DeviceId device) {
         return new Usage(owner, DeviceName.exclusive(device), Capacity.WHOLE, null);
     }

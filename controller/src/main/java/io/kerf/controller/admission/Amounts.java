@@ -1,9 +1,9 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
-import io.kerf.controller.gpuclass.NodeCapacity;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Features.Gate;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.NodeCapacity;
 import java.util.List;
 
 /** What there is to say about a number of devices, whether a pod or a claim asks for them. */
@@ -16,7 +16,8 @@ final class Amounts {
     /** Refuses what could never be met, and returns a warning if only time will tell. */
     static List<String> check(String asker, long count, Found found, Features features) throws Refusal {
         String name = found.offer().resourceName();
-        int most = found.supplies().stream().mapToInt(NodeCapacity::capacity).max().orElse(0);
+        int most =
+                found.supplies().stream().mapToInt(NodeCapacity::capacity).max().orElse(0);
         if (found.offer().share() != null && !features.shares()) {
             throw new Refusal("%s asks for %s, but %s".formatted(asker, name, features.whyNoShares()));
         }
@@ -39,7 +40,7 @@ final class Amounts {
     }
 
     static String severalPartitions(String asker, long count) {
-        return "%s asks for %d MIG partitions: NCCL cannot span them; for one job, ask for a larger one or whole cards"
+        return "%s asks for %d MIG partitions: NCCL cannot span them; for one job, ask for a larger one or whole GPUs"
                 .formatted(asker, count);
     }
 }

@@ -1,12 +1,7 @@
 package io.kerf.controller.admission;
 
 import io.kerf.api.Names;
-import io.kerf.kube.resource.Quantities;
-import io.kerf.kube.config.DeviceConfig;
-import io.kerf.kube.config.DeviceConfigs;
-import io.kerf.kube.config.InvalidConfigException;
 import io.kerf.api.config.SharingConfig;
-import io.kerf.kube.config.VfioOffer;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Strategy;
 import io.kerf.controller.gpuclass.Catalog;
@@ -15,6 +10,11 @@ import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.gpuclass.NodeCapacity;
 import io.kerf.controller.webhook.Verdict;
+import io.kerf.kube.config.DeviceConfig;
+import io.kerf.kube.config.DeviceConfigs;
+import io.kerf.kube.config.InvalidConfigException;
+import io.kerf.kube.config.VfioOffer;
+import io.kerf.kube.resource.Quantities;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -105,8 +105,10 @@ record ClaimAdmission(Catalog catalog, Map<String, Boolean> foreignClasses) {
         }
         List<String> warnings =
                 new ArrayList<>(Amounts.check(request.toString(), request.count(), found, catalog.features()));
-        long largestMiB =
-                found.supplies().stream().mapToLong(NodeCapacity::largestMiB).max().orElse(Long.MAX_VALUE);
+        long largestMiB = found.supplies().stream()
+                .mapToLong(NodeCapacity::largestMiB)
+                .max()
+                .orElse(Long.MAX_VALUE);
         if (Quantities.bytes(request.capacities().path(DeviceName.MEMORY).asString("0"))
                                 .orElse(0L)
                         >> 20
@@ -166,7 +168,7 @@ record ClaimAdmission(Catalog catalog, Map<String, Boolean> foreignClasses) {
             return offer.vfio() != VfioOffer.Mode.NEVER
                     ? Optional.empty()
                     : Optional.of(
-                            "class %s does not offer passthrough; that takes the whole cards of a GPUClass with VFIO in spec.offers"
+                            "class %s does not offer passthrough; that takes the whole GPUs of a GPUClass with VFIO in spec.offers"
                                     .formatted(offer.name()));
         }
         if (offer.vfio() == VfioOffer.Mode.ALWAYS) {

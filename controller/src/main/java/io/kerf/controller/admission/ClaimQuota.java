@@ -1,11 +1,11 @@
 package io.kerf.controller.admission;
 
-import io.kerf.kube.resource.Quantities;
 import io.kerf.api.device.DeviceName;
 import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.webhook.Review;
 import io.kerf.controller.webhook.Verdict;
+import io.kerf.kube.resource.Quantities;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;

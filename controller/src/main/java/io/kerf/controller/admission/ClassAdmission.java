@@ -1,10 +1,10 @@
 package io.kerf.controller.admission;
 
-import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.gpuclass.Outcome;
 import io.kerf.controller.webhook.Verdict;
+import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

@@ -86,7 +86,7 @@ record Container(String path, JsonNode json, boolean lasting) {
         if (amount.isEmpty() || amount.get().signum() < 0 || amount.get().scale() > 0) {
             throw refusal(
                     resource,
-                    "is %s, but must be a whole number; for part of a card, ask for a partition or for a name that ends in -percent"
+                    "is %s, but must be a whole number; for part of a GPU, ask for a partition or for a name that ends in -percent"
                             .formatted(shown));
         }
         if (amount.get().compareTo(BigDecimal.valueOf(Short.MAX_VALUE)) > 0) {

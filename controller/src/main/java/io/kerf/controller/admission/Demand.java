@@ -16,7 +16,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param percent the size of each share; absent for exclusive devices
  */
-record Demand(GpuResource offer, Set<NodeCapacity> supplies, @Nullable Integer percent, List<Ask> asks) {
+record Demand(
+        GpuResource offer,
+        Set<NodeCapacity> supplies,
+        @Nullable Integer percent,
+        List<Ask> asks) {
     /** The devices {@code from} to {@code to}, exclusive. */
     record Range(int from, int to) {
         int size() {

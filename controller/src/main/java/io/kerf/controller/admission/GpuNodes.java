@@ -4,10 +4,10 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.cluster.Fleet;
 import io.kerf.controller.cluster.Informers;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.VendorNames;
 import java.util.List;
 import java.util.Set;
 

@@ -1,7 +1,7 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.cluster.Features;
+import io.kerf.controller.gpuclass.GpuResource;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;

@@ -83,8 +83,10 @@ record PodAdmission(
     }
 
     private static List<String> checkShares(Demand demand, int percent, List<Demand> all) throws Refusal {
-        int devices =
-                demand.supplies().stream().mapToInt(NodeCapacity::capacity).max().orElse(Amounts.MAX_DEVICES);
+        int devices = demand.supplies().stream()
+                .mapToInt(NodeCapacity::capacity)
+                .max()
+                .orElse(Amounts.MAX_DEVICES);
         List<Demand> asLarge = all.stream()
                 .filter(other ->
                         other.offer().equals(demand.offer()) && requireNonNullElse(other.percent(), 0) >= percent)

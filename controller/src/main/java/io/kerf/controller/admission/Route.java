@@ -3,9 +3,9 @@ package io.kerf.controller.admission;
 import static java.util.Objects.requireNonNullElse;
 
 import io.kerf.controller.admission.Search.Form;
+import io.kerf.controller.cluster.Features;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.gpuclass.Shape;
-import io.kerf.controller.cluster.Features;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,7 +27,8 @@ sealed interface Route {
     }
 
     /** With {@code needsLimits}, a search that a template would shorten is let through if it is still bearable. */
-    static Route choose(List<Demand> demands, Features features, Predicate<GpuResource> isPublished, boolean needsLimits)
+    static Route choose(
+            List<Demand> demands, Features features, Predicate<GpuResource> isPublished, boolean needsLimits)
             throws Refusal {
         // What is hardest to place goes first: when a request fails, all before it are tried again in every way.
         List<Leg> legs = demands.stream()

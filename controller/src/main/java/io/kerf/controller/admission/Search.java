@@ -1,8 +1,8 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.gpuclass.Shape;
-import io.kerf.controller.gpuclass.NodeCapacity;
 import io.kerf.controller.cluster.Features;
+import io.kerf.controller.gpuclass.NodeCapacity;
+import io.kerf.controller.gpuclass.Shape;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -10,7 +10,7 @@ import java.util.Set;
 /**
  * Estimates how long the scheduler can search one node for a request, in devices visited.
  *
- * <p>The search is depth first, and to learn that seven free cards are not eight it tries all 5,040 orders of them.
+ * <p>The search is depth first, and to learn that seven free GPUs are not eight it tries all 5,040 orders of them.
  * Meanwhile no other pod is scheduled. A million visits take about a third of a second.
  *
  * @param count how many devices or shares are asked for

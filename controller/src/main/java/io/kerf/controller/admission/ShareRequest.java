@@ -3,14 +3,14 @@ package io.kerf.controller.admission;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.kerf.kube.resource.Quantities;
 import io.kerf.api.config.SharingConfig;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
-import io.kerf.controller.gpuclass.Share;
-import io.kerf.controller.gpuclass.NodeCapacity;
 import io.kerf.controller.cluster.Features;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.NodeCapacity;
+import io.kerf.controller.gpuclass.Share;
+import io.kerf.kube.resource.Quantities;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,8 +37,10 @@ record ShareRequest(ClaimRequest request, Found found) {
         }
         int most = requireNonNullElse(share().percent(), 100);
         checkRange(DeviceName.SHARE_PERCENT, most, most == 100 ? "a percent of one device" : "a share of this class");
-        int clients =
-                found.supplies().stream().mapToInt(NodeCapacity::mostMpsClients).max().orElse(Integer.MAX_VALUE);
+        int clients = found.supplies().stream()
+                .mapToInt(NodeCapacity::mostMpsClients)
+                .max()
+                .orElse(Integer.MAX_VALUE);
         checkRange(DeviceName.MPS_CLIENTS, clients, "the number of clients that MPS serves on such a device");
         if (!request.capacities().has(DeviceName.SHARE_PERCENT)) {
             warnings.add("%s takes 100 percent of a device; for less, set capacity.requests.sharePercent (at most %d)"

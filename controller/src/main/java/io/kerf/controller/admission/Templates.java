@@ -88,7 +88,8 @@ final class Templates {
         return of(demand.offer(), demand.percent(), leg.form(), demand.count(), piece);
     }
 
-    private static ResourceClaimTemplate of(GpuResource offer, @Nullable Integer percent, Form form, int count, Range piece) {
+    private static ResourceClaimTemplate of(
+            GpuResource offer, @Nullable Integer percent, Form form, int count, Range piece) {
         if (percent != null) {
             DeviceRequest share = request("gpu", offer, 1);
             share.getExactly()

@@ -2,10 +2,10 @@ package io.kerf.controller.admission;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PodSpec;
-import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.explain.Reach;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.GpuResource;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;

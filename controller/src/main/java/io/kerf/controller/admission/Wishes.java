@@ -30,7 +30,7 @@ record Wishes(Container container, List<String> resources, Map<Found, Integer> q
             }
             int quantity = container.quantity(resource);
             // No devices of a kind is no wish, as charts write it for "off", and it stays: a LimitRange with a maximum
-            // wants a limit in every container. No percent of a card is a mistake.
+            // wants a limit in every container. No percent of a GPU is a mistake.
             switch (catalog.findResource(resource)) {
                 case Lookup.Unknown(String message)
                 when quantity > 0 -> throw container.refusal(resource, "is unknown: " + message);

@@ -19,8 +19,8 @@ import io.fabric8.kubernetes.model.annotation.Plural;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.kerf.api.Names;
 import io.kerf.api.device.DeviceName;
-import io.kerf.kube.v1alpha1.Conditions;
 import io.kerf.controller.cluster.AllocatedClaim.Standing;
+import io.kerf.kube.v1alpha1.Conditions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -116,8 +116,8 @@ public final class Claim implements HasMetadata, Namespaced {
     public AllocatedClaim tenant() {
         List<AllocatedClaim.Use> uses = results().stream()
                 .filter(result -> !Boolean.TRUE.equals(result.getAdminAccess()))
-                .flatMap(result ->
-                        DeviceName.parse(result.getDevice())
+                .flatMap(
+                        result -> DeviceName.parse(result.getDevice())
                                 .map(device -> new AllocatedClaim.Use(device, percent(result)))
                                 .stream())
                 .toList();

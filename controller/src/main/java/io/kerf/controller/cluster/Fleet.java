@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** The cards of the cluster, kept current by a watch. */
+/** The GPUs of the cluster, kept current by a watch. */
 public final class Fleet {
     private static final String BY_POOL = "pool";
 
@@ -26,7 +26,7 @@ public final class Fleet {
                 Map.of(BY_POOL, card -> node(card).stream().map(Names::pool).toList()));
     }
 
-    /** Returns once every card is known. */
+    /** Returns once every GPU is known. */
     public void start() {
         informer.run();
     }
@@ -47,7 +47,7 @@ public final class Fleet {
                 .toList();
     }
 
-    /** What keeps each of a node's cards out of service, by the card's name. It covers those not yet described. */
+    /** What keeps each of a node's GPUs out of service, by the GPU's name. It covers those not yet described. */
     public Map<String, UnavailableReason> outagesOn(String node) {
         Map<String, UnavailableReason> outages = new HashMap<>();
         for (PhysicalGPU card : informer.getIndexer().byIndex(BY_POOL, Names.pool(node))) {
@@ -69,12 +69,12 @@ public final class Fleet {
                 .findAny();
     }
 
-    /** Names the node of every card that changes in any way. */
+    /** Names the node of every GPU that changes in any way. */
     public void onChange(Consumer<String> listener) {
         Informers.onChange(informer, card -> node(card).forEach(listener));
     }
 
-    /** Tells when a card comes, goes or becomes another, but not when it is merely taken or released. */
+    /** Tells when a GPU comes, goes or becomes another, but not when it is merely taken or released. */
     public void onInventoryChange(Runnable listener) {
         Informers.onChange(informer, Fleet::inventory, _ -> listener.run());
     }

@@ -6,6 +6,7 @@ import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.Geometry;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
@@ -15,7 +16,6 @@ import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
-import io.kerf.api.device.PciInfo;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,9 +25,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A card that Kerf serves and that its node has described.
+ * A GPU that Kerf serves and that its node has described.
  *
- * @param owner the card's Node
+ * @param owner the GPU's Node
  * @param ready whether it may be offered now
  * @param switchable whether it can enter and leave the partitioned mode
  */
@@ -69,7 +69,7 @@ public record Gpu(
                 status.holders()));
     }
 
-    /** The UIDs of the claims that are prepared on these cards. */
+    /** The UIDs of the claims that are prepared on these GPUs. */
     public static Set<String> claimsHeldOn(List<Gpu> cards) {
         return cards.stream()
                 .flatMap(gpu -> gpu.holders().stream())
@@ -114,7 +114,7 @@ public record Gpu(
         return state.fixedPartitions().stream().anyMatch(fixed -> fixed.slot().equals(device.slot()));
     }
 
-    /** Every device that the card could give on a good day: in either mode, healthy, and held by no one. */
+    /** Every device that the GPU could give on a good day: in either mode, healthy, and held by no one. */
     public List<DeviceId> potentialDevices(Features features) {
         List<DeviceId> devices = new ArrayList<>();
         devices.add(DeviceId.whole(address()));

@@ -8,7 +8,7 @@ import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import java.util.List;
 import java.util.Optional;
 
-/** Why a device is not on offer, whether or not a claim is in the way. Each reads on from "2 cards are". */
+/** Why a device is not on offer, whether or not a claim is in the way. Each reads on from "2 GPUs are". */
 public enum UnavailableReason {
     UNHEALTHY("unhealthy"),
     CORDONED("cordoned"),
@@ -32,7 +32,7 @@ public enum UnavailableReason {
         this.text = text;
     }
 
-    /** What keeps a whole card out of service, if anything does. */
+    /** What keeps a whole GPU out of service, if anything does. */
     static Optional<UnavailableReason> of(PhysicalGPU card) {
         List<Condition> conditions = card.getStatus().conditions();
         if (!Conditions.isTrue(conditions, PhysicalGPUStatus.MANAGED)) {

@@ -3,14 +3,14 @@ package io.kerf.controller.drain;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.kerf.kube.v1alpha1.Conditions;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.controller.cluster.Claim;
 import io.kerf.controller.cluster.Claims;
 import io.kerf.controller.cluster.Evictions;
 import io.kerf.controller.cluster.Fleet;
 import io.kerf.controller.cluster.WorkQueue;
+import io.kerf.kube.v1alpha1.Conditions;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -20,7 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /**
- * Evicts the pods of a card that its node has withdrawn for a change of layout. Runs in the leader.
+ * Evicts the pods of a GPU that its node has withdrawn for a change of layout. Runs in the leader.
  *
  * <p>Nodes do not evict for themselves, because no policy can hold an eviction to the pods of one node. A node's word
  * about its holders is taken only for pods that are bound to it.

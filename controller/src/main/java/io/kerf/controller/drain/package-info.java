@@ -1,4 +1,4 @@
-/** Empties the cards whose layout is about to change. */
+/** Empties the GPUs whose layout is about to change. */
 @NullMarked
 package io.kerf.controller.drain;
 

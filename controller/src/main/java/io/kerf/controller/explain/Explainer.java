@@ -1,8 +1,8 @@
 package io.kerf.controller.explain;
 
 import io.fabric8.kubernetes.api.model.Node;
-import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.explain.Need.Request;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.stock.NodeStock;
 import io.kerf.controller.stock.Outlook;
 import java.util.ArrayList;
@@ -13,13 +13,13 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * Decides why a pod waits, by lifting one obstacle after another until it fits: other claims, the cards' troubles, the
+ * Decides why a pod waits, by lifting one obstacle after another until it fits: other claims, the GPUs' troubles, the
  * feature gates, and its own choice of nodes.
  *
  * @param nodes finds a Node by its name
  */
 record Explainer(Catalog catalog, List<NodeStock> stock, Function<String, Optional<Node>> nodes) {
-    /** Sums of fractions of cards may fall this far short of the whole that they make. */
+    /** Sums of fractions of GPUs may fall this far short of the whole that they make. */
     private static final double ROUNDING = 1e-9;
 
     /** Empty if some node that the pod may run on has the devices for it, so that it waits for something else. */

@@ -34,7 +34,7 @@ record Prospect(NodeStock stock, Optional<String> barrier, List<Request> request
     /** Each further tie multiplies the search, so it is taken to be met. */
     private static final int MOST_TIES = 2;
 
-    /** The placements of one profile on one card have the same attributes. */
+    /** The placements of one profile on one GPU have the same attributes. */
     private record Kind(
             PciAddress card,
             @Nullable ProfileName profile,
@@ -145,7 +145,7 @@ record Prospect(NodeStock stock, Optional<String> barrier, List<Request> request
         return devices * Amounts.WHOLE / (lot.count() * lot.each().percent());
     }
 
-    // No packing gets a card more of a profile than it has places for: one 4g, say, or one with the media engines.
+    // No packing gets a GPU more of a profile than it has places for: one 4g, say, or one with the media engines.
     private static double space(CardStock card, Lot lot) {
         List<Item> claimed = lot.candidates().stream().filter(Item::claimed).toList();
         long places = Packing.most(new Lot(lot.candidates(), 1, lot.each(), true), Outlook.IDLE) - claimed.size();

@@ -22,12 +22,12 @@ import dev.cel.runtime.CelFunctionOverload;
 import dev.cel.runtime.CelRuntime;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceSelector;
 import io.kerf.api.Names;
-import io.kerf.kube.resource.Quantities;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
 import io.kerf.controller.gpuclass.Selection;
 import io.kerf.controller.stock.Item;
+import io.kerf.kube.resource.Quantities;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,7 +47,7 @@ final class Selectors {
     /** For one need, so that no claim keeps the other pods waiting for their explanations. */
     private static final int MOST_EVALUATIONS = 20_000;
 
-    /** The attributes in which two cards of one model and driver can differ. */
+    /** The attributes in which two GPUs of one model and driver can differ. */
     private static final Pattern OF_ONE_CARD = Pattern.compile("gpuUUID|pci|numaNode|nvlinkGroup");
 
     private final Map<String, Selector> known = new HashMap<>();

@@ -2,9 +2,9 @@ package io.kerf.controller.explain;
 
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.kerf.api.Names;
+import io.kerf.controller.explain.Need.Source;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Catalog.Lookup;
-import io.kerf.controller.explain.Need.Source;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

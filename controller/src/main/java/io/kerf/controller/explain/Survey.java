@@ -5,7 +5,7 @@ import io.kerf.controller.explain.Need.Source;
 import io.kerf.controller.stock.Outlook;
 import java.util.List;
 
-/** What every node with cards could do for some requests. */
+/** What every node with GPUs could do for some requests. */
 record Survey(List<Request> requests, List<Prospect> all) {
     /** The nodes that the pod may run on. */
     List<Prospect> open() {
@@ -48,7 +48,7 @@ record Survey(List<Request> requests, List<Prospect> all) {
                         && offered.offer().share() != null);
     }
 
-    /** Whether the pod's nodes have cards, but none that has ever been in a state to say what it is. */
+    /** Whether the pod's nodes have GPUs, but none that has ever been in a state to say what it is. */
     boolean knowsNoCardYet() {
         return !open().isEmpty()
                 && open().stream().allMatch(node -> node.stock().cards().isEmpty());

@@ -2,16 +2,16 @@ package io.kerf.controller.explain;
 
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
-import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.gpuclass.Count;
-import io.kerf.controller.gpuclass.GpuResource;
-import io.kerf.controller.gpuclass.Shape;
-import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.cluster.UnavailableReason;
 import io.kerf.controller.explain.Need.Request;
 import io.kerf.controller.explain.Need.Source;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Count;
+import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.gpuclass.Shape;
+import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.stock.CardStock;
 import io.kerf.controller.stock.Item;
 import io.kerf.controller.stock.NodeStock;
@@ -61,12 +61,12 @@ record Wording(Survey survey, Catalog catalog) {
                 .map(most -> "the rest is in use, and " + most)
                 .orElse(
                         cards == 1
-                                ? "the one card that could give it is in use"
-                                : "all %d cards that could give it are in use".formatted(cards));
+                                ? "the one GPU that could give it is in use"
+                                : "all %d GPUs that could give it are in use".formatted(cards));
     }
 
     private String fragmented() {
-        return "enough is free, but it is fragmented: " + mostFree().orElse("no free piece of a card fits");
+        return "enough is free, but it is fragmented: " + mostFree().orElse("no free piece of a GPU fits");
     }
 
     /** The nearest that one node or device comes to a single request, if it has anything. */
@@ -115,14 +115,15 @@ record Wording(Survey survey, Catalog catalog) {
                 .filter(offer -> offer.share() == null || offer.strategy() == asked.strategy())
                 .filter(offer -> (offer.alias() == null) == (asked.alias() == null))
                 .filter(offer -> counts.getOrDefault(offer.name(), Count.NONE).free() > 0)
-                .sorted(Comparator.comparingLong((GpuResource offer) -> -offer.shape().rank())
+                .sorted(Comparator.comparingLong(
+                                (GpuResource offer) -> -offer.shape().rank())
                         .thenComparing(GpuResource::name))
                 .limit(MOST_SUGGESTIONS)
                 .map(offer -> offer.alias() == null ? offer.name() : offer.resourceName())
                 .collect(Collectors.joining(", "));
     }
 
-    /** Such as "1 card is unhealthy and 2 cards are cordoned". */
+    /** Such as "1 GPU is unhealthy and 2 GPUs are cordoned". */
     private String hindrances() {
         List<UnavailableReason> cards = new ArrayList<>();
         for (Prospect node : survey.open()) {
@@ -140,7 +141,7 @@ record Wording(Survey survey, Catalog catalog) {
         return count(cards.stream());
     }
 
-    /** A card that has never been described may be the very one that the pod needs. */
+    /** A GPU that has never been described may be the very one that the pod needs. */
     private String unknownCards() {
         String cards = count(survey.open().stream().flatMap(node -> node.stock().undescribed().stream()));
         return cards.isEmpty() ? "" : " That leaves out what Kerf cannot see: " + cards + ".";
@@ -151,7 +152,7 @@ record Wording(Survey survey, Catalog catalog) {
                 .collect(Collectors.groupingBy(each -> each, TreeMap::new, Collectors.counting()))
                 .entrySet()
                 .stream()
-                .map(each -> each.getValue() + (each.getValue() == 1 ? " card is " : " cards are ") + each.getKey())
+                .map(each -> each.getValue() + (each.getValue() == 1 ? " GPU is " : " GPUs are ") + each.getKey())
                 .collect(Collectors.joining(" and "));
     }
 
@@ -204,7 +205,7 @@ record Wording(Survey survey, Catalog catalog) {
                 .map(CardStock::gpu)
                 .toList();
         if (cards.isEmpty()) {
-            return "no node has a card that Kerf serves. It starts when one joins.";
+            return "no node has a GPU that Kerf serves. It starts when one joins.";
         }
         if (request.source() instanceof Source.Offered(GpuResource offer)) {
             cards = cards.stream().filter(offer.selection()::covers).toList();
@@ -220,7 +221,7 @@ record Wording(Survey survey, Catalog catalog) {
                                 ? written.selectors().stream()
                                 : Stream.empty())
                 .anyMatch(selector -> selector.contains("migProfile"));
-        return "no card has such a device. "
+        return "no GPU has such a device. "
                 + (aboutProfiles
                         ? profiles(cards)
                         : "Compare the selectors and capacities with kubectl get resourceslices -o yaml.");
@@ -229,12 +230,12 @@ record Wording(Survey survey, Catalog catalog) {
     private static String noneOf(GpuResource offer, List<Gpu> cards) {
         String gpuClass = offer.gpuClass().name();
         if (cards.isEmpty()) {
-            return "no card belongs to GPUClass %s. Its status lists the cards that there are.".formatted(gpuClass);
+            return "no GPU belongs to GPUClass %s. Its status lists the GPUs that there are.".formatted(gpuClass);
         }
         if (offer.share() != null
                 && cards.stream()
                         .noneMatch(card -> card.capabilities().strategies().contains(offer.strategy()))) {
-            return "no card of GPUClass %s can be shared by %s. Ask for a device of your own."
+            return "no GPU of GPUClass %s can be shared by %s. Ask for a device of your own."
                     .formatted(gpuClass, offer.strategy());
         }
         String lacking = switch (offer.shape()) {
@@ -244,7 +245,7 @@ record Wording(Survey survey, Catalog catalog) {
             case Shape.AtLeast shape -> "a profile with " + shape.minMemoryMiB() + "Mi";
             case Shape.Whole _ -> "such a device";
         };
-        return "no card of GPUClass %s has %s. %s".formatted(gpuClass, lacking, profiles(cards));
+        return "no GPU of GPUClass %s has %s. %s".formatted(gpuClass, lacking, profiles(cards));
     }
 
     private static String profiles(List<Gpu> cards) {
@@ -256,6 +257,6 @@ record Wording(Survey survey, Catalog catalog) {
                 .sorted()
                 .limit(MOST_PROFILES)
                 .collect(Collectors.joining(", "));
-        return names.isEmpty() ? "None can be partitioned; ask for a whole card." : "Ask for one of " + names + ".";
+        return names.isEmpty() ? "None can be partitioned; ask for a whole GPU." : "Ask for one of " + names + ".";
     }
 }

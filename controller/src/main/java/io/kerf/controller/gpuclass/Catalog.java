@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.ProfileName;
-import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -132,7 +132,7 @@ public final class Catalog {
                 .collect(Collectors.toSet());
     }
 
-    /** The sorted tokens of the selections that cover a card. */
+    /** The sorted tokens of the selections that cover a GPU. */
     public List<String> tokens(Gpu gpu) {
         return selections().stream()
                 .filter(selection -> selection.covers(gpu))
@@ -141,7 +141,7 @@ public final class Catalog {
                 .toList();
     }
 
-    /** The shared devices that some class offers on a card, in a stable order. No others are published. */
+    /** The shared devices that some class offers on a GPU, in a stable order. No others are published. */
     public List<DeviceName> shares(Gpu gpu) {
         Map<String, DeviceName> byName = new TreeMap<>();
         sharedOffers.stream()
@@ -152,7 +152,7 @@ public final class Catalog {
         return List.copyOf(byName.values());
     }
 
-    /** Whether the name is a class's, or one that a pool would offer if a card had the profile. */
+    /** Whether the name is a class's, or one that a pool would offer if a GPU had the profile. */
     public boolean reserves(String name) {
         return outcomes.containsKey(name)
                 || offers.containsKey(name)
@@ -171,7 +171,7 @@ public final class Catalog {
         Outcome outcome = outcomes.get(className);
         if (outcome == null) {
             return new Lookup.Unknown(
-                    "it stands for the cards of GPUClass %s, which does not exist".formatted(className));
+                    "it stands for the GPUs of GPUClass %s, which does not exist".formatted(className));
         }
         Optional<ProfileName> profile = vendorNames.profileOf(resource);
         String spelt = profile.map(vendorNames::resourceOf).orElse(resource);
@@ -195,7 +195,7 @@ public final class Catalog {
                                 valid.isEmpty() ? "" : "; valid names: " + Choices.near(resource, valid))));
     }
 
-    /** What a profile's name would stand for, once the pool has a card that can be cut. */
+    /** What a profile's name would stand for, once the pool has a GPU that can be cut. */
     private Optional<GpuResource> awaitedAlias(ProfileName profile) {
         return rules.stream()
                 .filter(rule -> rule.gpuClass().name().equals(vendorNames.gpuClass()))
@@ -244,10 +244,10 @@ public final class Catalog {
             return notReady(className, outcome.problem());
         }
         List<GpuResource> others = outcome.offers();
-        // Until a pool has a card that can be cut, there is no telling which profiles it will have.
+        // Until a pool has a GPU that can be cut, there is no telling which profiles it will have.
         if (meant.shape() instanceof Shape.OfProfile shape
                 && others.stream().anyMatch(other -> other.shape().isPartition())) {
-            return new Lookup.Unknown("no card of GPUClass %s has the profile %s; %s"
+            return new Lookup.Unknown("no GPU of GPUClass %s has the profile %s; %s"
                     .formatted(className, shape.profile(), choices(meant.name(), others)));
         }
         return new Lookup.Found(meant, Set.of());

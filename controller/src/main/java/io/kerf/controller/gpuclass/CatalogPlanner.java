@@ -3,12 +3,12 @@ package io.kerf.controller.gpuclass;
 import static java.util.Objects.requireNonNullElse;
 
 import io.kerf.api.DnsNames;
-import io.kerf.kube.v1alpha1.GPUClass;
-import io.kerf.controller.gpuclass.Outcome.Problem;
-import io.kerf.controller.gpuclass.Outcome.Reason;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.Outcome.Problem;
+import io.kerf.controller.gpuclass.Outcome.Reason;
+import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -126,7 +126,7 @@ public final class CatalogPlanner {
             if (present.size() == Selection.MAX_PER_CARD && !present.contains(selection)) {
                 return Optional.of(new Problem(
                         Reason.TOO_MANY_CLASSES,
-                        ("card %s is already in classes with %d different selections, which is the limit; classes with"
+                        ("GPU %s is already in classes with %d different selections, which is the limit; classes with"
                                         + " the same vendor, selector, names and requirements count as one")
                                 .formatted(card.name(), Selection.MAX_PER_CARD)));
             }
@@ -173,7 +173,7 @@ public final class CatalogPlanner {
                 : Optional.empty();
     }
 
-    // A pool reserves the names of all profiles, so that a conflict shows now rather than when a new card arrives.
+    // A pool reserves the names of all profiles, so that a conflict shows now rather than when a new GPU arrives.
     private static boolean reserves(Rule rule, String name) {
         return rule.offerNamed(name).filter(offer -> offer.name().equals(name)).isPresent();
     }

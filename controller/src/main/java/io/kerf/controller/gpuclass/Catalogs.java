@@ -3,13 +3,13 @@ package io.kerf.controller.gpuclass;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Fleet;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.cluster.Informers;
 import io.kerf.controller.cluster.Live;
 import io.kerf.controller.cluster.WorkQueue;
+import io.kerf.kube.v1alpha1.GPUClass;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ public final class Catalogs {
     private static final String KEY = "catalog";
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 
-    /** A plan goes over every card. So the larger the fleet, the more changes of its cards are gathered for one. */
+    /** A plan goes over every GPU. So the larger the fleet, the more changes of its GPUs are gathered for one. */
     private static final Duration REST_PER_CARD = Duration.ofNanos(250_000);
 
     private final KubernetesClient client;

@@ -3,7 +3,7 @@ package io.kerf.controller.gpuclass;
 /**
  * How much there is of one name, in the unit of a pod's limit: devices, shares or percent.
  *
- * @param capacity what the cards in service could give if they were idle
+ * @param capacity what the GPUs in service could give if they were idle
  * @param free what they can give now
  */
 public record Count(long capacity, long free) {

@@ -1,12 +1,12 @@
 package io.kerf.controller.gpuclass;
 
 import io.kerf.api.Names;
-import io.kerf.kube.config.VfioOffer;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.Strategy;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.kube.config.VfioOffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +45,7 @@ public record GpuResource(
     /**
      * One of the {@link VendorNames}.
      *
-     * @param vendor whose cards alone can serve it
+     * @param vendor whose GPUs alone can serve it
      * @param rival a DeviceClass that Kerf did not make and that has this resource name, which Kerf then leaves to it
      */
     public record Alias(
@@ -69,18 +69,18 @@ public record GpuResource(
         return share == null && features.has(Gate.EXTENDED_RESOURCE) && (alias == null || alias.rival() == null);
     }
 
-    /** The scheduler does not look at configs, so a card that no container can use suits only an offer that none gets. */
+    /** The scheduler does not look at configs, so a GPU that no container can use suits only an offer that none gets. */
     public boolean suits(Gpu gpu) {
         return (!gpu.capabilities().onlyPassesThrough() || vfio == VfioOffer.Mode.ALWAYS)
                 && (alias == null || alias.vendor().equals(gpu.vendor()));
     }
 
-    /** The devices of a card that could serve the offer if the card were in its class. */
+    /** The devices of a GPU that could serve the offer if the GPU were in its class. */
     List<DeviceId> on(Gpu gpu, Features features) {
         return suits(gpu) ? alike(gpu, features) : List.of();
     }
 
-    /** The devices of a card that have the offer's shape. */
+    /** The devices of a GPU that have the offer's shape. */
     List<DeviceId> alike(Gpu gpu, Features features) {
         if (share != null
                 && !(features.shares() && gpu.capabilities().strategies().contains(share.strategy()))) {

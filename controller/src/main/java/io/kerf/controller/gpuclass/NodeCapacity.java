@@ -13,12 +13,13 @@ import java.util.List;
  *
  * @param capacity how many devices of the offer it can give at once
  * @param candidates how many of its devices match the offer; more than the capacity where they overlap each other
- * @param ofShape how many of its devices have the offer's shape, on cards of the class or not
+ * @param ofShape how many of its devices have the offer's shape, on GPUs of the class or not
  * @param devices how many devices it publishes in all
  * @param largestMiB the memory of the largest that matches
  * @param mostMpsClients how many processes MPS serves on it
  */
-public record NodeCapacity(int capacity, int candidates, int ofShape, int devices, long largestMiB, int mostMpsClients) {
+public record NodeCapacity(
+        int capacity, int candidates, int ofShape, int devices, long largestMiB, int mostMpsClients) {
     static NodeCapacity of(GpuResource offer, List<Gpu> node, int devices, Features features) {
         int capacity = 0;
         int candidates = 0;

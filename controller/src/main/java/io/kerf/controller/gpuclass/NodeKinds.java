@@ -26,7 +26,7 @@ final class NodeKinds {
         }
     }
 
-    /** The cards of one node of each kind that these offers can tell apart. */
+    /** The GPUs of one node of each kind that these offers can tell apart. */
     static Collection<List<Gpu>> oneOfEach(List<Gpu> fleet, Collection<GpuResource> offers) {
         List<Selection> selections =
                 offers.stream().map(GpuResource::selection).distinct().toList();

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What comes of one GPUClass.
  *
- * @param cards how many cards it covers
+ * @param cards how many GPUs it covers
  * @param offers those of its names that it gets
  * @param problem why it is not ready, if it is not
  * @param missingGates which of its offers a gate that is off holds back, if any

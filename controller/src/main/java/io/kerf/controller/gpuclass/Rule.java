@@ -1,27 +1,27 @@
 package io.kerf.controller.gpuclass;
 
-import io.kerf.kube.config.VfioOffer;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.gpuclass.GpuResource.ClassRef;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.GpuResource.ClassRef;
+import io.kerf.kube.config.VfioOffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a valid GPUClass means: which names it offers on which cards. */
+/** What a valid GPUClass means: which names it offers on which GPUs. */
 sealed interface Rule {
     ClassRef gpuClass();
 
     Selection selection();
 
-    /** The names that the class offers, given the cards that it covers. */
+    /** The names that the class offers, given the GPUs that it covers. */
     List<GpuResource> offers(List<Gpu> cards);
 
-    /** The offer that a name would stand for if a card had its profile. The profile may be spelt in any known way. */
+    /** The offer that a name would stand for if a GPU had its profile. The profile may be spelt in any known way. */
     Optional<GpuResource> offerNamed(String name);
 
     boolean offersPartitions();
@@ -62,7 +62,7 @@ sealed interface Rule {
     }
 
     /**
-     * A class that offers its cards in several ways, each under a name of its own. Each strategy applies to whole cards
+     * A class that offers its GPUs in several ways, each under a name of its own. Each strategy applies to whole GPUs
      * and, if the pool offers partitions, to those.
      */
     record Pool(
@@ -117,7 +117,7 @@ sealed interface Rule {
             return !strategies.isEmpty();
         }
 
-        /** The offers of one profile, or with none, of the whole card. */
+        /** The offers of one profile, or with none, of the whole GPU. */
         private List<GpuResource> offersOf(@Nullable ProfileName profile) {
             List<GpuResource> offers = new ArrayList<>();
             if (profile != null || offersWhole || offersVfio) {

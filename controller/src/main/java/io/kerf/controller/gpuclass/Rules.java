@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.LabelSelector;
 import io.fabric8.kubernetes.api.model.LabelSelectorRequirement;
-import io.kerf.kube.resource.Quantities;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Strategy;
+import io.kerf.controller.cluster.ComputeCapability;
+import io.kerf.controller.gpuclass.GpuResource.ClassRef;
+import io.kerf.controller.gpuclass.Selection.LabelTest;
+import io.kerf.kube.resource.Quantities;
 import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.kube.v1alpha1.GPUClassSpec;
 import io.kerf.kube.v1alpha1.GPUClassSpec.Requirements;
-import io.kerf.controller.gpuclass.GpuResource.ClassRef;
-import io.kerf.controller.gpuclass.Selection.LabelTest;
-import io.kerf.controller.cluster.ComputeCapability;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -44,7 +44,7 @@ final class Rules {
         Shape shape = shape(spec);
         Share share = shape == null ? null : Shares.read(spec.sharing(), shape);
         long deviceMiB = share == null ? minMemoryMiB : share.deviceMiBFor(minMemoryMiB);
-        // For a class of partitions the memory is asked of the partition, and otherwise of the card.
+        // For a class of partitions the memory is asked of the partition, and otherwise of the GPU.
         var selection = new Selection(
                 vendor(spec.vendor()),
                 labelTests(spec.selector()),

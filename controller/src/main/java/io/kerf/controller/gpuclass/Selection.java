@@ -10,10 +10,10 @@ import java.util.SortedSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which cards a class covers.
+ * Which GPUs a class covers.
  *
- * <p>CEL cannot see a PhysicalGPU's labels, and a list of matching cards would outgrow an expression. So the controller
- * does the matching, marks each device with the {@link #token tokens} of the selections that cover its card, and a
+ * <p>CEL cannot see a PhysicalGPU's labels, and a list of matching GPUs would outgrow an expression. So the controller
+ * does the matching, marks each device with the {@link #token tokens} of the selections that cover its GPU, and a
  * DeviceClass asks for its token. As a side effect nothing that a user wrote ever becomes CEL.
  *
  * @param names of PhysicalGPUs; empty means any

@@ -5,7 +5,7 @@ import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.controller.cluster.Gpu;
 
-/** The piece of a card that a name stands for. */
+/** The piece of a GPU that a name stands for. */
 public sealed interface Shape {
     boolean matches(Gpu gpu, DeviceId device);
 
@@ -16,7 +16,7 @@ public sealed interface Shape {
         return !(this instanceof Whole);
     }
 
-    /** The memory of a whole card is for the {@link Selection} to ask. */
+    /** The memory of a whole GPU is for the {@link Selection} to ask. */
     default Shape withMinMemory(long mebibytes) {
         return switch (this) {
             case Whole _ -> this;

@@ -2,11 +2,11 @@ package io.kerf.controller.gpuclass;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.kerf.kube.config.DeviceConfig;
-import io.kerf.kube.config.DeviceConfigs;
 import io.kerf.api.config.SharingConfig;
 import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.Strategy;
+import io.kerf.kube.config.DeviceConfig;
+import io.kerf.kube.config.DeviceConfigs;
 import io.kerf.kube.v1alpha1.GPUClassSpec.Sharing;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +36,7 @@ final class Shares {
         Integer threads = sharing.mps() == null ? null : sharing.mps().defaultActiveThreadPercentage();
         String interval =
                 sharing.timeSlicing() == null ? null : sharing.timeSlicing().interval();
-        needs(interval, "timeSlicing.interval", !shape.isPartition(), "whole cards: a partition has no interval");
+        needs(interval, "timeSlicing.interval", !shape.isPartition(), "whole GPUs: a partition has no interval");
         int percent = requireNonNullElse(sharing.percent(), requireNonNullElse(threads, DEFAULT_PERCENT));
         needs(
                 threads,

@@ -2,11 +2,11 @@ package io.kerf.controller.gpuclass;
 
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.gpuclass.Outcome.Problem;
-import io.kerf.controller.gpuclass.Outcome.Reason;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.Outcome.Problem;
+import io.kerf.controller.gpuclass.Outcome.Reason;
 import java.util.List;
 import java.util.Optional;
 
@@ -53,28 +53,30 @@ final class Shortage {
 
     private static Problem lackOfHardware(Rule rule, List<Gpu> cards, List<Gpu> fleet, Features features) {
         if (fleet.isEmpty()) {
-            return new Problem(Reason.NO_MATCHING_CARDS, "no node has a card that Kerf serves yet");
+            return new Problem(Reason.NO_MATCHING_CARDS, "no node has a GPU that Kerf serves yet");
         }
         if (cards.isEmpty()) {
             return new Problem(
                     Reason.NO_MATCHING_CARDS,
-                    "no card matches its vendor, selector, names and requirements; the cluster has: "
+                    "no GPU matches its vendor, selector, names and requirements; the cluster has: "
                             + Choices.of(fleet.stream().map(Shortage::describe).toList()));
         }
         if (cards.stream().allMatch(card -> card.capabilities().onlyPassesThrough())) {
             return new Problem(
                     Reason.NO_MATCHING_DEVICES,
-                    "its cards are bound to vfio-pci, and so serve only a class that offers VFIO without Whole");
+                    "its GPUs are bound to vfio-pci, and so serve only a class that offers VFIO without Whole");
         }
         if (rule.offersShares() && !features.shares()) {
             return new Problem(Reason.NO_MATCHING_DEVICES, features.whyNoShares());
         }
-        Strategy strategy =
-                rule.offers(cards).stream().findFirst().map(GpuResource::strategy).orElse(null);
+        Strategy strategy = rule.offers(cards).stream()
+                .findFirst()
+                .map(GpuResource::strategy)
+                .orElse(null);
         if (strategy != null
                 && cards.stream()
                         .noneMatch(card -> card.capabilities().strategies().contains(strategy))) {
-            return new Problem(Reason.NO_MATCHING_DEVICES, "none of its cards can be shared by " + strategy);
+            return new Problem(Reason.NO_MATCHING_DEVICES, "none of its GPUs can be shared by " + strategy);
         }
         List<Profile> profiles = cards.stream()
                 .flatMap(card -> card.capabilities().profiles().stream())
@@ -84,7 +86,7 @@ final class Shortage {
 
     private static String lackOfPartitions(Rule rule, List<Profile> profiles, Features features) {
         if (profiles.isEmpty()) {
-            return "none of its cards can be partitioned";
+            return "none of its GPUs can be partitioned";
         }
         Shape shape = rule instanceof Rule.Single single ? single.offer().shape() : new Shape.Whole();
         String wanted = switch (shape) {
@@ -102,7 +104,7 @@ final class Shortage {
                             : ", and none is cut on demand while the feature gate %s is off"
                                     .formatted(Gate.PARTITIONABLE_DEVICES));
         }
-        return "none of its cards has %s; they have: %s"
+        return "none of its GPUs has %s; they have: %s"
                 .formatted(
                         wanted,
                         Choices.of(profiles.stream()

@@ -1,16 +1,16 @@
 package io.kerf.controller.gpuclass;
 
 import io.kerf.api.Names;
-import io.kerf.kube.config.VfioOffer;
 import io.kerf.api.device.ProfileName;
+import io.kerf.kube.config.VfioOffer;
 import java.util.Map;
 import java.util.Optional;
 
 /**
- * The resource names of a vendor's device plugin, which stand for that vendor's cards in one GPUClass. Each is an offer
+ * The resource names of a vendor's device plugin, which stand for that vendor's GPUs in one GPUClass. Each is an offer
  * with a DeviceClass of its own, since a DeviceClass has room for one resource name.
  *
- * @param card the name of a whole card
+ * @param card the name of a whole GPU
  * @param partitionPrefix followed by a profile, the name of a partition
  */
 public record VendorNames(String gpuClass, String vendor, String card, String partitionPrefix) {

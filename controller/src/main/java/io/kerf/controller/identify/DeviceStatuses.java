@@ -19,7 +19,7 @@ import java.util.List;
  * would then need the right to write every claim. Runs in the leader.
  */
 public final class DeviceStatuses {
-    /** A pod's start changes its claim and its card several times, and is not kept waiting by this. */
+    /** A pod's start changes its claim and its GPU several times, and is not kept waiting by this. */
     private static final Duration SETTLING = Duration.ofMillis(500);
 
     private final KubernetesClient client;

@@ -5,11 +5,11 @@ import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
-import io.kerf.kube.v1alpha1.GPUClass;
-import io.kerf.kube.v1alpha1.GPUClassSpec;
 import io.kerf.controller.cluster.AddedMetadata;
 import io.kerf.controller.cluster.Informers;
 import io.kerf.controller.cluster.WorkQueue;
+import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.kube.v1alpha1.GPUClassSpec;
 import java.util.List;
 import java.util.Map;
 

@@ -1,10 +1,10 @@
 package io.kerf.controller.metrics;
 
+import io.kerf.controller.cluster.WorkQueue;
+import io.kerf.controller.explain.Reason;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Count;
 import io.kerf.controller.gpuclass.GpuResource;
-import io.kerf.controller.cluster.WorkQueue;
-import io.kerf.controller.explain.Reason;
 import io.kerf.controller.stock.CardStock;
 import io.kerf.controller.stock.NodeStock;
 import io.prometheus.metrics.core.metrics.CounterWithCallback;
@@ -64,19 +64,19 @@ public final class ControllerMetrics {
             Supplier<Catalog> catalog, Supplier<List<NodeStock>> stock, Supplier<Map<Reason, Long>> waiting) {
         classGauge(
                 "kerf_class_capacity",
-                "How much of a resource the cards in service could give if idle.",
+                "How much of a resource the GPUs in service could give if idle.",
                 catalog,
                 stock,
                 Count::capacity);
         classGauge("kerf_class_free", "How much of a resource could be given now.", catalog, stock, Count::free);
         memoryGauge(
                 "kerf_free_memory_bytes",
-                "Memory of cards in service outside any device that is held or shared.",
+                "Memory of GPUs in service outside any device that is held or shared.",
                 stock,
                 CardStock::freeMiB);
         memoryGauge(
                 "kerf_fragmented_memory_bytes",
-                "Free memory outside the largest free device of each card.",
+                "Free memory outside the largest free device of each GPU.",
                 stock,
                 CardStock::fragmentedMiB);
         gauge(

@@ -8,9 +8,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** Cards that share a slice. The scheduler keeps the order within a slice only, so each holds as many as fit. */
+/** GPUs that share a slice. The scheduler keeps the order within a slice only, so each holds as many as fit. */
 record CardGroup(List<Gpu> cards, Features features) {
-    /** Splits the cards, in order, into the longest runs that fit. */
+    /** Splits the GPUs, in order, into the longest runs that fit. */
     static List<CardGroup> split(List<Gpu> cards, Features features, Predicate<CardGroup> fits) {
         List<CardGroup> groups = new ArrayList<>();
         int from = 0;

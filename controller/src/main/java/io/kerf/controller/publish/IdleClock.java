@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Which of a node's cards have only just been freed. While pods queue, such a card is taken again at once, and to move
+ * Which of a node's GPUs have only just been freed. While pods queue, such a GPU is taken again at once, and to move
  * it in the {@link Lineup} would cost a write for each pod and gain nothing.
  *
  * @param idleFrom when each of them will count as idle

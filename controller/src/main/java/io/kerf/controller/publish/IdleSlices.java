@@ -1,8 +1,8 @@
 package io.kerf.controller.publish;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
-import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.Catalog;
 import java.util.List;
 import java.util.Map;
 

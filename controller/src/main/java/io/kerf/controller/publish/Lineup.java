@@ -16,11 +16,11 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * The order in which the scheduler is to try a node's cards: those that are cut already, and then the idle ones, of
- * which the link group with the fewest left goes first. So whole cards and whole groups are broken into last.
+ * The order in which the scheduler is to try a node's GPUs: those that are cut already, and then the idle ones, of
+ * which the link group with the fewest left goes first. So whole GPUs and whole groups are broken into last.
  *
  * <p>A slice is reordered only when that no longer holds. A pod that takes the first place that fits never brings that
- * about, and a card keeps its place while the {@link IdleClock} has it as just freed, so a burst of pods costs no write.
+ * about, and a GPU keeps its place while the {@link IdleClock} has it as just freed, so a burst of pods costs no write.
  * Each slice records its order, so a restart costs none either.
  *
  * @param cards by name
@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 record Lineup(List<String> cards) {
     static final String ANNOTATION = Names.DRIVER + "/lineup";
 
-    /** Leaves the cards in the order of their addresses. */
+    /** Leaves the GPUs in the order of their addresses. */
     static final Lineup NONE = new Lineup(List.of());
 
     private enum Use {
@@ -50,7 +50,7 @@ record Lineup(List<String> cards) {
         return String.join(" ", cards);
     }
 
-    /** A card that is new comes last. */
+    /** A GPU that is new comes last. */
     Comparator<Gpu> order() {
         return Comparator.comparingInt(
                         (Gpu gpu) -> cards.contains(gpu.name()) ? cards.indexOf(gpu.name()) : cards.size())
@@ -61,7 +61,7 @@ record Lineup(List<String> cards) {
         return new Lineup(group.cards().stream().sorted(order()).map(Gpu::name).toList());
     }
 
-    /** No card leaves its group: on 1.34 its counters are in that slice. */
+    /** No GPU leaves its group: on 1.34 its counters are in that slice. */
     Lineup revised(List<CardGroup> groups, Occupancy occupancy) {
         var uses = new Uses(
                 occupancy.all().map(DeviceName::hardware).collect(groupingBy(DeviceId::card)), occupancy.justFreed());

@@ -9,7 +9,7 @@ import java.util.Set;
 /**
  * A device as it is to be published.
  *
- * @param tokens of the selections that cover its card
+ * @param tokens of the selections that cover its GPU
  */
 record Listing(Gpu gpu, DeviceName name, List<String> tokens, Access access) {
     sealed interface Access {}
@@ -17,7 +17,7 @@ record Listing(Gpu gpu, DeviceName name, List<String> tokens, Access access) {
     /**
      * For one claim.
      *
-     * @param units what it takes of its card's counters; empty where nothing that is published overlaps it
+     * @param units what it takes of its GPU's counters; empty where nothing that is published overlaps it
      * @param ordinal its position among the node's exclusive devices of the same shape
      * @param ordinalFromEnd the same, counted from the other end
      */

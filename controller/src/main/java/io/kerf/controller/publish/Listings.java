@@ -6,9 +6,9 @@ import io.kerf.api.device.Geometry;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
-import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.Catalog;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -30,7 +30,7 @@ final class Listings {
                     .orElse(Integer.MAX_VALUE))
             .thenComparing(each -> shape(each).map(ProfileName::variant).orElse(ProfileName.Variant.PLAIN));
 
-    /** The widest placements start at zero, so that end of a card is kept free longest. */
+    /** The widest placements start at zero, so that end of a GPU is kept free longest. */
     static final Comparator<Listing> FAR_SLOT_FIRST = Comparator.comparingInt(
             each -> -Optional.ofNullable(each.id().slot()).map(Slot::start).orElse(0));
 
@@ -69,7 +69,7 @@ final class Listings {
                 .toList();
     }
 
-    /** Within a shape, a partition that exists beats one to be cut, and cards fill one by one. */
+    /** Within a shape, a partition that exists beats one to be cut, and GPUs fill one by one. */
     private static Comparator<Listing> order(Lineup lineup) {
         return SMALLEST_FIRST
                 .thenComparing(each -> !each.gpu().isFixed(each.id()))
@@ -79,7 +79,7 @@ final class Listings {
 
     /**
      * The scheduler works out a counter's use from the allocated devices that it finds in the slices. So an allocated
-     * device stays published whatever becomes of its card; and where no counter guards hardware that is taken, whatever
+     * device stays published whatever becomes of its GPU; and where no counter guards hardware that is taken, whatever
      * overlaps it is hidden instead.
      */
     private static List<DeviceId> shown(Gpu gpu, Occupancy occupancy, Features features) {
@@ -92,7 +92,7 @@ final class Listings {
             if (!device.card().equals(gpu.address()) || kept.contains(device)) {
                 continue;
             }
-            // Two allocated devices that overlap would overdraw a counter, and that blocks every card in the slice.
+            // Two allocated devices that overlap would overdraw a counter, and that blocks every GPU in the slice.
             boolean publishable = potential.contains(device)
                     && (gpu.isFixed(device) || kept.stream().noneMatch(other -> geometry.overlap(device, other)));
             if (publishable) {

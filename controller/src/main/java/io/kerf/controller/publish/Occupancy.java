@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * How a node's hardware is taken.
  *
  * @param exclusive the devices that claims have to themselves, the oldest allocation first
- * @param justFreed the cards that nothing holds, but that do not count as idle yet
+ * @param justFreed the GPUs that nothing holds, but that do not count as idle yet
  */
 record Occupancy(List<DeviceId> exclusive, Map<DeviceName, Fence> fences, Set<PciAddress> justFreed) {
     Occupancy(List<DeviceId> exclusive, Map<DeviceName, Fence> fences) {

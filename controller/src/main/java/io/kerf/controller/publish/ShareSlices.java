@@ -4,8 +4,8 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Geometry;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
-import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.share.Fence;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -78,7 +78,7 @@ final class ShareSlices {
     }
 
     /**
-     * What is shared already fills up first, and then a card that is cut already. A fresh card is taken from the far
+     * What is shared already fills up first, and then a GPU that is cut already. A fresh GPU is taken from the far
      * end of the lineup, while exclusive claims start at the near one, so that the two seldom race for it.
      */
     private static Comparator<Listing> order(Occupancy occupancy, Lineup lineup) {

@@ -2,9 +2,9 @@ package io.kerf.controller.publish;
 
 import io.fabric8.kubernetes.api.model.resource.v1.CounterSet;
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
-import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.Catalog;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -16,11 +16,11 @@ interface SliceLayout {
      * @param suffix ends the slice's name
      * @param scope names all that could ever be in this slice. It depends on the hardware and not on its use, so that a
      *     device does not move between slices
-     * @param lineup of the cards whose exclusive devices are in this slice
+     * @param lineup of the GPUs whose exclusive devices are in this slice
      */
     record Content(String suffix, List<String> scope, Lineup lineup, List<CounterSet> counters, List<Device> devices) {}
 
-    /** The cards whose exclusive devices share each slice. */
+    /** The GPUs whose exclusive devices share each slice. */
     List<CardGroup> group(List<Gpu> cards);
 
     List<Content> arrangeExclusive(List<CardGroup> groups, Lineup lineup, List<Listing> listings);

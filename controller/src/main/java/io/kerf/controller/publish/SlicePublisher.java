@@ -2,14 +2,14 @@ package io.kerf.controller.publish;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.cluster.AllocatedClaim;
 import io.kerf.controller.cluster.Claim;
 import io.kerf.controller.cluster.Claims;
 import io.kerf.controller.cluster.Fleet;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.cluster.Live;
-import io.kerf.controller.cluster.AllocatedClaim;
 import io.kerf.controller.cluster.WorkQueue;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.share.Answers;
 import io.kerf.controller.share.Arbiter;
 import io.kerf.controller.share.FenceClock;
@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Keeps each node's ResourceSlices true to its cards and claims, and then answers its waiting shares. Runs in the leader. */
+/** Keeps each node's ResourceSlices true to its GPUs and claims, and then answers its waiting shares. Runs in the leader. */
 public final class SlicePublisher {
     private static final int WORKERS = 4;
 
@@ -103,7 +103,7 @@ public final class SlicePublisher {
         answers.give(ruling, allocated);
     }
 
-    /** The node is looked at again when such a card will count as idle. */
+    /** The node is looked at again when such a GPU will count as idle. */
     private Occupancy withJustFreed(String node, Occupancy occupancy, Instant now) {
         IdleClock clock = idleClocks.getOrDefault(node, IdleClock.EMPTY).after(occupancy, now);
         idleClocks.compute(node, (_, _) -> clock.equals(IdleClock.EMPTY) ? null : clock);

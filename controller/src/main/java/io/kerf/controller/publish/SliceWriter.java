@@ -3,8 +3,8 @@ package io.kerf.controller.publish;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.publish.SliceLayout.Content;
 import java.util.HashMap;
 import java.util.List;
@@ -31,7 +31,7 @@ final class SliceWriter {
 
     /** All that decides a node's slices, apart from the stored ones. */
     record Basis(List<Gpu> cards, Occupancy occupancy, Catalog catalog) {
-        // Each card that joins the fleet makes a new catalog, which seldom means anything to another node.
+        // Each GPU that joins the fleet makes a new catalog, which seldom means anything to another node.
         boolean isLike(Basis other) {
             return cards.equals(other.cards)
                     && occupancy.equals(other.occupancy)

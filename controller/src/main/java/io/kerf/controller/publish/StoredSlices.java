@@ -68,7 +68,7 @@ final class StoredSlices {
                         List.of(listed(spec.getDevices()), listed(spec.getSharedCounters()))));
     }
 
-    /** The API server writes null for the devices of a slice that has none, as when every card is withdrawn. */
+    /** The API server writes null for the devices of a slice that has none, as when every GPU is withdrawn. */
     private static List<?> listed(@Nullable List<?> items) {
         return items == null ? List.of() : items;
     }

@@ -1,10 +1,10 @@
 package io.kerf.controller.share;
 
 import io.kerf.api.device.DeviceName;
-import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.cluster.AllocatedClaim;
 import io.kerf.controller.cluster.AllocatedClaim.Standing;
 import io.kerf.controller.cluster.AllocatedClaim.Use;
+import io.kerf.controller.cluster.Gpu;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -3,15 +3,15 @@ package io.kerf.controller.share;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Geometry;
 import io.kerf.api.device.PciAddress;
-import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.cluster.AllocatedClaim.Use;
+import io.kerf.controller.cluster.Gpu;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Some uses of a node's cards, and whether another would fit beside them. */
+/** Some uses of a node's GPUs, and whether another would fit beside them. */
 final class Load {
     private static final int FULL = 100;
 
@@ -44,7 +44,7 @@ final class Load {
         DeviceName device = wanted.device();
         Geometry geometry = geometries.get(device.hardware().card());
         if (geometry == null) {
-            return Optional.of("the card of %s is gone".formatted(device));
+            return Optional.of("the GPU of %s is gone".formatted(device));
         }
         int percent = wanted.percent();
         for (Use use : uses) {

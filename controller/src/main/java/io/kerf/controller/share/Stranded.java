@@ -1,11 +1,11 @@
 package io.kerf.controller.share;
 
 import io.kerf.api.device.DeviceId;
-import io.kerf.controller.cluster.Features;
-import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.cluster.AllocatedClaim;
 import io.kerf.controller.cluster.AllocatedClaim.Standing;
 import io.kerf.controller.cluster.AllocatedClaim.Use;
+import io.kerf.controller.cluster.Features;
+import io.kerf.controller.cluster.Gpu;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,13 +39,13 @@ final class Stranded {
 
     private static Optional<String> objection(Use use, List<Gpu> cards, Load load, Features features) {
         DeviceId hardware = use.device().hardware();
-        // A card that is not ready may be so in a moment, as after a reboot.
+        // A GPU that is not ready may be so in a moment, as after a reboot.
         return cards.stream()
                 .filter(gpu -> gpu.address().equals(hardware.card()) && gpu.ready())
                 .findFirst()
                 .flatMap(gpu -> gpu.availableDevices(features).contains(hardware)
                         ? load.objection(use)
-                        : Optional.of("card %s can no longer give %s; its PhysicalGPU says why"
+                        : Optional.of("GPU %s can no longer give %s; its PhysicalGPU says why"
                                 .formatted(gpu.name(), hardware)));
     }
 }

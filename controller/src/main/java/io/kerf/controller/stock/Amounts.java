@@ -1,8 +1,8 @@
 package io.kerf.controller.stock;
 
 import io.fabric8.kubernetes.api.model.Quantity;
-import io.kerf.kube.resource.Quantities;
 import io.kerf.api.device.DeviceName;
+import io.kerf.kube.resource.Quantities;
 import java.util.Map;
 
 /** The capacities of a device, or a part of them. An exclusive device is one of which a claim takes 100 percent. */

@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Says how each device of one card stands. */
+/** Says how each device of one GPU stands. */
 final class Appraiser {
     private final Gpu gpu;
     private final @Nullable UnavailableReason outage;
@@ -71,7 +71,7 @@ final class Appraiser {
                 gpu, name, units, part(device.slot()), hindrance(device), full, spent ? Amounts.NONE : left, claimed);
     }
 
-    // A unit is published as a counter, of which a card can have only 32.
+    // A unit is published as a counter, of which a GPU can have only 32.
     private long units(DeviceId device) {
         return knownUnits.computeIfAbsent(
                 device,

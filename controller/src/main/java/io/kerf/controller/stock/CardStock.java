@@ -1,11 +1,11 @@
 package io.kerf.controller.stock;
 
 import io.kerf.api.device.DeviceName;
-import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.cluster.UnavailableReason;
+import io.kerf.controller.gpuclass.Catalog;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumSet;
@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every device that a card could give.
+ * Every device that a GPU could give.
  *
  * @param items the narrowest first
  * @param gaps the space that no claim holds, as the largest exclusive devices that fill it, the largest first
@@ -33,7 +33,7 @@ public record CardStock(Gpu gpu, List<Item> items, List<Item> gaps) {
         return new CardStock(gpu, items, gaps(items));
     }
 
-    /** How much of the card's memory is free, up to 1. */
+    /** How much of the GPU's memory is free, up to 1. */
     public double freePart() {
         return gaps.stream().mapToDouble(Item::part).sum();
     }

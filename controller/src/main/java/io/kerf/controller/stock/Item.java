@@ -1,16 +1,16 @@
 package io.kerf.controller.stock;
 
 import io.kerf.api.device.DeviceName;
-import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.cluster.UnavailableReason;
+import io.kerf.controller.gpuclass.GpuResource;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A device that a card could give, and how it stands now.
+ * A device that a GPU could give, and how it stands now.
  *
- * @param units those of the card's geometry that it takes, a bit each
- * @param part how much of the card's memory it covers, up to 1
+ * @param units those of the GPU's geometry that it takes, a bit each
+ * @param part how much of the GPU's memory it covers, up to 1
  * @param full its capacities
  * @param left what claims have left of them; nothing if one holds a device that overlaps it
  * @param claimed whether a claim holds this very device

@@ -5,7 +5,7 @@ import java.util.List;
 /**
  * So many parts of one size, to be taken from some devices of one node.
  *
- * @param candidates card by card, and on each card the narrowest first
+ * @param candidates GPU by GPU, and on each GPU the narrowest first
  * @param apart whether each part must be of another device
  */
 public record Lot(List<Item> candidates, long count, Amounts each, boolean apart) {

@@ -1,11 +1,11 @@
 package io.kerf.controller.stock;
 
+import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.cluster.UnavailableReason;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Count;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.gpuclass.Share;
-import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.UnavailableReason;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -16,14 +16,18 @@ import java.util.function.Predicate;
 /**
  * Every device that a node could give.
  *
- * @param undescribed what ails each of the cards of which nothing else is known
+ * @param undescribed what ails each of the GPUs of which nothing else is known
  * @param counts by the name of the offer; absent for one of which it has nothing in service
  * @param takesPods false for a node that is cordoned or not ready
  */
 public record NodeStock(
-        String node, List<CardStock> cards, List<UnavailableReason> undescribed, Map<String, Count> counts, boolean takesPods) {
+        String node,
+        List<CardStock> cards,
+        List<UnavailableReason> undescribed,
+        Map<String, Count> counts,
+        boolean takesPods) {
 
-    /** {@code outages} are by the card's name. */
+    /** {@code outages} are by the GPU's name. */
     public static NodeStock of(
             String node, List<Gpu> gpus, Map<String, UnavailableReason> outages, List<Taken> taken, Catalog catalog) {
         Map<String, UnavailableReason> others = new HashMap<>(outages);
@@ -40,7 +44,7 @@ public record NodeStock(
         return new NodeStock(node, List.copyOf(cards), List.copyOf(others.values()), Map.copyOf(counts), true);
     }
 
-    /** Nothing of it counts, but its cards can still explain why a pod waits. */
+    /** Nothing of it counts, but its GPUs can still explain why a pod waits. */
     public NodeStock takingNoPods() {
         return new NodeStock(node, cards, undescribed, Map.of(), false);
     }

@@ -7,7 +7,7 @@ public enum Outlook {
     NOW,
     /** Every claim has ended. */
     IDLE,
-    /** Every card is in service too, and can be cut at will. */
+    /** Every GPU is in service too, and can be cut at will. */
     MENDED,
     /** Every feature gate is on too. */
     IDEAL;

@@ -1,14 +1,14 @@
 package io.kerf.controller.stock;
 
-import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.gpuclass.Count;
 import io.kerf.controller.cluster.Claims;
 import io.kerf.controller.cluster.ClusterNodes;
 import io.kerf.controller.cluster.Fleet;
 import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.UnavailableReason;
 import io.kerf.controller.cluster.Live;
+import io.kerf.controller.cluster.UnavailableReason;
 import io.kerf.controller.cluster.WorkQueue;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Count;
 import io.kerf.controller.publish.NodePlugins;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,8 +1,8 @@
 package io.kerf.controller.stock;
 
 import io.kerf.api.device.DeviceName;
-import io.kerf.controller.cluster.Claim;
 import io.kerf.controller.cluster.AllocatedClaim;
+import io.kerf.controller.cluster.Claim;
 import java.util.List;
 
 /** What a claim has of one device. */

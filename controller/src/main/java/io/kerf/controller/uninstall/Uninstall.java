@@ -6,10 +6,10 @@ import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.Names;
 import io.kerf.api.plugin.PluginNames;
-import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.controller.cluster.Claim;
 import io.kerf.controller.cluster.Clients;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -105,7 +105,8 @@ public final class Uninstall {
         ObjectNode patch = JsonMapper.shared().createObjectNode();
         ObjectNode metadata = patch.putObject("metadata");
         List<String> written = PluginNames.writtenLabels(node.getMetadata().getAnnotations());
-        Optional<String> described = PluginNames.defaultLayoutLabel(node.getMetadata().getLabels(), node.getMetadata().getAnnotations());
+        Optional<String> described = PluginNames.defaultLayoutLabel(
+                node.getMetadata().getLabels(), node.getMetadata().getAnnotations());
         node.getMetadata().getLabels().keySet().stream()
                 .filter(key -> Names.isVendorLabel(key) || written.contains(key) || described.equals(Optional.of(key)))
                 .forEach(metadata.putObject("labels")::putNull);

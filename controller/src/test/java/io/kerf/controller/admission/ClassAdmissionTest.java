@@ -7,8 +7,8 @@ import static io.kerf.controller.Fixtures.gpuClass;
 import static io.kerf.controller.Fixtures.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.controller.webhook.Verdict;
+import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -16,7 +16,7 @@ class PodAdmissionTest extends PodReviews {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
         ~h100: '1'             | no GPUClass offers "h100"; valid names: gpu, gpu-1g10gb, gpu-1g10gb-me,
-        ~gpu-5g50gb: '1'       | no card of GPUClass gpu has the profile 5g.50gb; valid names: gpu, gpu-1g10gb,
+        ~gpu-5g50gb: '1'       | no GPU of GPUClass gpu has the profile 5g.50gb; valid names: gpu, gpu-1g10gb,
         ~gpu: 500m             | container "main": gpu.deckhouse.io/gpu is 0.5, but must be a whole number
         ~gpu: '-1'             | must be a whole number
         ~gpu: '3'              | no node has more than 2; ask for 1 to 2

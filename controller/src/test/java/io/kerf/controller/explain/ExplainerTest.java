@@ -42,7 +42,7 @@ class ExplainerTest {
         assertThat(scene.byLimit("gpu", 1))
                 .contains(new Explanation(
                         Reason.IN_USE,
-                        "Waiting for 1 of gpu.deckhouse.io/gpu: all 2 cards that could give it are in use. It starts when"
+                        "Waiting for 1 of gpu.deckhouse.io/gpu: all 2 GPUs that could give it are in use. It starts when"
                                 + " enough is released; free now: gpu-4g40gb, gpu-3g40gb, gpu-2g20gb."));
         assertTold(scene.byLimit("gpu-2g20gb", 3), Reason.IN_USE, "no node has more than 2 free");
     }
@@ -52,14 +52,14 @@ class ExplainerTest {
         scene.node(node(H100, 1), held(slot(0, "1g.10gb", 0)), held(slot(0, "1g.10gb", 6)));
 
         assertTold(scene.byLimit("gpu-3g40gb", 1), Reason.FRAGMENTED, "it is fragmented", "free now: gpu-2g20gb");
-        assertTold(scene.byLimit("gpu", 1), Reason.IN_USE, "the one card");
+        assertTold(scene.byLimit("gpu", 1), Reason.IN_USE, "the one GPU");
     }
 
     @Test
     void twoHalfCardsMakeNoWholeOne() {
         scene.node(node(H100, 2), held(slot(0, "3g.40gb", 4)), held(slot(1, "3g.40gb", 4)));
 
-        assertTold(scene.byLimit("gpu", 1), Reason.FRAGMENTED, "no free piece of a card fits");
+        assertTold(scene.byLimit("gpu", 1), Reason.FRAGMENTED, "no free piece of a GPU fits");
     }
 
     @Test
@@ -79,7 +79,7 @@ class ExplainerTest {
     void aProfileWithOnePlaceIsInUseHoweverMuchIsFreeBesideIt() {
         scene.node(node(H100, 1), held(slot(0, "1g.10gb+me", 6)));
 
-        assertTold(scene.byLimit("gpu-1g10gb-me", 1), Reason.IN_USE, "the one card");
+        assertTold(scene.byLimit("gpu-1g10gb-me", 1), Reason.IN_USE, "the one GPU");
     }
 
     @Test
@@ -112,10 +112,10 @@ class ExplainerTest {
 
     @Test
     void noCardAtAll() {
-        assertTold(scene.byLimit("gpu", 1), Reason.NO_MATCH, "no node has a card");
+        assertTold(scene.byLimit("gpu", 1), Reason.NO_MATCH, "no node has a GPU");
 
         scene.node("node-1", "{}", "[]", List.of()).outages.put("card", UnavailableReason.NO_DRIVER);
-        assertTold(scene.byLimit("gpu", 1), Reason.UNAVAILABLE, "1 card is without a working driver");
+        assertTold(scene.byLimit("gpu", 1), Reason.UNAVAILABLE, "1 GPU is without a working driver");
     }
 
     @Test
@@ -123,7 +123,7 @@ class ExplainerTest {
         scene.classes.add(gpuClass("big", "{requirements: {minMemory: 100Gi}}"));
         scene.node(node(H100, 1));
 
-        assertTold(scene.byLimit("big", 1), Reason.NO_MATCH, "no card belongs to GPUClass big");
+        assertTold(scene.byLimit("big", 1), Reason.NO_MATCH, "no GPU belongs to GPUClass big");
         scene.complaint = "1 Insufficient gpu.deckhouse.io/gone.";
         assertTold(scene.byLimit("gone", 1), Reason.NO_MATCH, "no GPUClass offers \"gone\"");
     }
@@ -139,8 +139,8 @@ class ExplainerTest {
         scene.outages.put("node-1-0", UnavailableReason.UNHEALTHY);
         scene.outages.put("node-1-1", UnavailableReason.CORDONED);
 
-        assertTold(scene.byLimit("gpu", 2), Reason.UNAVAILABLE, "1 card is unhealthy and 1 card is cordoned");
-        assertTold(scene.byLimit("gpu", 1), Reason.IN_USE, "Also, 1 card is unhealthy and 1 card is cordoned.");
+        assertTold(scene.byLimit("gpu", 2), Reason.UNAVAILABLE, "1 GPU is unhealthy and 1 GPU is cordoned");
+        assertTold(scene.byLimit("gpu", 1), Reason.IN_USE, "Also, 1 GPU is unhealthy and 1 GPU is cordoned.");
     }
 
     @Test
@@ -173,7 +173,7 @@ class ExplainerTest {
     void aPodThatWaitsForSomethingElseIsToldNothing() {
         scene.node(node(H100, 2), held(whole(0)));
         assertThat(scene.byLimit("gpu", 1))
-                .as("nodes without cards complain of devices too")
+                .as("nodes without GPUs complain of devices too")
                 .isEmpty();
 
         scene.complaint = "0/1 nodes are available: 1 Insufficient cpu. no new claims to deallocate";
@@ -221,7 +221,7 @@ class ExplainerTest {
 
         assertTold(scene.byLimit("gpu", 2), Reason.TOO_MANY, "cannot see", "without a working driver");
         scene.podSpec = "nodeSelector: {age: new},";
-        assertTold(scene.byLimit("gpu", 1), Reason.UNAVAILABLE, "1 card is without a working driver");
+        assertTold(scene.byLimit("gpu", 1), Reason.UNAVAILABLE, "1 GPU is without a working driver");
     }
 
     @Test

@@ -50,7 +50,7 @@ class HandWrittenClaimsTest {
                     .contains(Reason.IN_USE);
         }
         assertThat(selecting("gpu", OURS + ".ccMajor == 7")).isEmpty();
-        assertTold(selecting("gpu", OURS + ".ccMajor == 10"), Reason.NO_MATCH, "matching its selectors: no card has");
+        assertTold(selecting("gpu", OURS + ".ccMajor == 10"), Reason.NO_MATCH, "matching its selectors: no GPU has");
         assertTold(
                 scene.byRequest("{deviceClassName: gpu, capacity: {requests: {memory: 40Gi}}}"),
                 Reason.IN_USE,
@@ -61,7 +61,7 @@ class HandWrittenClaimsTest {
     void aSelectorCanTellCardsOfOneModelApart() {
         scene.node(node(H100, 2), held(whole(0)));
 
-        assertTold(selecting("gpu", OURS + ".gpuUUID == \"GPU-0\""), Reason.IN_USE, "the one card");
+        assertTold(selecting("gpu", OURS + ".gpuUUID == \"GPU-0\""), Reason.IN_USE, "the one GPU");
         assertThat(selecting("gpu", OURS + ".gpuUUID == \"GPU-1\"")).isEmpty();
     }
 
@@ -122,7 +122,7 @@ class HandWrittenClaimsTest {
         assertTold(
                 scene.byClaims(claim("{deviceClassName: gpu-1g10gb}", "{deviceClassName: gpu-1g5gb}")),
                 Reason.NO_MATCH,
-                "Waiting for 1 of gpu.deckhouse.io/gpu-1g5gb: no card");
+                "Waiting for 1 of gpu.deckhouse.io/gpu-1g5gb: no GPU");
     }
 
     @Test

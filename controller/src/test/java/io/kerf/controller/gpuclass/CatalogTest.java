@@ -10,12 +10,12 @@ import static io.kerf.controller.Fixtures.gpuClass;
 import static io.kerf.controller.Fixtures.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.kerf.kube.v1alpha1.GPUClass;
-import io.kerf.kube.v1alpha1.GPUClassStatus;
 import io.kerf.controller.Fixtures.Card;
+import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.gpuclass.Catalog.Lookup;
 import io.kerf.controller.gpuclass.Outcome.Reason;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.kube.v1alpha1.GPUClassStatus;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -79,7 +79,7 @@ class CatalogTest {
         {vendor: nvida}                                           | NO_MATCHING_CARDS   | Tesla T4 (vendor nvidia, 15360Mi
         {nvidia: {mig: {profile: 5g.50gb}}}                       | NO_MATCHING_DEVICES | profile 5g.50gb; they have: 1g.10gb (9984Mi)
         {deviceType: MIG, requirements: {minMemory: 1Ti}}         | NO_MATCHING_DEVICES | 7g.80gb (81152Mi)
-        {deviceType: MIG, names: [node-1-2]}                      | NO_MATCHING_DEVICES | none of its cards can be partitioned
+        {deviceType: MIG, names: [node-1-2]}                      | NO_MATCHING_DEVICES | none of its GPUs can be partitioned
         """)
     void aClassThatCannotServeSaysWhy(String spec, Reason reason, String message) {
         Outcome.Problem problem = outcome("some", spec).problem();

@@ -5,11 +5,11 @@ import static io.kerf.controller.Fixtures.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceName;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.Stocks;
 import io.kerf.controller.cluster.Claim;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

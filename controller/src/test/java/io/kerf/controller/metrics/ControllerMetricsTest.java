@@ -12,9 +12,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.WorkQueue;
 import io.kerf.controller.explain.Reason;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.stock.NodeStock;
 import io.prometheus.metrics.exporter.httpserver.HTTPServer;
 import java.io.IOException;

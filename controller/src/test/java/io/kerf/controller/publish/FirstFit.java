@@ -6,10 +6,10 @@ import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.Geometry;
-import io.kerf.kube.v1alpha1.GPUClass;
-import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.kube.v1alpha1.GPUClass;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +20,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * A node of like cards, under a scheduler that takes the first device that fits. The slices are brought up to date after
+ * A node of like GPUs, under a scheduler that takes the first device that fits. The slices are brought up to date after
  * every change, and with the {@link IdleClock} are all that is remembered from one to the next.
  */
 final class FirstFit {
@@ -63,7 +63,7 @@ final class FirstFit {
         return Stream.generate(() -> take(profile)).limit(pods).toList();
     }
 
-    /** Nothing follows until its card, if it was the last there, counts as idle. */
+    /** Nothing follows until its GPU, if it was the last there, counts as idle. */
     void release(DeviceId device) {
         releaseInBurst(device);
         rest();

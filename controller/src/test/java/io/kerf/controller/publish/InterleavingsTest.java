@@ -9,11 +9,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Geometry;
-import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.cluster.AllocatedClaim;
 import io.kerf.controller.cluster.AllocatedClaim.Standing;
 import io.kerf.controller.cluster.AllocatedClaim.Use;
+import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.share.Arbiter;
 import io.kerf.controller.share.FenceClock;
 import io.kerf.controller.share.Ruling;

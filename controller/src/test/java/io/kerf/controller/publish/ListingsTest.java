@@ -12,10 +12,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

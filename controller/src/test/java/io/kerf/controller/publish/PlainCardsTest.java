@@ -12,18 +12,18 @@ import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.kerf.api.Names;
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.Strategy;
-import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.controller.Fixtures.Card;
-import io.kerf.controller.gpuclass.Outcome;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.Outcome;
+import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A vendor with no compute capability, partitions or MPS, on one node with a card that has them all. */
+/** A vendor with no compute capability, partitions or MPS, on one node with a GPU that has them all. */
 class PlainCardsTest {
     private static final Capabilities PLAIN =
             new Capabilities("Plain 64", "any", "OTHER", null, 65536, null, List.of(Strategy.TIME_SLICING), 0);
@@ -61,10 +61,10 @@ class PlainCardsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
         {vendor: Acme, requirements: {minComputeCapability: "8.0"}} | Plain 64 (vendor acme, 65536Mi, no compute capability)
-        {vendor: Acme, deviceType: MIG}                             | none of its cards can be partitioned
-        {vendor: Acme, offers: [MIG]}                               | none of its cards can be partitioned
-        {vendor: Acme, offers: [MPS]}                               | none of its cards can be shared by MPS
-        {vendor: Acme, sharing: {strategy: MPS}}                    | none of its cards can be shared by MPS
+        {vendor: Acme, deviceType: MIG}                             | none of its GPUs can be partitioned
+        {vendor: Acme, offers: [MIG]}                               | none of its GPUs can be partitioned
+        {vendor: Acme, offers: [MPS]}                               | none of its GPUs can be shared by MPS
+        {vendor: Acme, sharing: {strategy: MPS}}                    | none of its GPUs can be shared by MPS
         """)
     void aClassThatAsksForWhatItLacksSaysSo(String spec, String message) {
         assertThat(outcome(spec).problem().message()).contains(message);

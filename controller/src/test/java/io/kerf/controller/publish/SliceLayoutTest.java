@@ -16,15 +16,15 @@ import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Strategy;
-import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.controller.Fixtures.Card;
-import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.gpuclass.Selection;
 import io.kerf.controller.cluster.Features;
 import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Selection;
 import io.kerf.controller.publish.SliceLayout.Content;
 import io.kerf.controller.share.Fence;
+import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -149,7 +149,7 @@ class SliceLayoutTest {
         return SliceLayout.arrange(cards, IDLE, Lineup.NONE, catalog(features, cards));
     }
 
-    /** Every card is shared in every way, and is in as many selections as it can be. */
+    /** Every GPU is shared in every way, and is in as many selections as it can be. */
     private static Catalog fullest(List<Gpu> cards, Features features) {
         return catalog(
                 features,

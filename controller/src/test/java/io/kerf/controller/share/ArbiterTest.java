@@ -12,12 +12,12 @@ import static io.kerf.controller.cluster.AllocatedClaim.Standing.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceName;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.cluster.AllocatedClaim;
 import io.kerf.controller.cluster.AllocatedClaim.Standing;
 import io.kerf.controller.cluster.AllocatedClaim.Use;
 import io.kerf.controller.share.Arbiter.Memory;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

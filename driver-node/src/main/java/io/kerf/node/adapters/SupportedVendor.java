@@ -43,7 +43,7 @@ record SupportedVendor(Vendor vendor, boolean builtIn) {
         return List.copyOf(words);
     }
 
-    /** An empty prefix or mark would match everything, and take the vendor's cards out of service. */
+    /** An empty prefix or mark would match everything, and take the vendor's GPUs out of service. */
     private static String word(Value value) throws InvalidFileException {
         if (value.text().isEmpty()) {
             throw value.error("is empty");

@@ -8,7 +8,7 @@ import org.slf4j.LoggerFactory;
 public final class Complaints {
     private static final Logger LOG = LoggerFactory.getLogger(Complaints.class);
 
-    /** The cards of a node tend to have the same problem. */
+    /** The GPUs of a node tend to have the same problem. */
     private static final int MOST_AT_ONCE = 8;
 
     private final Events events;

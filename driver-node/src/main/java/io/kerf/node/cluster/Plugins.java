@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What the node's disk tells of the device plugins for one vendor's cards.
+ * What the node's disk tells of the device plugins for one vendor's GPUs.
  *
  * @param ownResources those whose capacity on the Node is Kerf's
  * @param rivalSockets the file names at which another plugin is listening

@@ -13,7 +13,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Picks the one instance that reports the cards while two overlap in an upgrade: the first to ask, until it ends. They
+ * Picks the one instance that reports the GPUs while two overlap in an upgrade: the first to ask, until it ends. They
  * remember different things, so each would keep correcting what the other wrote.
  */
 public final class Seniority implements AutoCloseable {

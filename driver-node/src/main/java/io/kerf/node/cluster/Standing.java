@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Whether Kerf may touch one vendor's cards on this node. */
+/** Whether Kerf may touch one vendor's GPUs on this node. */
 public sealed interface Standing {
     record Free() implements Standing {}
 
@@ -49,7 +49,7 @@ public sealed interface Standing {
         return rivals.isEmpty()
                 ? unrivalled(vendor, node)
                 : new Rival(
-                        "the cards of node %s are served by %s; Kerf leaves them alone until that is removed from the node"
+                        "the GPUs of node %s are served by %s; Kerf leaves them alone until that is removed from the node"
                                 .formatted(node.getMetadata().getName(), String.join(" and ", rivals)));
     }
 

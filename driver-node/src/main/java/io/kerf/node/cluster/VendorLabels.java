@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The labels that say whose cards Kerf serves on a Node. */
+/** The labels that say whose GPUs Kerf serves on a Node. */
 final class VendorLabels {
     private VendorLabels() {}
 

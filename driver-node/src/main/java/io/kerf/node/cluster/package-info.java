@@ -1,4 +1,4 @@
-/** What the API server says of this node, and whether something else serves its cards. */
+/** What the API server says of this node, and whether something else serves its GPUs. */
 @NullMarked
 package io.kerf.node.cluster;
 

@@ -37,11 +37,7 @@ final class DeckhouseGroup {
 
     private static Group group(String name, @Nullable Sharing sharing, Layout layout) {
         return new Group(
-                Group.Source.NODE_GROUP,
-                name,
-                new PluginPolicy(MigStrategy.MIXED, sharing, false),
-                layout,
-                List.of());
+                Group.Source.NODE_GROUP, name, new PluginPolicy(MigStrategy.MIXED, sharing, false), layout, List.of());
     }
 
     private static Sharing timeSlicing(Value count) throws InvalidFileException {
@@ -58,10 +54,10 @@ final class DeckhouseGroup {
         return name.equals("custom") ? custom(mig.get("customConfigs")) : Layout.named(name);
     }
 
-    /** A card that is not listed is left whole. The name changes with the content, so no state of another is read. */
+    /** A GPU that is not listed is left whole. The name changes with the content, so no state of another is read. */
     private static Layout custom(Value configs) throws InvalidFileException {
         if (configs.items().isEmpty()) {
-            throw configs.mustBe("a list of cards, since partedConfig is custom");
+            throw configs.mustBe("a list of GPUs, since partedConfig is custom");
         }
         List<Rule> rules = new ArrayList<>(List.of(new Rule(List.of(), List.of(), Shape.WHOLE, 0)));
         StringBuilder content = new StringBuilder();

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What applies to this node.
  *
- * @param layout absent if the group leaves the cards as they are cut
+ * @param layout absent if the group leaves the GPUs as they are cut
  * @param notes the settings that have no effect
  */
 public record Group(

@@ -59,7 +59,7 @@ public final class Groups implements AutoCloseable {
         return Optional.ofNullable(current);
     }
 
-    /** Takes the node's labels. Nothing is watched before the first call, which a node without cards need not make. */
+    /** Takes the node's labels. Nothing is watched before the first call, which a node without GPUs need not make. */
     public synchronized void refresh(Map<String, String> labels) {
         Sources sources = read(labels).orElse(null);
         if (sources == null || sources.equals(last)) {
@@ -74,7 +74,7 @@ public final class Groups implements AutoCloseable {
             errors.are(List.of());
             notes.are(group.notes());
         } catch (InvalidGroupException e) {
-            String outcome = current == null ? "offers no card" : "keeps its settings";
+            String outcome = current == null ? "offers no GPU" : "keeps its settings";
             errors.are(List.of("%s; the node %s until that is mended".formatted(e.getMessage(), outcome)));
         }
         last = sources;

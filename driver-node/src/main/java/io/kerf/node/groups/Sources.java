@@ -13,7 +13,7 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything that has a say in how this node shares its cards.
+ * Everything that has a say in how this node shares its GPUs.
  *
  * @param chart absent if its ConfigMap is
  * @param filesName the ConfigMap of the vendor's config files; empty if none is named
@@ -70,7 +70,7 @@ record Sources(
         return wholeCards(
                 values,
                 List.of(
-                        "none of the files %s in ConfigMap %s applies to this node, so it shares no card; name one in its label %s or in devicePlugin.config.default, or add empty to devicePlugin.config.fallbackStrategies"
+                        "none of the files %s in ConfigMap %s applies to this node, so it shares no GPU; name one in its label %s or in devicePlugin.config.default, or add empty to devicePlugin.config.fallbackStrategies"
                                 .formatted(
                                         new TreeSet<>(requireFiles(wantedBy).keySet()),
                                         filesName,

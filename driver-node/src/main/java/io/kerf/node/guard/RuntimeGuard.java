@@ -24,7 +24,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the {@link GuardPlugin} connected to the runtime for as long as Kerf manages a card of the vendor's. It changes
+ * Keeps the {@link GuardPlugin} connected to the runtime for as long as Kerf manages a GPU of the vendor's. It changes
  * nothing on the host, so the guard ends with the connection.
  */
 public final class RuntimeGuard implements AutoCloseable {

@@ -14,13 +14,13 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Keeps a file for each card that was too busy to switch its mode, so that a restart does not offer the switch again. */
+/** Keeps a file for each GPU that was too busy to switch its mode, so that a restart does not offer the switch again. */
 final class BusyCards {
     private static final Logger LOG = LoggerFactory.getLogger(BusyCards.class);
 
     private final Path directory;
 
-    /** @param trialFrom whether the card was partitioned before a trial that may not have put it back */
+    /** @param trialFrom whether the GPU was partitioned before a trial that may not have put it back */
     record Entry(String message, @Nullable Boolean trialFrom) {
         Entry {
             requireNonNull(message, "message");
@@ -39,7 +39,7 @@ final class BusyCards {
                     : Optional.empty();
         } catch (IOException | JacksonException e) {
             return Optional.of(
-                    new Entry("the card refused a switch earlier, and %s cannot be read".formatted(file), null));
+                    new Entry("the GPU refused a switch earlier, and %s cannot be read".formatted(file), null));
         }
     }
 
@@ -52,7 +52,7 @@ final class BusyCards {
             Files.move(partial, file(card, ".json"), ATOMIC_MOVE);
             return true;
         } catch (IOException e) {
-            LOG.warn("cannot store that card {} is busy: {}", card, e.toString());
+            LOG.warn("cannot store that GPU {} is busy: {}", card, e.toString());
             return false;
         }
     }
@@ -61,7 +61,7 @@ final class BusyCards {
         try {
             Files.deleteIfExists(file(card, ".json"));
         } catch (IOException e) {
-            LOG.warn("cannot store that card {} is no longer busy: {}", card, e.toString());
+            LOG.warn("cannot store that GPU {} is no longer busy: {}", card, e.toString());
         }
     }
 

@@ -18,7 +18,7 @@ import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Exclusive use of one card. A semaphore orders the threads of this process, and a file lock keeps out the other
+ * Exclusive use of one GPU. A semaphore orders the threads of this process, and a file lock keeps out the other
  * instance that runs during an upgrade.
  */
 final class CardLock {

@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** One card, as an administrator names it. The chart's values schema accepts the same forms. */
+/** One GPU, as an administrator names it. The chart's values schema accepts the same forms. */
 public sealed interface CardSelector {
     Pattern ADDRESS = Pattern.compile("(\\p{XDigit}{4,8}:)?\\p{XDigit}{2}:\\p{XDigit}{2}\\.[0-7]");
     Pattern UUID = Pattern.compile("(?i)(GPU-)?\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
@@ -37,7 +37,7 @@ public sealed interface CardSelector {
             return new ByUuid(text);
         }
         throw new IllegalArgumentException(
-                "\"%s\" is neither a PCI address, such as 0000:8f:00.0 or 8F:00.0, nor a whole card's UUID, such as GPU-0d1e2f3a-4b5c-6d7e-8f90-a1b2c3d4e5f6"
+                "\"%s\" is neither a PCI address, such as 0000:8f:00.0 or 8F:00.0, nor a whole GPU's UUID, such as GPU-0d1e2f3a-4b5c-6d7e-8f90-a1b2c3d4e5f6"
                         .formatted(text));
     }
 }

@@ -20,7 +20,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 
-/** Hands out cards to one user at a time. There is no other way to an adapter. */
+/** Hands out GPUs to one user at a time. There is no other way to an adapter. */
 public final class Cards {
     private final Vendors vendors;
     private final Predicate<Vendor> underMaintenance;
@@ -60,7 +60,7 @@ public final class Cards {
         for (PciAddress address : addresses) {
             if (underMaintenance.test(locked.get(address).vendor())) {
                 locked.close();
-                throw new IOException("the driver of card %s is under maintenance".formatted(address));
+                throw new IOException("the driver of GPU %s is under maintenance".formatted(address));
             }
         }
         return locked;
@@ -85,17 +85,17 @@ public final class Cards {
         CardLock lock = locks.computeIfAbsent(address, _ -> new CardLock(lockDirectory.resolve(address.dashed())));
         try {
             if (lock.acquire(deadline)) {
-                Lane lane = lanes.computeIfAbsent(address, _ -> new Lane("card " + address, threads, callTimeout));
+                Lane lane = lanes.computeIfAbsent(address, _ -> new Lane("GPU " + address, threads, callTimeout));
                 return new LockedCard(
                         address, lock, lane, driver(vendors.of(address)).connection(), deadline);
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-        throw new TimeoutException("card %s stayed busy with other work until the deadline".formatted(address));
+        throw new TimeoutException("GPU %s stayed busy with other work until the deadline".formatted(address));
     }
 
-    /** Lets go of the vendor's driver, or returns false while one of its cards is locked or a call is running. Any later call takes it up again. */
+    /** Lets go of the vendor's driver, or returns false while one of its GPUs is locked or a call is running. Any later call takes it up again. */
     public boolean disconnect(Vendor vendor) throws AdapterException {
         Driver driver = driver(vendor);
         synchronized (driver) {

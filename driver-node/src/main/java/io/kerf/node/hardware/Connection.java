@@ -32,12 +32,12 @@ import org.slf4j.LoggerFactory;
 final class Connection {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
 
-    /** How long other cards' calls wait, first for those that run to end and then for an unbind. */
+    /** How long other GPUs' calls wait, first for those that run to end and then for an unbind. */
     private static final Duration PAUSE = Duration.ofSeconds(4);
 
     private final Adapter adapter;
 
-    /** Fair, so that a row of unbinds starves no card's calls. */
+    /** Fair, so that a row of unbinds starves no GPU's calls. */
     private final ReadWriteLock calls = new ReentrantReadWriteLock(true);
 
     private final AtomicInteger lockedCards = new AtomicInteger();
@@ -63,7 +63,7 @@ final class Connection {
         return adapter.vendor();
     }
 
-    /** Whoever has locked a card may be between two calls, so the driver counts as in use until {@link #leave}. */
+    /** Whoever has locked a GPU may be between two calls, so the driver counts as in use until {@link #leave}. */
     void enter() {
         lockedCards.incrementAndGet();
     }
@@ -132,8 +132,8 @@ final class Connection {
     }
 
     /**
-     * Checks and unbinds while the adapter has no hold on the driver, since a vendor's library keeps every card open that it
-     * has found. The other cards' watch is back before this returns, also if the unbind blocks.
+     * Checks and unbinds while the adapter has no hold on the driver, since a vendor's library keeps every GPU open that it
+     * has found. The other GPUs' watch is back before this returns, also if the unbind blocks.
      */
     void without(PciAddress card, KernelCall check, KernelCall unbind) throws Exception {
         FutureTask<Boolean> unbinding = new FutureTask<>(() -> {
@@ -146,7 +146,7 @@ final class Connection {
             try {
                 unbinding.get(PAUSE.toMillis(), MILLISECONDS);
             } catch (ExecutionException | TimeoutException e) {
-                LOG.debug("card {} is not unbound yet: {}", card, e.toString());
+                LOG.debug("GPU {} is not unbound yet: {}", card, e.toString());
             }
         });
         try {
@@ -182,7 +182,7 @@ final class Connection {
     private AdapterException heldByAnotherCall(PciAddress card) {
         return new AdapterException(
                 AdapterException.Reason.BUSY,
-                "cannot let go of the %s driver for the sake of card %s: a call about another card has not returned"
+                "cannot let go of the %s driver for the sake of GPU %s: a call about another GPU has not returned"
                         .formatted(vendor().name(), card));
     }
 
@@ -192,7 +192,7 @@ final class Connection {
     }
 
     /**
-     * Before a disconnect this saves what the watch has seen, and after one it starts the watch again. A card that hangs
+     * Before a disconnect this saves what the watch has seen, and after one it starts the watch again. A GPU that hangs
      * meanwhile must not keep every other waiting, so the round is then left behind, and the answer is false.
      */
     private boolean pollWatched() throws InterruptedException {
@@ -204,7 +204,7 @@ final class Connection {
                         keepFaults(card);
                     }
                 } catch (AdapterException e) {
-                    LOG.debug("card {} is left to its next inspection: {}", card, e.getMessage());
+                    LOG.debug("GPU {} is left to its next inspection: {}", card, e.getMessage());
                 }
             }
             return true;

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The cards that an administrator keeps from Kerf. One named by UUID has to be inspected once, to be recognised. */
+/** The GPUs that an administrator keeps from Kerf. One named by UUID has to be inspected once, to be recognised. */
 public final class Exclusions {
     private final List<CardSelector> selectors;
     private final Map<PciAddress, ByUuid> uuids = new HashMap<>();
@@ -29,12 +29,12 @@ public final class Exclusions {
         return selectors.stream()
                 .filter(selector -> matches(selector, card))
                 .findFirst()
-                .map(selector -> "card %s is excluded by the entry %s of node.excludeCards".formatted(card, selector));
+                .map(selector -> "GPU %s is excluded by the entry %s of node.excludeCards".formatted(card, selector));
     }
 
     /**
-     * Takes the cards that are on the bus now, and returns the entries that match none of them, each only once. A UUID
-     * waits until every card that may be asked has told its own.
+     * Takes the GPUs that are on the bus now, and returns the entries that match none of them, each only once. A UUID
+     * waits until every GPU that may be asked has told its own.
      */
     public synchronized List<CardSelector> newlyUnmatched(Collection<PciAddress> cards) {
         uuids.keySet().retainAll(cards);

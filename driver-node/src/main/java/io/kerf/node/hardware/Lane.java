@@ -14,7 +14,7 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes one card's adapter calls, one at a time. Native code cannot be interrupted, so a call that misses its deadline
+ * Makes one GPU's adapter calls, one at a time. Native code cannot be interrupted, so a call that misses its deadline
  * is left running, and the lane stays closed until it returns.
  */
 final class Lane {

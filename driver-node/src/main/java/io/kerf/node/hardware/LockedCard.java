@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link Adapter}'s operations on one card, each bound by a deadline. */
+/** The {@link Adapter}'s operations on one GPU, each bound by a deadline. */
 public final class LockedCard {
     private final PciAddress address;
     private final CardLock lock;
@@ -147,7 +147,7 @@ public final class LockedCard {
         });
     }
 
-    /** The operation completes the sentence "the call to ...". While one blocks, every call about the card fails at once. */
+    /** The operation completes the sentence "the call to ...". While one blocks, every call about the GPU fails at once. */
     public <T> T inKernel(String operation, Callable<T> call) throws AdapterException {
         return lane.call(operation, deadline, call);
     }
@@ -160,7 +160,7 @@ public final class LockedCard {
         });
     }
 
-    /** A vendor's library knows only the cards that its driver had when it was opened. */
+    /** A vendor's library knows only the GPUs that its driver had when it was opened. */
     public void reconnect() throws AdapterException {
         inKernel("open its driver afresh", () -> {
             connection.paused(address, () -> {});

@@ -6,7 +6,7 @@ import io.kerf.api.device.PciAddress;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The cards that one piece of work has to itself until it closes this. */
+/** The GPUs that one piece of work has to itself until it closes this. */
 public final class LockedCards implements AutoCloseable {
     private final Map<PciAddress, LockedCard> cards = new HashMap<>();
 
@@ -17,7 +17,7 @@ public final class LockedCards implements AutoCloseable {
     }
 
     public LockedCard get(PciAddress address) {
-        return requireNonNull(cards.get(address), () -> "card " + address + " is not locked");
+        return requireNonNull(cards.get(address), () -> "GPU " + address + " is not locked");
     }
 
     @Override

@@ -17,9 +17,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Switches the mode of cards, and remembers which refused. Only trying tells whether a switch works, and no pod should
- * be the one to try. So a refusal stands until a switch has worked, and the node itself tries one on the idle card: when
- * a process that held the card has gone, and else after a pause that doubles, since a card may store each request.
+ * Switches the mode of GPUs, and remembers which refused. Only trying tells whether a switch works, and no pod should
+ * be the one to try. So a refusal stands until a switch has worked, and the node itself tries one on the idle GPU: when
+ * a process that held the GPU has gone, and else after a pause that doubles, since a GPU may store each request.
  */
 public final class ModeSwitches {
     private static final Logger LOG = LoggerFactory.getLogger(ModeSwitches.class);
@@ -29,18 +29,18 @@ public final class ModeSwitches {
 
     public record Refusal(boolean permanent, String message) {}
 
-    /** Lists the processes that have a card open. */
+    /** Lists the processes that have a GPU open. */
     public interface Holders {
         List<String> of(LockedCard card) throws AdapterException;
     }
 
-    /** Changed only under its card's lock. */
+    /** Changed only under its GPU's lock. */
     private static final class Busy {
         volatile String message;
         volatile Instant due;
         volatile List<String> holders = List.of();
 
-        /** Those seen in the first look, or in two running. A monitor that comes and goes is not what held the card. */
+        /** Those seen in the first look, or in two running. A monitor that comes and goes is not what held the GPU. */
         @Nullable
         List<String> lasting;
 
@@ -64,7 +64,7 @@ public final class ModeSwitches {
     private final Map<PciAddress, String> unsupported = new ConcurrentHashMap<>();
     private final Map<PciAddress, Busy> busy = new ConcurrentHashMap<>();
 
-    /** @param lookPeriod how often the holders of a busy card are listed */
+    /** @param lookPeriod how often the holders of a busy GPU are listed */
     public ModeSwitches(Path directory, Holders holders, Duration lookPeriod, InstantSource clock) {
         this.stored = new BusyCards(directory);
         this.holders = holders;
@@ -104,7 +104,7 @@ public final class ModeSwitches {
         }
     }
 
-    /** Claims that were scheduled together are refused together, which says nothing new about the card. */
+    /** Claims that were scheduled together are refused together, which says nothing new about the GPU. */
     private void postponeIfDue(Busy state) {
         if (isDue(state)) {
             state.pause = Collections.min(List.of(state.pause.multipliedBy(2), LONGEST_PAUSE));
@@ -130,7 +130,7 @@ public final class ModeSwitches {
     }
 
     /**
-     * Switches a card that was busy to its other mode and back, if it is time to. The card must have no claim and no
+     * Switches a GPU that was busy to its other mode and back, if it is time to. The GPU must have no claim and no
      * partition. True if it was touched.
      */
     public boolean retry(LockedCard card, boolean partitioned) {
@@ -151,9 +151,9 @@ public final class ModeSwitches {
             }
             card.setPartitioned(from);
             clear(address);
-            LOG.info("card {} switches its mode again", address);
+            LOG.info("GPU {} switches its mode again", address);
         } catch (AdapterException e) {
-            LOG.debug("card {} still does not switch its mode: {}", address, e.getMessage());
+            LOG.debug("GPU {} still does not switch its mode: {}", address, e.getMessage());
             remember(address, e);
         }
         return true;
@@ -180,7 +180,7 @@ public final class ModeSwitches {
         try {
             state.holders = holders.of(card);
         } catch (AdapterException e) {
-            LOG.debug("the holders of card {} are not known: {}", card.address(), e.getMessage());
+            LOG.debug("the holders of GPU {} are not known: {}", card.address(), e.getMessage());
         }
         boolean left = state.lasting != null && !state.holders.containsAll(state.lasting);
         state.lasting = state.lasting == null
@@ -200,7 +200,7 @@ public final class ModeSwitches {
         return !unsupported.containsKey(card) && busy(card).map(this::isDue).orElse(true);
     }
 
-    /** Why the card should not be expected to switch now. */
+    /** Why the GPU should not be expected to switch now. */
     public Optional<Refusal> refusal(PciAddress card) {
         return Optional.ofNullable(unsupported.get(card))
                 .map(message -> new Refusal(true, message))

@@ -14,7 +14,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 
 /**
- * Those of an {@link Adapter}'s operations on one card that change nothing, each bound by a deadline. It takes no lock,
+ * Those of an {@link Adapter}'s operations on one GPU that change nothing, each bound by a deadline. It takes no lock,
  * since a lock is a file, and so may see a change half made.
  */
 public final class Onlooker {
@@ -28,7 +28,7 @@ public final class Onlooker {
         this.adapter = vendors.adapterOf(address);
         this.callTimeout = callTimeout;
         this.lane = new Lane(
-                "card " + address,
+                "GPU " + address,
                 Executors.newCachedThreadPool(Thread.ofPlatform().daemon().factory()),
                 callTimeout);
     }
@@ -49,12 +49,12 @@ public final class Onlooker {
         return read("find the driver's files", adapter::driverEdits);
     }
 
-    /** The device must be on this card. */
+    /** The device must be on this GPU. */
     public ContainerEdits deviceEdits(DeviceId device) throws AdapterException {
         return read("find the device nodes of " + device, () -> adapter.deviceEdits(device));
     }
 
-    /** For anything else that can block on the card, as some of its files in sysfs do. */
+    /** For anything else that can block on the GPU, as some of its files in sysfs do. */
     public <T> T read(String operation, Callable<T> call) throws AdapterException {
         return lane.call(operation, Deadline.after(callTimeout), call);
     }

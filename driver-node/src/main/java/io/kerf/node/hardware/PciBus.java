@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** The cards of some vendors as sysfs shows them, with or without a driver. */
+/** The GPUs of some vendors as sysfs shows them, with or without a driver. */
 public final class PciBus {
     /** The base classes of display controllers and of processing accelerators. */
     private static final List<String> CARD_CLASSES = List.of("03", "12");
@@ -34,7 +34,7 @@ public final class PciBus {
         this.vendorIds = Set.copyOf(vendorIds);
     }
 
-    /** The cards in address order. Fails rather than leave out one that cannot be read. */
+    /** The GPUs in address order. Fails rather than leave out one that cannot be read. */
     public List<PciInfo> scan() throws IOException {
         if (!Files.isDirectory(sys.resolve("bus"))) {
             throw new IOException(sys + " is not a sysfs: check --host-root and --sys-root");
@@ -53,7 +53,7 @@ public final class PciBus {
         return lastScan;
     }
 
-    /** True only if the bus can be seen and the card is not on it. */
+    /** True only if the bus can be seen and the GPU is not on it. */
     public boolean lacks(PciAddress card) {
         return Files.isDirectory(devices) && Files.notExists(devices.resolve(card.toString()));
     }
@@ -88,7 +88,7 @@ public final class PciBus {
                 return Optional.empty();
             }
             String classCode = id(device, "class");
-            // An SR-IOV virtual function has the class of its card, but is only a part of it.
+            // An SR-IOV virtual function has the class of its GPU, but is only a part of it.
             if (CARD_CLASSES.stream().noneMatch(classCode::startsWith) || Files.exists(device.resolve("physfn"))) {
                 return Optional.empty();
             }

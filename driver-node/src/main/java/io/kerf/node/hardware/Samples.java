@@ -14,10 +14,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The latest telemetry of each card.
+ * The latest telemetry of each GPU.
  *
- * <p>A reading begins only under the lock of a card that has just been inspected, so a card that Kerf leaves alone is
- * never read. It goes on outside that lock, on a thread of its own, so no claim waits for a slow one. Cards are read
+ * <p>A reading begins only under the lock of a GPU that has just been inspected, so a GPU that Kerf leaves alone is
+ * never read. It goes on outside that lock, on a thread of its own, so no claim waits for a slow one. GPUs are read
  * twice for each scrape, but at most at every inspection and at least at every third.
  */
 public final class Samples {
@@ -36,7 +36,7 @@ public final class Samples {
         this.period = period;
     }
 
-    /** Until then no card is read. */
+    /** Until then no GPU is read. */
     public void turnOn() {
         on = true;
     }
@@ -64,7 +64,7 @@ public final class Samples {
         return now - readAt >= pause(period, pace).toNanos();
     }
 
-    /** Does nothing while the card's last reading is recent, or has not returned. */
+    /** Does nothing while the GPU's last reading is recent, or has not returned. */
     public void begin(LockedCard card) {
         if (on) {
             samplers.computeIfAbsent(card.address(), Sampler::new).begin(card.connection());
@@ -92,7 +92,7 @@ public final class Samples {
             this.card = card;
         }
 
-        /** Returns once the reading holds the connection, so that the card's next user cannot drop it unawares. */
+        /** Returns once the reading holds the connection, so that the GPU's next user cannot drop it unawares. */
         void begin(Connection connection) {
             if (running || !isDue(readAt)) {
                 return;
@@ -100,7 +100,7 @@ public final class Samples {
             readAt = System.nanoTime();
             running = true;
             Semaphore begun = new Semaphore(0);
-            Thread.ofPlatform().daemon().name("sample card " + card).start(() -> read(connection, begun));
+            Thread.ofPlatform().daemon().name("sample GPU " + card).start(() -> read(connection, begun));
             begun.acquireUninterruptibly();
         }
 
@@ -120,7 +120,7 @@ public final class Samples {
                 latest = null;
                 if (!lastFailure.equals(e.toString())) {
                     LOG.warn(
-                            "card {} has no telemetry: {}",
+                            "GPU {} has no telemetry: {}",
                             card,
                             e instanceof AdapterException ? e.getMessage() : e.toString());
                 }

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Tells whose a card is, by the vendor id that the PCI bus shows for it. */
+/** Tells whose a GPU is, by the vendor id that the PCI bus shows for it. */
 public final class Vendors {
     private final PciBus bus;
     private final Map<String, Adapter> byPciId = new LinkedHashMap<>();
@@ -17,7 +17,7 @@ public final class Vendors {
 
     public Vendors(List<Adapter> adapters, PciBus bus) {
         if (adapters.isEmpty()) {
-            throw new IllegalArgumentException("there is no adapter, so no card could be served");
+            throw new IllegalArgumentException("there is no adapter, so no GPU could be served");
         }
         this.bus = bus;
         for (Adapter adapter : adapters) {
@@ -54,8 +54,8 @@ public final class Vendors {
     }
 
     /**
-     * A card that has left the bus stays with its adapter, which may have to end what ran on it. One that this process
-     * has never seen goes to the first, which answers that it has no such card.
+     * A GPU that has left the bus stays with its adapter, which may have to end what ran on it. One that this process
+     * has never seen goes to the first, which answers that it has no such GPU.
      */
     Adapter adapterOf(PciAddress card) {
         bus.vendorIdOf(card).ifPresent(id -> lastSeen.put(card, id));

@@ -1,4 +1,4 @@
-/** The way to the cards: the PCI bus, one lock per card, and a deadline on every call to the adapter. */
+/** The way to the GPUs: the PCI bus, one lock per GPU, and a deadline on every call to the adapter. */
 @NullMarked
 package io.kerf.node.hardware;
 

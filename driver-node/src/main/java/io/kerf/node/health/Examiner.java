@@ -14,7 +14,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 
-/** Finds out how a card is, from what its adapter tells now and what it has told before. */
+/** Finds out how a GPU is, from what its adapter tells now and what it has told before. */
 public final class Examiner {
     private final Histories histories;
     private final String boot;
@@ -36,7 +36,7 @@ public final class Examiner {
         }
     }
 
-    /** The card must have been inspected under the same lock. A failure heals nothing and loses no fault. */
+    /** The GPU must have been inspected under the same lock. A failure heals nothing and loses no fault. */
     public Health examine(LockedCard locked, Card card) throws AdapterException {
         PciAddress address = locked.address();
         Instant now = clock.instant();
@@ -49,7 +49,7 @@ public final class Examiner {
         return history.health(diagnosis);
     }
 
-    /** How the card is by the stored faults and this diagnosis. It takes no new fault, and stores nothing. */
+    /** How the GPU is by the stored faults and this diagnosis. It takes no new fault, and stores nothing. */
     public Health recall(PciAddress address, Card card, Diagnosis diagnosis) {
         Instant now = clock.instant();
         return stored(address, card, now).after(diagnosis.recovery(), now).health(diagnosis);
@@ -61,7 +61,7 @@ public final class Examiner {
         return histories.get(address, epoch, now).within(epoch, partitions);
     }
 
-    /** Forgets the card's faults. Those that its driver still reports come back at the next look. */
+    /** Forgets the GPU's faults. Those that its driver still reports come back at the next look. */
     public void forgive(PciAddress card) {
         histories.put(card, History.blank(""));
     }

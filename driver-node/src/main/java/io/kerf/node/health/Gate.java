@@ -33,7 +33,7 @@ public final class Gate {
         return host.get();
     }
 
-    /** Why a new claim may not have this device of the card. */
+    /** Why a new claim may not have this device of the GPU. */
     public Optional<String> objectionTo(DeviceId device, LockedCard locked, Card card, boolean passedThrough)
             throws AdapterException {
         if (card.capabilities().onlyPassesThrough()) {
@@ -45,12 +45,12 @@ public final class Gate {
         return withheld.isPresent() ? withheld : objectionToHealth(device, locked, card, passedThrough);
     }
 
-    /** The part of that which a switch of the card's mode can change. */
+    /** The part of that which a switch of the GPU's mode can change. */
     public Optional<String> objectionToHealth(DeviceId device, LockedCard locked, Card card, boolean passedThrough)
             throws AdapterException {
         Health health = examiner.examine(locked, card);
         return health.objectionTo(device, card.capabilities().geometry())
                 .or(() -> Optional.ofNullable(passedThrough ? null : health.notReady())
-                        .map(cause -> "card %s is not ready: %s".formatted(device.card(), cause.message())));
+                        .map(cause -> "GPU %s is not ready: %s".formatted(device.card(), cause.message())));
     }
 }

@@ -8,9 +8,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is wrong with one card now.
+ * What is wrong with one GPU now.
  *
- * @param card absent if the card as a whole is well
+ * @param card absent if the GPU as a whole is well
  * @param partitions at most one for each slot
  * @param notReady why no container could compute on it, although that is no fault of the hardware
  */
@@ -28,7 +28,7 @@ public record Health(
         return new Health(Fault.ofCard(reason, message), List.of(), null);
     }
 
-    /** The fault of the card, or else of this very partition. */
+    /** The fault of the GPU, or else of this very partition. */
     public Optional<Fault> faultOf(DeviceId device) {
         return Optional.ofNullable(card)
                 .or(() -> partitions.stream()
@@ -39,12 +39,12 @@ public record Health(
     /** Why a new claim may not have this device. */
     public Optional<String> objectionTo(DeviceId device, Geometry geometry) {
         if (card != null) {
-            return Optional.of("card %s is unhealthy: %s".formatted(device.card(), card.message()));
+            return Optional.of("GPU %s is unhealthy: %s".formatted(device.card(), card.message()));
         }
         return partitions.stream()
                 .filter(fault -> geometry.overlap(device, new DeviceId(device.card(), fault.slot())))
                 .findFirst()
-                .map(fault -> "partition %s of card %s is unhealthy: %s"
+                .map(fault -> "partition %s of GPU %s is unhealthy: %s"
                         .formatted(fault.slot(), device.card(), fault.message()));
     }
 }

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The latest finding for each card, read out for the devices that claims hold. It needs no API server. */
+/** The latest finding for each GPU, read out for the devices that claims hold. It needs no API server. */
 public final class HealthBoard {
     public enum State {
         HEALTHY,
@@ -39,7 +39,7 @@ public final class HealthBoard {
         onChange = listener;
     }
 
-    /** The health is empty if the card could not be asked, or may not be. */
+    /** The health is empty if the GPU could not be asked, or may not be. */
     public void post(PciAddress card, Optional<Health> health, List<Hold> holds) {
         Finding finding = new Finding(health, holds);
         if (!finding.equals(findings.put(card, finding))) {
@@ -60,7 +60,7 @@ public final class HealthBoard {
     private Reading reading(DeviceName device) {
         PciAddress card = device.hardware().card();
         if (bus.lacks(card)) {
-            return new Reading(device, State.UNHEALTHY, "card %s has left the PCI bus".formatted(card));
+            return new Reading(device, State.UNHEALTHY, "GPU %s has left the PCI bus".formatted(card));
         }
         return Optional.ofNullable(findings.get(card))
                 .flatMap(Finding::health)

@@ -20,7 +20,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Keeps each sick card's history in a file, so that a restart forgets no fault. Memory has the last word, so that a full
+ * Keeps each sick GPU's history in a file, so that a restart forgets no fault. Memory has the last word, so that a full
  * disk hides none. Nothing is synced, since a loss of power ends the epoch anyway.
  */
 final class Histories {
@@ -38,7 +38,7 @@ final class Histories {
         return known.computeIfAbsent(card, _ -> read(card, epoch, now));
     }
 
-    /** Only a sick card has a file, so one that cannot be read still tells that much. */
+    /** Only a sick GPU has a file, so one that cannot be read still tells that much. */
     private History read(PciAddress card, String epoch, Instant now) {
         try {
             return Optional.ofNullable(
@@ -48,7 +48,7 @@ final class Histories {
             return History.blank(epoch);
         } catch (IOException | JacksonException e) {
             LOG.warn("cannot read {}: {}", file(card, ".json"), e.toString());
-            Fault lost = Fault.ofCard("EarlierFault", "the card had a fault whose record cannot be read");
+            Fault lost = Fault.ofCard("EarlierFault", "the GPU had a fault whose record cannot be read");
             unsaved.add(card);
             return History.blank(epoch).struckBy(Files.exists(file(card, ".json")) ? List.of(lost) : List.of(), now);
         }
@@ -63,7 +63,7 @@ final class Histories {
             unsaved.remove(card);
         } catch (IOException e) {
             if (unsaved.add(card)) {
-                LOG.warn("cannot store the faults of card {}, and will keep trying: {}", card, e.toString());
+                LOG.warn("cannot store the faults of GPU {}, and will keep trying: {}", card, e.toString());
             }
         }
     }

@@ -15,13 +15,13 @@ import java.util.Objects;
 import java.util.Optional;
 
 /**
- * The faults that one card has not got over. Hardware tells of a fault once, and never that it has passed.
+ * The faults that one GPU has not got over. Hardware tells of a fault once, and never that it has passed.
  *
- * @param epoch the boot, card and driver in which they struck; they end with any of these
- * @param entries at most one for the card and one for each slot
+ * @param epoch the boot, GPU and driver in which they struck; they end with any of these
+ * @param entries at most one for the GPU and one for each slot
  */
 record History(String epoch, List<Entry> entries) {
-    /** A driver may ask for a recovery only some time after the fault, and a card that keeps failing must not flap. */
+    /** A driver may ask for a recovery only some time after the fault, and a GPU that keeps failing must not flap. */
     static final Duration QUIET = Duration.ofSeconds(30);
 
     /**
@@ -84,7 +84,7 @@ record History(String epoch, List<Entry> entries) {
                 });
     }
 
-    /** That the card needs no recovery says nothing of a partition. */
+    /** That the GPU needs no recovery says nothing of a partition. */
     private static boolean isOver(Entry entry, Instant now) {
         return entry.recovering()
                 || (entry.fault().slot() == null
@@ -116,8 +116,8 @@ record History(String epoch, List<Entry> entries) {
             message.append("; ").append(diagnosis.fault().message());
         }
         if (diagnosis.recovery() == Recovery.UNKNOWN) {
-            message.append("; this driver does not tell when a card has recovered, so reboot the node,")
-                    .append(" or reset the card while the node is labelled " + Names.MAINTENANCE_LABEL + "=true");
+            message.append("; this driver does not tell when a GPU has recovered, so reboot the node,")
+                    .append(" or reset the GPU while the node is labelled " + Names.MAINTENANCE_LABEL + "=true");
         }
         return Fault.ofCard(cause.reason(), message.toString());
     }

@@ -1,4 +1,4 @@
-/** Which cards and partitions are sick, and when they are well again. */
+/** Which GPUs and partitions are sick, and when they are well again. */
 @NullMarked
 package io.kerf.node.health;
 

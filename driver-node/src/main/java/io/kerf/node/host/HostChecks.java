@@ -81,14 +81,14 @@ public final class HostChecks {
                 .map(Finding::message);
     }
 
-    /** What holds whichever cards the node has. */
+    /** What holds whichever GPUs the node has. */
     public List<Finding> ofNode() {
         List<Finding> findings = new ArrayList<>(List.of(ofRuntime()));
         findings.addAll(recent(preparation, PreparationCheck.SUBJECT, preparation::run));
         return findings;
     }
 
-    /** Those, and what this card needs of the host. On vfio-pci it needs nothing of its vendor's. */
+    /** Those, and what this GPU needs of the host. On vfio-pci it needs nothing of its vendor's. */
     public List<Finding> of(Vendor vendor, PciAddress card) {
         List<Finding> findings = new ArrayList<>(ofNode());
         findings.addAll(attempt(NriCheck.SUBJECT, () -> ofNri(vendor, card)));
@@ -139,7 +139,7 @@ public final class HostChecks {
         return settings.passthrough() ? Finding.problem(subject, reason, message) : Finding.note(subject, message);
     }
 
-    /** Catches all, since a card's report and a claim's preparation wait on this, and need no check to succeed. */
+    /** Catches all, since a GPU's report and a claim's preparation wait on this, and need no check to succeed. */
     private static List<Finding> attempt(String subject, HostCheck check) {
         try {
             return check.run();

@@ -11,7 +11,7 @@ import java.util.Optional;
  * @param root where this process sees the host's {@code /}
  * @param proc the host's path of procfs
  * @param cdiDirectory the host's path of the folder that takes Kerf's CDI specs
- * @param passthrough whether cards are meant to go to virtual machines; otherwise what only they need is no problem
+ * @param passthrough whether GPUs are meant to go to virtual machines; otherwise what only they need is no problem
  * @param vendors each vendor's own check, by its name; a vendor need not have one
  * @param guard empty if containers may take GPUs through a vendor's runtime
  */

@@ -23,7 +23,7 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** One card's PhysicalGPU in the API server, with its Events. Used by one thread. */
+/** One GPU's PhysicalGPU in the API server, with its Events. Used by one thread. */
 final class CardObject {
     private final KubernetesClient client;
     private final Watch<PhysicalGPU> watch;

@@ -7,7 +7,7 @@ import io.kerf.node.records.Ledger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the last look at a card found.
+ * What the last look at a GPU found.
  *
  * @param card absent if it was not asked, or did not answer
  * @param ledger the records at that moment

@@ -3,9 +3,9 @@ package io.kerf.node.inventory;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.kerf.api.adapter.Card;
 import io.kerf.api.adapter.Vendor;
+import io.kerf.api.device.PciInfo;
 import io.kerf.api.host.Finding;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
-import io.kerf.api.device.PciInfo;
 import io.kerf.node.cluster.ThisNode;
 import io.kerf.node.host.HostChecks;
 import java.io.IOException;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps one card's PhysicalGPU true, and logs when its conditions change. */
+/** Keeps one GPU's PhysicalGPU true, and logs when its conditions change. */
 final class CardReporter {
     private static final Logger LOG = LoggerFactory.getLogger(CardReporter.class);
 
@@ -74,7 +74,7 @@ final class CardReporter {
         return new CardReport(vendor.name(), status, card, survey.ledger());
     }
 
-    /** Empty while it is for another instance to report the card. */
+    /** Empty while it is for another instance to report the GPU. */
     Optional<CardReport> report() {
         return Optional.ofNullable(report);
     }
@@ -86,7 +86,7 @@ final class CardReporter {
                 .collect(Collectors.joining("; "));
         String summary = faults.isEmpty() ? "ready" : faults;
         if (!summary.equals(logged)) {
-            LOG.info("card {} is {}", pci.address(), summary);
+            LOG.info("GPU {} is {}", pci.address(), summary);
             logged = summary;
         }
     }

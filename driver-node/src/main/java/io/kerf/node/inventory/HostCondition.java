@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Puts the findings about the host into a card's status. */
+/** Puts the findings about the host into a GPU's status. */
 final class HostCondition {
     private HostCondition() {}
 
@@ -24,7 +24,7 @@ final class HostCondition {
         return !(seen instanceof Observation.Ceded || seen instanceof Observation.Paused);
     }
 
-    /** Without findings, what was found last stands for as long as Kerf manages the card. */
+    /** Without findings, what was found last stands for as long as Kerf manages the GPU. */
     static PhysicalGPUStatus add(
             PhysicalGPUStatus status, List<Finding> findings, @Nullable PhysicalGPUStatus earlier, Instant now) {
         List<Condition> before = earlier == null ? List.of() : earlier.conditions();
@@ -45,7 +45,7 @@ final class HostCondition {
     }
 
     /**
-     * No pod would work on the card, or have it to itself. It goes by a condition that controllers of every release obey.
+     * No pod would work on the GPU, or have it to itself. It goes by a condition that controllers of every release obey.
      */
     private static Optional<Condition> withdrawal(Condition condition, List<Finding> findings) {
         return findings.stream()
@@ -61,7 +61,7 @@ final class HostCondition {
                         .map(doubt -> new ConditionBuilder(doubt)
                                 .withStatus("Unknown")
                                 .build()))
-                .orElseGet(() -> Conditions.of(HOST_READY, true, "ChecksPassed", "the host has what the card needs"));
+                .orElseGet(() -> Conditions.of(HOST_READY, true, "ChecksPassed", "the host has what the GPU needs"));
     }
 
     private static Optional<Condition> failing(List<Finding> findings, Finding.Level level) {

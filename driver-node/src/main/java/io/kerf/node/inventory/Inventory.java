@@ -9,8 +9,8 @@ import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.Card;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciAddress;
-import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.api.device.PciInfo;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.node.cluster.Standing;
 import io.kerf.node.cluster.ThisNode;
 import io.kerf.node.cluster.Watch;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Follows the PCI bus. Each card is reported by a loop of its own, so that one that hangs delays no other. */
+/** Follows the PCI bus. Each GPU is reported by a loop of its own, so that one that hangs delays no other. */
 public final class Inventory implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Inventory.class);
 
@@ -95,14 +95,14 @@ public final class Inventory implements AutoCloseable {
         return found != null && !found.isEmpty();
     }
 
-    /** The last look at each card. It waits for nothing. */
+    /** The last look at each GPU. It waits for nothing. */
     public List<CardReport> reports() {
         return reporters.values().stream()
                 .flatMap(reporting -> reporting.reporter().report().stream())
                 .toList();
     }
 
-    /** Empty if the card did not answer at the last look, or was not asked. */
+    /** Empty if the GPU did not answer at the last look, or was not asked. */
     public Optional<Card> lastSeen(PciAddress address) {
         return reporters.entrySet().stream()
                 .filter(reporting -> reporting.getKey().address().equals(address))
@@ -111,13 +111,13 @@ public final class Inventory implements AutoCloseable {
                 .map(CardReport::card);
     }
 
-    /** Has the bus, the node's labels and every card looked at soon. */
+    /** Has the bus, the node's labels and every GPU looked at soon. */
     public void reviewNode() {
         scans.nudge();
         reporters.values().forEach(reporting -> reporting.loop().nudge());
     }
 
-    /** Has these cards looked at soon. */
+    /** Has these GPUs looked at soon. */
     public void review(Collection<PciAddress> addresses) {
         reporters.forEach((pci, reporting) -> {
             if (addresses.contains(pci.address())) {
@@ -178,7 +178,7 @@ public final class Inventory implements AutoCloseable {
                 Vendor vendor = vendors.of(pci.address());
                 CardObject object = new CardObject(client, objects, added, node, vendor.name(), pci.address());
                 CardReporter reporter = new CardReporter(pci, vendor, node, surveyor, host, object);
-                Loop loop = new Loop("report card " + pci.address(), period, reporter::refresh);
+                Loop loop = new Loop("report GPU " + pci.address(), period, reporter::refresh);
                 reporters.put(pci, new Reporting(reporter, loop));
                 loop.start();
             }
@@ -193,7 +193,7 @@ public final class Inventory implements AutoCloseable {
             if (!names.contains(gpu.getMetadata().getName()) && !gpu.isMarkedForDeletion()) {
                 client.resource(gpu).delete();
                 LOG.info(
-                        "deleted PhysicalGPU {}: its card has left the PCI bus, or has no adapter any more",
+                        "deleted PhysicalGPU {}: its GPU has left the PCI bus, or has no adapter any more",
                         gpu.getMetadata().getName());
             }
         }

@@ -16,14 +16,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A vendor's library knows only the cards that its driver had when it was opened. So it is opened afresh for a card that
- * is bound to a kernel driver and yet unknown to it. That interrupts the watch on the other cards for a moment, so it is
- * done ever more rarely for a card that stays unknown.
+ * A vendor's library knows only the GPUs that its driver had when it was opened. So it is opened afresh for a GPU that
+ * is bound to a kernel driver and yet unknown to it. That interrupts the watch on the other GPUs for a moment, so it is
+ * done ever more rarely for a GPU that stays unknown.
  */
 final class LateCards {
     private static final Logger LOG = LoggerFactory.getLogger(LateCards.class);
 
-    /** The kernel shows a card as bound while the driver is still taking it, so the first attempt may be early. */
+    /** The kernel shows a GPU as bound while the driver is still taking it, so the first attempt may be early. */
     private static final Duration FIRST_PAUSE = Duration.ofSeconds(10);
 
     private static final Duration LONGEST_PAUSE = Duration.ofHours(1);
@@ -69,12 +69,12 @@ final class LateCards {
             locked.reconnect();
             return true;
         } catch (AdapterException e) {
-            LOG.warn("cannot open the driver afresh for card {}: {}", address, e.getMessage());
+            LOG.warn("cannot open the driver afresh for GPU {}: {}", address, e.getMessage());
             return false;
         }
     }
 
-    /** For a card that is away, or out of sight: it gets its attempt as soon as it is back. */
+    /** For a GPU that is away, or out of sight: it gets its attempt as soon as it is back. */
     void forget(PciAddress card) {
         attempts.remove(card);
     }

@@ -10,13 +10,13 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A change in a card's status that is worth an Event. */
+/** A change in a GPU's status that is worth an Event. */
 record Notice(boolean warning, String reason, String message) {
     private static final List<String> ANNOUNCED = Stream.concat(
                     PhysicalGPUStatus.REQUIRED_CONDITIONS.stream(), Stream.of(PhysicalGPUStatus.HOST_READY))
             .toList();
 
-    /** Judged by stored statuses alone, so a restart repeats nothing. A card that starts out well is no news. */
+    /** Judged by stored statuses alone, so a restart repeats nothing. A GPU that starts out well is no news. */
     static List<Notice> between(@Nullable PhysicalGPUStatus before, PhysicalGPUStatus after) {
         List<Notice> notices = new ArrayList<>();
         for (String type : ANNOUNCED) {

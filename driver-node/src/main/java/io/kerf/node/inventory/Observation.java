@@ -3,30 +3,30 @@ package io.kerf.node.inventory;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.Card;
 import io.kerf.api.device.Capabilities;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
 import io.kerf.api.device.PciInfo;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
 import io.kerf.node.hardware.ModeSwitches;
 import io.kerf.node.health.Health;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What one look at a card showed. */
+/** What one look at a GPU showed. */
 sealed interface Observation {
-    /** A card on which no container could compute may still be offered for passthrough, and so only for guests. */
+    /** A GPU on which no container could compute may still be offered for passthrough, and so only for guests. */
     record Answered(Card card, Health health, Optional<ModeSwitches.Refusal> refusal, boolean onlyForGuests)
             implements Observation {}
 
     record Failed(AdapterException.Reason reason, String message) implements Observation {}
 
-    /** The card is not Kerf's: it is excluded, or a rival serves it. */
+    /** The GPU is not Kerf's: it is excluded, or a rival serves it. */
     record Ceded(String reason, String message) implements Observation {}
 
-    /** The card is out of use for a while: its driver is to be unloaded, or its layout is being cut. */
+    /** The GPU is out of use for a while: its driver is to be unloaded, or its layout is being cut. */
     record Paused(String reason, String message) implements Observation {}
 
     /**
-     * The card is bound to vfio-pci, where nothing can ask it.
+     * The GPU is bound to vfio-pci, where nothing can ask it.
      *
      * @param kept by its administrator, rather than for one claim
      */

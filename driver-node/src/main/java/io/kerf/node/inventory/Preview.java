@@ -4,10 +4,10 @@ import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.Card;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
 import io.kerf.api.host.Finding;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
-import io.kerf.api.device.PciInfo;
 import io.kerf.node.hardware.Exclusions;
 import io.kerf.node.hardware.Onlooker;
 import io.kerf.node.health.Examiner;
@@ -23,7 +23,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The PhysicalGPU that a card would get, worked out with no API server and no write.
+ * The PhysicalGPU that a GPU would get, worked out with no API server and no write.
  *
  * @param unopened the vendors whose drivers are not to be opened, each with the reason
  */
@@ -36,7 +36,7 @@ public record Preview(
         HostChecks host,
         Map<Vendor, String> unopened) {
 
-    /** The card is absent if it was not asked, or did not answer. */
+    /** The GPU is absent if it was not asked, or did not answer. */
     public record Result(PhysicalGPU object, @Nullable Card card) {}
 
     public Result of(PciInfo pci, Onlooker card) {

@@ -14,12 +14,12 @@ import io.kerf.api.adapter.Fault;
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
 import io.kerf.kube.v1alpha1.Conditions;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.NodeInfo;
-import io.kerf.api.device.PciInfo;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.SickPartition;
 import io.kerf.node.hardware.ModeSwitches;
 import io.kerf.node.health.Health;
@@ -34,13 +34,13 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Works out a card's status. Equal inputs give an equal status at any time, so an idle card causes no write. */
+/** Works out a GPU's status. Equal inputs give an equal status at any time, so an idle GPU causes no write. */
 final class Statuses {
     private static final Condition IS_MANAGED =
-            Conditions.of(MANAGED, true, "NoOtherDriver", "no other device plugin or DRA driver serves the card");
+            Conditions.of(MANAGED, true, "NoOtherDriver", "no other device plugin or DRA driver serves the GPU");
     private static final Condition DRIVER_IS_READY =
-            Conditions.of(DRIVER_READY, true, "DriverLoaded", "the vendor's driver has the card");
-    private static final String NOT_ASKED = "Kerf does not watch a card that it does not manage";
+            Conditions.of(DRIVER_READY, true, "DriverLoaded", "the vendor's driver has the GPU");
+    private static final String NOT_ASKED = "Kerf does not watch a GPU that it does not manage";
 
     private Statuses() {}
 
@@ -95,7 +95,7 @@ final class Statuses {
                 Conditions.stamp(conditions, earlierConditions, now));
     }
 
-    /** Older drivers list profiles only in the partitioned mode, but the card has them in either. */
+    /** Older drivers list profiles only in the partitioned mode, but the GPU has them in either. */
     private static Capabilities withKnownProfiles(Capabilities now, @Nullable Capabilities earlier) {
         if (earlier == null
                 || now.partitionSupport() == null
@@ -136,7 +136,7 @@ final class Statuses {
                                 HARDWARE_HEALTHY,
                                 true,
                                 "OnTheBus",
-                                "the card is on the PCI bus; only a guest's driver can tell more"));
+                                "the GPU is on the PCI bus; only a guest's driver can tell more"));
             case Observation.Paused(String reason, String message) ->
                 List.of(IS_MANAGED, Conditions.of(DRIVER_READY, false, reason, message), hardwareHealthy(seen));
             case Observation.Failed(AdapterException.Reason reason, String message) ->
@@ -149,7 +149,7 @@ final class Statuses {
         if (cause == null) {
             return DRIVER_IS_READY;
         }
-        String lead = seen.onlyForGuests() ? "the card serves only virtual machines: " : "";
+        String lead = seen.onlyForGuests() ? "the GPU serves only virtual machines: " : "";
         return Conditions.of(DRIVER_READY, seen.onlyForGuests(), cause.reason(), lead + cause.message());
     }
 
@@ -164,7 +164,7 @@ final class Statuses {
     private static Condition hardwareHealthy(Observation seen) {
         return seen.finding()
                 .map(health -> health.card() == null
-                        ? Conditions.of(HARDWARE_HEALTHY, true, "Responding", "the card answers, and reports no fault")
+                        ? Conditions.of(HARDWARE_HEALTHY, true, "Responding", "the GPU answers, and reports no fault")
                         : Conditions.of(
                                 HARDWARE_HEALTHY,
                                 false,
@@ -189,7 +189,7 @@ final class Statuses {
                 .build();
     }
 
-    /** While the card does not answer, its holders' partitions are taken to be as they were. */
+    /** While the GPU does not answer, its holders' partitions are taken to be as they were. */
     private static List<Partition> partitions(Observation seen, @Nullable PhysicalGPUStatus earlier) {
         if (seen instanceof Observation.Answered answered) {
             return answered.card().partitions();

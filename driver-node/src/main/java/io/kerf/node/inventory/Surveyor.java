@@ -30,7 +30,7 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Looks at cards, and posts what it finds. */
+/** Looks at GPUs, and posts what it finds. */
 public final class Surveyor {
     private static final Logger LOG = LoggerFactory.getLogger(Surveyor.class);
 
@@ -48,7 +48,7 @@ public final class Surveyor {
     private final boolean expectsPassthrough;
     private final LateCards late;
 
-    /** A card and the records at one moment. */
+    /** A GPU and the records at one moment. */
     record Survey(Observation observation, Ledger ledger) {}
 
     public Surveyor(
@@ -77,7 +77,7 @@ public final class Surveyor {
         this.timeout = timeout;
     }
 
-    /** Empty while it is not known whether the card may be asked. */
+    /** Empty while it is not known whether the GPU may be asked. */
     Optional<Survey> survey(PciAddress address, Standing standing) throws IOException, TimeoutException {
         Optional<Observation> excluded = excluded(address);
         Optional<Survey> survey = excluded.isPresent()
@@ -129,7 +129,7 @@ public final class Surveyor {
                 "%s, but Kerf has not let go of the driver yet: %s".formatted(maintenance.message(), obstacle));
     }
 
-    /** Card and records are read under one lock, or a partition that Kerf is making or removing could pass as fixed. */
+    /** GPU and records are read under one lock, or a partition that Kerf is making or removing could pass as fixed. */
     private Survey inspect(PciAddress address) throws IOException, TimeoutException {
         LockedCards locked = cards.lock(List.of(address), Deadline.after(timeout));
         try (locked) {
@@ -150,16 +150,16 @@ public final class Surveyor {
     static Observation describe(PciAddress card, Absence absence, Passthrough passthrough) throws IOException {
         return switch (absence) {
             case Absence.Lent(ClaimRef claim, boolean kept) ->
-                new Observation.OnVfio(kept, "the card is passed through to claim " + claim);
+                new Observation.OnVfio(kept, "the GPU is passed through to claim " + claim);
             case Absence.Returning(ClaimRef claim) ->
-                unavailable("the kernel has not given the card back after claim %s; something may still use it"
+                unavailable("the kernel has not given the GPU back after claim %s; something may still use it"
                         .formatted(claim));
             case Absence.Kept() ->
                 passthrough
                         .obstacle(card, List.of(card))
                         .map(Surveyor::unavailable)
                         .orElse(new Observation.OnVfio(
-                                true, "the card is bound to vfio-pci, and serves only virtual machines"));
+                                true, "the GPU is bound to vfio-pci, and serves only virtual machines"));
         };
     }
 
@@ -204,17 +204,16 @@ public final class Surveyor {
         return new Observation.Answered(card, health, modes.refusal(address), onlyForGuests);
     }
 
-    /** Warns of exclusions that match none of the node's cards. */
+    /** Warns of exclusions that match none of the node's GPUs. */
     void reviewExclusions(List<PciAddress> present) {
         if (!present.isEmpty()) {
             exclusions
                     .newlyUnmatched(present)
-                    .forEach(
-                            entry -> LOG.warn("the entry {} of node.excludeCards matches no card of this node", entry));
+                    .forEach(entry -> LOG.warn("the entry {} of node.excludeCards matches no GPU of this node", entry));
         }
     }
 
-    /** Lets go of each driver that none of the node's cards needs. One that will not be let go keeps no other. */
+    /** Lets go of each driver that none of the node's GPUs needs. One that will not be let go keeps no other. */
     void dropUnneededDrivers(List<PciAddress> present, Function<Vendor, Standing> standings) throws AdapterException {
         List<Vendor> inUse = cards.vendors()
                 .of(present.stream().filter(card -> excluded(card).isEmpty()).toList());

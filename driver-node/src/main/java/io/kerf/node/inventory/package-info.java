@@ -1,4 +1,4 @@
-/** Tells the cluster which cards the node has and what they are doing. */
+/** Tells the cluster which GPUs the node has and what they are doing. */
 @NullMarked
 package io.kerf.node.inventory;
 

@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 
-/** {@code /healthz} and {@code /readyz}. Neither depends on a card: a restart would not cure one. */
+/** {@code /healthz} and {@code /readyz}. Neither depends on a GPU: a restart would not cure one. */
 public final class Probes implements AutoCloseable {
     private final HttpServer server;
 

@@ -21,7 +21,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Takes a change from the withdrawal of its cards to its end, or back. Each call goes as far as it can for now. */
+/** Takes a change from the withdrawal of its GPUs to its end, or back. Each call goes as far as it can for now. */
 final class Changes {
     private static final Duration POLL = Duration.ofMillis(250);
 
@@ -42,7 +42,7 @@ final class Changes {
         this.bootId = bootId;
     }
 
-    /** Withdraws the cards, which has the controller evict their pods, and goes on if they are vacant. */
+    /** Withdraws the GPUs, which has the controller evict their pods, and goes on if they are vacant. */
     void drain(Journal earlier, Plan.Ready plan) throws IOException, AdapterException {
         Goal goal = plan.goal();
         long now = Instant.now().getEpochSecond();
@@ -65,7 +65,7 @@ final class Changes {
             proceed(save(journal, journal.with(change.begun(before))));
         } else if (now - since >= settings.drainTimeout().toSeconds()) {
             String cause =
-                    "after %d s, %s still in use, so no card was changed; a PodDisruptionBudget may forbid the eviction"
+                    "after %d s, %s still in use, so no GPU was changed; a PodDisruptionBudget may forbid the eviction"
                             .formatted(settings.drainTimeout().toSeconds(), inUse(plan));
             save(journal, journal.with(null).failed(goal, cause));
             labels.report(Report.failed(goal.name(), cause));
@@ -82,7 +82,7 @@ final class Changes {
                 .orElse("a device that the kubelet has assigned is");
     }
 
-    /** False if no drain is under way. Otherwise returns at the deadline, or as soon as the cards are vacant. */
+    /** False if no drain is under way. Otherwise returns at the deadline, or as soon as the GPUs are vacant. */
     boolean awaitVacancy(Deadline deadline) throws IOException, InterruptedException {
         Change change = file.read().change();
         if (change == null || change.hasBegun()) {
@@ -128,7 +128,7 @@ final class Changes {
         }
     }
 
-    /** False if a card awaits a reboot. A change gets one, so that a card which will not switch causes no loop of them. */
+    /** False if a GPU awaits a reboot. A change gets one, so that a GPU which will not switch causes no loop of them. */
     private boolean cut(Change change) throws AdapterException, IOException {
         boolean mayReboot = settings.reboot() != null && change.rebootFrom().isEmpty();
         boolean done = true;
@@ -158,7 +158,7 @@ final class Changes {
         rebootRequested = change;
     }
 
-    /** A card that may yet be put back stays withdrawn, and is tried again. */
+    /** A GPU that may yet be put back stays withdrawn, and is tried again. */
     private void restore(Journal journal) throws IOException {
         Change change = requireNonNull(journal.change());
         Journal.Failure failure = requireNonNull(journal.failure());
@@ -206,7 +206,7 @@ final class Changes {
                         .collect(joining("; ", "the earlier layout is not back: ", ""));
     }
 
-    /** Saves, and has the cards reported anew whose withdrawal begins or ends by it. */
+    /** Saves, and has the GPUs reported anew whose withdrawal begins or ends by it. */
     Journal save(Journal earlier, Journal journal) throws IOException {
         file.save(journal);
         if (!journal.equals(earlier)) {

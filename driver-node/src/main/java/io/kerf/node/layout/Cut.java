@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * A card's mode and the places of its partitions.
+ * A GPU's mode and the places of its partitions.
  *
  * @param unusable the half-made and subdivided ones, which Kerf can destroy but not make
  */
@@ -28,7 +28,7 @@ record Cut(boolean partitioned, List<Slot> slots, List<Slot> unusable) {
         unusable = List.copyOf(unusable);
     }
 
-    /** The card as it is when its claims have gone, and with them what was cut or switched for their sake. */
+    /** The GPU as it is when its claims have gone, and with them what was cut or switched for their sake. */
     static Cut atRest(PciAddress address, Card card, Ledger ledger) {
         Map<Boolean, List<Slot>> byUse = ledger.fixed(address, card.partitions()).stream()
                 .collect(Collectors.partitioningBy(
@@ -56,7 +56,7 @@ record Cut(boolean partitioned, List<Slot> slots, List<Slot> unusable) {
         return slots.isEmpty() && unusable.isEmpty();
     }
 
-    /** The slots that the card lacks, and could have again without losing anything. */
+    /** The slots that the GPU lacks, and could have again without losing anything. */
     List<Slot> restorable(PciAddress address, Card card) {
         Capabilities capabilities = card.capabilities();
         Geometry geometry = capabilities.geometry();

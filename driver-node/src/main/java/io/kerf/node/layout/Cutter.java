@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Changes cards, each under its lock. Every step can be repeated after a crash. */
+/** Changes GPUs, each under its lock. Every step can be repeated after a crash. */
 final class Cutter {
     private static final Logger LOG = LoggerFactory.getLogger(Cutter.class);
 
@@ -40,7 +40,7 @@ final class Cutter {
         this.hardware = hardware;
     }
 
-    /** Empty while a claim holds the card. One that passed the gate before the withdrawal has its record by now. */
+    /** Empty while a claim holds the GPU. One that passed the gate before the withdrawal has its record by now. */
     Optional<Cut> ifVacant(PciAddress address) throws AdapterException, IOException {
         Set<String> assigned = assignedByPlugins();
         return locked(address, card -> {
@@ -63,12 +63,12 @@ final class Cutter {
                     .flatMap(each -> each.source() instanceof FromPlugin unit ? Stream.of(unit.uuid()) : Stream.empty())
                     .collect(Collectors.toSet());
         } catch (IOException e) {
-            LOG.debug("only the records tell which cards are in use: {}", e.getMessage());
+            LOG.debug("only the records tell which GPUs are in use: {}", e.getMessage());
             return Set.of();
         }
     }
 
-    /** For a vacant card. False if it has been emptied, but gets to the mode only by a reboot. */
+    /** For a vacant GPU. False if it has been emptied, but gets to the mode only by a reboot. */
     boolean cut(PciAddress address, Cut target, boolean mayReboot) throws AdapterException, IOException {
         return locked(address, card -> {
             Card found = card.inspect();
@@ -142,7 +142,7 @@ final class Cutter {
             return missing;
         });
         if (!made.isEmpty()) {
-            LOG.info("card {}: made its layout's partitions again: {}", address, made);
+            LOG.info("GPU {}: made its layout's partitions again: {}", address, made);
         }
     }
 

@@ -19,8 +19,8 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Labels a node for which nobody has asked a layout as having whole cards, for as long as it has. That is no request:
- * an annotation tells it from an administrator's label, and it hands Kerf no card. Each write is for one version of the
+ * Labels a node for which nobody has asked a layout as having whole GPUs, for as long as it has. That is no request:
+ * an annotation tells it from an administrator's label, and it hands Kerf no GPU. Each write is for one version of the
  * Node, so none can replace a request that has come meanwhile.
  */
 record DefaultLabel(KubernetesClient client, LayoutScheme scheme) {
@@ -30,7 +30,8 @@ record DefaultLabel(KubernetesClient client, LayoutScheme scheme) {
     }
 
     boolean isSet(ObjectMeta node) {
-        return PluginNames.defaultLayoutLabel(node.getLabels(), node.getAnnotations()).isPresent();
+        return PluginNames.defaultLayoutLabel(node.getLabels(), node.getAnnotations())
+                .isPresent();
     }
 
     /** For a node without a request. Writes the label and its answer, or removes them. */

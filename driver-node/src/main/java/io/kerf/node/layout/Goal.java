@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * A layout, worked out for the cards of this node that it covers.
+ * A layout, worked out for the GPUs of this node that it covers.
  *
  * @param source a digest of the rules that the administrator wrote; empty for a preset
  */

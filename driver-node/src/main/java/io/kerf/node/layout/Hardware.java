@@ -17,9 +17,9 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 
 /**
- * The node's ways to its cards.
+ * The node's ways to its GPUs.
  *
- * @param onChange told which cards have been changed, withdrawn or given back
+ * @param onChange told which GPUs have been changed, withdrawn or given back
  */
 public record Hardware(
         Cards cards,
@@ -30,7 +30,7 @@ public record Hardware(
         ClaimRecords records,
         Assignments kubelet,
         Consumer<List<PciAddress>> onChange) {
-    /** For all the calls that cutting one card takes. */
+    /** For all the calls that cutting one GPU takes. */
     private static final Duration TURN = Duration.ofMinutes(3);
 
     LockedCards lock(PciAddress card) throws IOException, TimeoutException {

@@ -9,7 +9,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that the node remembers of layouts. It is on disk before a card is withdrawn or touched.
+ * All that the node remembers of layouts. It is on disk before a GPU is withdrawn or touched.
  *
  * @param request the name that the label last had; empty for none
  * @param handedOver whether the request may still destroy partitions and evict pods. That lasts from when an
@@ -34,7 +34,7 @@ record Journal(
      *
      * @param cards those that change, and are withdrawn meanwhile
      * @param since in seconds of the epoch
-     * @param before what to put back; empty until the cards are vacant, and nothing is touched until then
+     * @param before what to put back; empty until the GPUs are vacant, and nothing is touched until then
      * @param rebootFrom the id of the boot in which a reboot was found to be needed; empty if none was
      */
     record Change(Goal goal, List<PciAddress> cards, long since, Map<PciAddress, Cut> before, String rebootFrom) {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param namespace of the ConfigMaps
  * @param configMap the one that may hold the administrator's own layouts; empty for none
- * @param drainTimeout how long the pods of a card that changes have to leave
+ * @param drainTimeout how long the pods of a GPU that changes have to leave
  * @param reboot absent unless the administrator allows it
  */
 public record LayoutSettings(

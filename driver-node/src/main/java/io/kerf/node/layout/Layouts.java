@@ -5,9 +5,9 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.device.PciInfo;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutScheme;
-import io.kerf.api.device.PciInfo;
 import io.kerf.node.cluster.Standing;
 import io.kerf.node.cluster.ThisNode;
 import io.kerf.node.layout.NodeLabels.Answer;
@@ -23,7 +23,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Compares the label, the journal and the cards in every round, and takes the next step. */
+/** Compares the label, the journal and the GPUs in every round, and takes the next step. */
 public final class Layouts implements AutoCloseable {
     private final ThisNode node;
     private final LayoutScheme scheme;
@@ -77,7 +77,7 @@ public final class Layouts implements AutoCloseable {
         planner = new Planner(scheme, settings.reboot() != null);
         cutter = new Cutter(scheme, hardware);
         changes = new Changes(settings, file, hardware, labels, machine.bootId());
-        rounds = new Loop("keep the cards' layout", period, this::round);
+        rounds = new Loop("keep the GPUs' layout", period, this::round);
     }
 
     public void start() {
@@ -124,7 +124,7 @@ public final class Layouts implements AutoCloseable {
 
     /**
      * A new name is an administrator's request, and so is the removal of the answer. A label that was answered before
-     * there was a journal is not: the cards may have been cut by hand since.
+     * there was a journal is not: the GPUs may have been cut by hand since.
      */
     private Journal take(String request) throws IOException {
         Journal journal = file.read();
@@ -179,7 +179,7 @@ public final class Layouts implements AutoCloseable {
                         .isPresent();
     }
 
-    /** Returns the last failure. One card's keeps no other from being mended. */
+    /** Returns the last failure. One GPU's keeps no other from being mended. */
     private Optional<String> mend(Journal journal, List<Seat> lacking) throws IOException {
         String failure = null;
         for (Seat seat : lacking) {

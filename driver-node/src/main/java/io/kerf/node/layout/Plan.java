@@ -8,6 +8,6 @@ sealed interface Plan {
 
     record Waiting(String cause) implements Plan {}
 
-    /** With no cards to change, the layout is in place. */
+    /** With no GPUs to change, the layout is in place. */
     record Ready(Goal goal, List<Seat> changing) implements Plan {}
 }

@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Checks a request against every card before any is touched. */
+/** Checks a request against every GPU before any is touched. */
 final class Planner {
     private static final int MOST_NAMES = 30;
 
@@ -31,7 +31,7 @@ final class Planner {
     /** The layouts of the administrator's file, or what is wrong with it. */
     record Definitions(List<Layout> layouts, @Nullable String fault) {}
 
-    /** What is asked of each card, and whether an administrator has just asked for it. */
+    /** What is asked of each GPU, and whether an administrator has just asked for it. */
     private record Wish(String source, Function<Seat, Optional<Rule>> rules, boolean handedOver) {}
 
     Planner(LayoutScheme scheme, boolean mayReboot) {
@@ -65,7 +65,7 @@ final class Planner {
         if (!source.isEmpty() && !source.equals(applied.source())) {
             return plan(journal, seats, new Wish(source, rules, true));
         }
-        // Only an edit changes a layout that is in place: not the loss of its definition, nor that of a card, which
+        // Only an edit changes a layout that is in place: not the loss of its definition, nor that of a GPU, which
         // shifts the indexes of the rest.
         return plan(
                 journal,
@@ -114,7 +114,7 @@ final class Planner {
             Shape shape = rule.shape();
             Optional<Cut> applied = journal.appliedTo(seat.address()).filter(cut -> cut.has(shape));
             if (!(seat.sight() instanceof Seat.Seen seen)) {
-                // A card that is to stay whole may be away.
+                // A GPU that is to stay whole may be away.
                 boolean whole = applied.isPresent() || seat.sight() instanceof Seat.Lent;
                 if (whole && !shape.partitioned()) {
                     cuts.put(seat.address(), new Cut(false, List.of(), List.of()));
@@ -138,7 +138,7 @@ final class Planner {
             return waitFor(awaited.getFirst());
         }
         return cuts.isEmpty()
-                ? new Plan.Refused("it covers none of the node's cards, which are " + describe(seats))
+                ? new Plan.Refused("it covers none of the node's GPUs, which are " + describe(seats))
                 : new Plan.Ready(new Goal(journal.request(), wish.source(), cuts), changing);
     }
 
@@ -200,7 +200,7 @@ final class Planner {
                         seen.switchesAtBoot() ? ", or let Kerf do so with layouts.reboot.enabled" : ""));
     }
 
-    /** A layout that is in place may have an idle card. An inherited label gets none. */
+    /** A layout that is in place may have an idle GPU. An inherited label gets none. */
     private Optional<String> notHandedOver(Journal journal, Seat seat, Seat.Seen seen, Shape shape) {
         if (isSettled(journal) && seen.atRest().isEmpty() && seen.holders().isEmpty()) {
             return Optional.empty();

@@ -3,10 +3,10 @@ package io.kerf.node.layout;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.Card;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Profile;
 import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.layout.PciModel;
-import io.kerf.api.device.PciInfo;
 import io.kerf.node.hardware.LockedCard;
 import io.kerf.node.hardware.LockedCards;
 import io.kerf.node.records.Ledger;
@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeoutException;
 
-/** Looks at one vendor's cards. An excluded card has no seat, but keeps its index. Used by one thread. */
+/** Looks at one vendor's GPUs. An excluded GPU has no seat, but keeps its index. Used by one thread. */
 final class Seats {
     private final LayoutScheme scheme;
     private final Hardware hardware;
@@ -34,7 +34,7 @@ final class Seats {
         List<Seat> seats = new ArrayList<>();
         for (PciInfo pci : cards) {
             PciModel model = model(pci);
-            // A card that is excluded by its UUID is recognised only by the look.
+            // A GPU that is excluded by its UUID is recognised only by the look.
             Seat.Sight sight = isExcluded(pci) ? null : look(pci.address(), model);
             if (sight != null && !isExcluded(pci)) {
                 List<Profile> known = profiles.getOrDefault(model, scheme.knownProfiles(model));
@@ -44,7 +44,7 @@ final class Seats {
         return seats;
     }
 
-    /** The models that have answered so far. The cards are asked only while one of them has not. */
+    /** The models that have answered so far. The GPUs are asked only while one of them has not. */
     Map<PciModel, List<Profile>> models(List<PciInfo> cards) throws IOException {
         List<PciModel> present = new ArrayList<>();
         for (PciInfo pci : cards) {

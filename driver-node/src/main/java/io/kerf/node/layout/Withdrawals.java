@@ -11,14 +11,14 @@ import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Tells which cards a layout keeps from new claims. Ask under the card's lock. */
+/** Tells which GPUs a layout keeps from new claims. Ask under the GPU's lock. */
 public final class Withdrawals {
     /** For a node that has layouts turned off. */
     public static final Withdrawals NONE = new Withdrawals(null);
 
     private final @Nullable JournalFile journal;
 
-    /** The reason and message of a card's condition. */
+    /** The reason and message of a GPU's condition. */
     public record Withdrawal(String reason, String message) {}
 
     private Withdrawals(@Nullable JournalFile journal) {
@@ -43,7 +43,7 @@ public final class Withdrawals {
             return journal == null ? Optional.empty() : find(journal.read(), device, card);
         } catch (IOException e) {
             return Optional.of(
-                    new Withdrawal("LayoutUnknown", "cannot tell whether the card's layout is changing: " + e));
+                    new Withdrawal("LayoutUnknown", "cannot tell whether the GPU's layout is changing: " + e));
         }
     }
 
@@ -52,15 +52,14 @@ public final class Withdrawals {
         if (journal.isChanging(address)) {
             String name = requireNonNull(journal.change()).goal().name();
             return Optional.of(new Withdrawal(
-                    PhysicalGPUStatus.LAYOUT_CHANGING,
-                    "card %s is changing to the layout %s".formatted(address, name)));
+                    PhysicalGPUStatus.LAYOUT_CHANGING, "GPU %s is changing to the layout %s".formatted(address, name)));
         }
         return journal.appliedTo(address)
                 .filter(cut -> device.slot() == null || !cut.slots().contains(device.slot()))
                 .filter(cut -> !cut.restorable(address, card).isEmpty())
                 .map(_ -> new Withdrawal(
                         "LayoutMissing",
-                        "card %s has yet to get back the partitions of the layout %s"
+                        "GPU %s has yet to get back the partitions of the layout %s"
                                 .formatted(
                                         address,
                                         requireNonNull(journal.applied()).name())));

@@ -1,4 +1,4 @@
-/** Cuts the node's cards into the layout that a label names, and keeps them so. */
+/** Cuts the node's GPUs into the layout that a label names, and keeps them so. */
 @NullMarked
 package io.kerf.node.layout;
 

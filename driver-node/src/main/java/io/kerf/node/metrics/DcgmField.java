@@ -8,7 +8,7 @@ import io.kerf.node.metrics.Families.MetricType;
  * A measure under the name and in the unit that dcgm-exporter gives it.
  *
  * @param divisor turns the measure's unit into the metric's
- * @param divisible whether each partition has its own, rather than a part in the card's
+ * @param divisible whether each partition has its own, rather than a part in the GPU's
  */
 record DcgmField(Family family, double divisor, boolean divisible) {
     private static final double MIB = 1 << 20;
@@ -20,7 +20,7 @@ record DcgmField(Family family, double divisor, boolean divisible) {
             case CORE_TEMPERATURE_CELSIUS -> gauge("DEV_GPU_TEMP", "The chip's temperature, in degrees Celsius.");
             case MEMORY_TEMPERATURE_CELSIUS ->
                 gauge("DEV_MEMORY_TEMP", "The memory's temperature, in degrees Celsius.");
-            case POWER_WATTS -> gauge("DEV_POWER_USAGE", "What the card draws, in watts.");
+            case POWER_WATTS -> gauge("DEV_POWER_USAGE", "What the GPU draws, in watts.");
             case ENERGY_MILLIJOULES ->
                 total("DEV_TOTAL_ENERGY_CONSUMPTION", "Millijoules since the driver was loaded.");
             case MEMORY_USED_BYTES -> own("DEV_FB_USED", MIB, "Memory that is allocated, in MiB.");
@@ -44,7 +44,7 @@ record DcgmField(Family family, double divisor, boolean divisible) {
             case UNCORRECTABLE_REMAPPED_ROWS_TOTAL ->
                 total("DEV_UNCORRECTABLE_REMAPPED_ROWS", "Rows of memory replaced after uncorrectable errors.");
             case ROW_REMAP_FAILED -> gauge("DEV_ROW_REMAP_FAILURE", "1 if a bad row of memory could not be replaced.");
-            case LAST_ERROR_CODE -> gauge("DEV_XID_ERRORS", "The code of the card's latest error.");
+            case LAST_ERROR_CODE -> gauge("DEV_XID_ERRORS", "The code of the GPU's latest error.");
         };
     }
 

@@ -21,10 +21,10 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One card's telemetry, with dcgm-exporter's labels.
+ * One GPU's telemetry, with dcgm-exporter's labels.
  *
  * <p>Each reading is one series, so that sums are right. What partitions measure for themselves is not served for their
- * card as well, and what the card measures is not repeated for each partition or each share.
+ * GPU as well, and what the GPU measures is not repeated for each partition or each share.
  */
 final class DcgmSeries {
     private final String node;

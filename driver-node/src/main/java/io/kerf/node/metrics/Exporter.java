@@ -21,7 +21,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Serves {@code /metrics} from what was last heard of the cards and from the kubelet. */
+/** Serves {@code /metrics} from what was last heard of the GPUs and from the kubelet. */
 public final class Exporter implements AutoCloseable {
     /** Long enough for the kubelet to restart, since every series of a pod would break if it lost its labels. */
     private static final int PERIODS_UNTIL_PODS_ARE_STALE = 12;
@@ -55,7 +55,7 @@ public final class Exporter implements AutoCloseable {
         return timings;
     }
 
-    /** Starts to read the cards and to ask the kubelet. Returns the port. */
+    /** Starts to read the GPUs and to ask the kubelet. Returns the port. */
     public int serve(InetSocketAddress address) throws IOException {
         HTTPServer started;
         try {

@@ -19,20 +19,19 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
-/** What one card is, what state it is in, and who holds it. */
+/** What one GPU is, what state it is in, and who holds it. */
 final class KerfSeries {
     private static final double MIB = 1 << 20;
 
-    private static final Family INFO = new Family("kerf_gpu", MetricType.INFO, "A card on the PCI bus.");
-    private static final Family MEMORY = gauge("kerf_gpu_memory_bytes", "The card's memory.");
+    private static final Family INFO = new Family("kerf_gpu", MetricType.INFO, "A GPU on the PCI bus.");
+    private static final Family MEMORY = gauge("kerf_gpu_memory_bytes", "The GPU's memory.");
     private static final Family READY =
-            gauge("kerf_gpu_ready", "1 if the card is managed, has a driver, and is healthy.");
-    private static final Family CONDITION = gauge("kerf_gpu_condition", "A condition of the card's PhysicalGPU.");
-    private static final Family TELEMETRY =
-            gauge("kerf_gpu_telemetry_up", "1 if an answering card has fresh readings.");
+            gauge("kerf_gpu_ready", "1 if the GPU is managed, has a driver, and is healthy.");
+    private static final Family CONDITION = gauge("kerf_gpu_condition", "A condition of the GPU's PhysicalGPU.");
+    private static final Family TELEMETRY = gauge("kerf_gpu_telemetry_up", "1 if an answering GPU has fresh readings.");
     private static final Family PARTITION = gauge("kerf_partition_memory_bytes", "The memory of a partition.");
     private static final Family PARTITION_HEALTHY = gauge("kerf_partition_healthy", "0 if it has a fault of its own.");
-    private static final Family HELD = gauge("kerf_workload_gpus", "The part of a card that a container holds.");
+    private static final Family HELD = gauge("kerf_workload_gpus", "The part of a GPU that a container holds.");
     private static final Family HELD_MEMORY = gauge("kerf_workload_memory_bytes", "The memory in that part.");
 
     private final CardReport report;

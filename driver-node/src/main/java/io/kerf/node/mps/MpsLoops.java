@@ -42,7 +42,7 @@ public final class MpsLoops implements AutoCloseable {
         telling.start();
     }
 
-    /** A node without the vendor's cards has no kerf-mps, and watches nothing. */
+    /** A node without the vendor's GPUs has no kerf-mps, and watches nothing. */
     private void replace() throws IOException {
         if (!watching && node.labels().containsKey(vendorLabel)) {
             watching = true;

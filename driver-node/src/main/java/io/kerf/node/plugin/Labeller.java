@@ -45,7 +45,7 @@ public final class Labeller {
         this.timeout = timeout;
     }
 
-    /** The node's labels with the cards named as under no policy, so that joining a group cannot undo the match. */
+    /** The node's labels with the GPUs named as under no policy, so that joining a group cannot undo the match. */
     public Map<String, String> unshared(Node node) {
         Map<String, String> labels = new HashMap<>(node.getMetadata().getLabels());
         List<PluginCard> described = Stock.cards(scene.stock());
@@ -55,7 +55,7 @@ public final class Labeller {
         return labels;
     }
 
-    /** Without a group, only the cards are described. */
+    /** Without a group, only the GPUs are described. */
     public void run(Optional<Group> group) {
         Node node = scene.node().get().orElse(null);
         if (node == null || !scene.isOurTurn()) {
@@ -100,7 +100,7 @@ public final class Labeller {
         }
     }
 
-    /** A card is asked again only once it has changed or been away, or if its answer was incomplete. */
+    /** A GPU is asked again only once it has changed or been away, or if its answer was incomplete. */
     private void refreshDetails(Stock card) {
         PciAddress address = card.address();
         if (!card.ready()) {
@@ -117,10 +117,10 @@ public final class Labeller {
                 askedAs.put(address, card.card());
             }
         } catch (AdapterException | IOException | TimeoutException e) {
-            // The PhysicalGPU of a card that is not ready tells why.
+            // The PhysicalGPU of a GPU that is not ready tells why.
             String cause = String.valueOf(e.getMessage());
             if (card.ready() && !cause.equals(failures.put(address, cause))) {
-                LOG.warn("the node's labels lack the details of card {}: {}", address, cause);
+                LOG.warn("the node's labels lack the details of GPU {}: {}", address, cause);
             }
         }
     }

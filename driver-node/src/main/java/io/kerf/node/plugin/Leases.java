@@ -42,7 +42,7 @@ public final class Leases {
         void run() throws ClaimException, IOException;
     }
 
-    /** The callback is told which cards may have changed. */
+    /** The callback is told which GPUs may have changed. */
     public Leases(
             ClaimRecords records,
             Preparer preparer,
@@ -115,7 +115,7 @@ public final class Leases {
                         Timings.UNPREPARE, () -> releaser.release(seen.record().claim(), Deadline.after(timeout))));
     }
 
-    /** Records what another plugin has handed out, and changes nothing on the card. */
+    /** Records what another plugin has handed out, and changes nothing on the GPU. */
     void adopt(Lease lease, String namespace, String pod) throws IOException {
         try (FileLock turn = turns.tryTake(lease.uid()).orElse(null)) {
             if (turn != null && records.uids().stream().map(Lease::stem).noneMatch(lease.uid()::equals)) {

@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Keeps what the kubelet is shown true to the cards and the policy. Used by one thread. */
+/** Keeps what the kubelet is shown true to the GPUs and the policy. Used by one thread. */
 public final class Lister {
     private static final Logger LOG = LoggerFactory.getLogger(Lister.class);
 

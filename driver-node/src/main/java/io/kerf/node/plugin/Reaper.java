@@ -43,7 +43,7 @@ public final class Reaper {
         return inUse.test(resource);
     }
 
-    /** Tells of the pods that have a device from another plugin under an id that names no card, and so may have any. */
+    /** Tells of the pods that have a device from another plugin under an id that names no GPU, and so may have any. */
     List<String> strangers() {
         return strangers;
     }
@@ -89,14 +89,14 @@ public final class Reaper {
                 leases.adopt(lease, listed.namespace(), listed.pod());
             } else if (!stock.isEmpty()) {
                 unplaced.add(
-                        "pod %s/%s has %s from another device plugin, which could be any card; none is offered until it ends"
+                        "pod %s/%s has %s from another device plugin, which could be any GPU; none is offered until it ends"
                                 .formatted(listed.namespace(), listed.pod(), unit.id()));
             }
         }
         strangers = List.copyOf(unplaced);
     }
 
-    /** A lease whose card hangs holds up no other. */
+    /** A lease whose GPU hangs holds up no other. */
     private void settle(Tenancy tenancy, List<Seen> all) throws IOException, ClaimException {
         List<ClaimRecord> records = all.stream().map(Seen::record).toList();
         List<Seen> doubtful =
@@ -122,7 +122,7 @@ public final class Reaper {
             case Fate.Belongs belongs -> leases.assign(seen, belongs.owner(), belongs.pods());
             case Fate.Ends() -> {
                 leases.release(seen);
-                LOG.info("{}: its pod has ended; releasing cards {}", record.claim(), record.cards());
+                LOG.info("{}: its pod has ended; releasing GPUs {}", record.claim(), record.cards());
             }
         }
     }

@@ -28,7 +28,7 @@ public record Scene(KubernetesClient client, ThisNode node, Inventory inventory,
         return !stock().isEmpty();
     }
 
-    /** Whether some card could be partitioned, and none is but for a claim. */
+    /** Whether some GPU could be partitioned, and none is but for a claim. */
     public boolean isUncut() {
         List<Stock> stock = stock();
         return stock.stream().anyMatch(each -> each.card().capabilities().partitionSupport() != null)

@@ -26,7 +26,7 @@ import java.util.stream.IntStream;
  * hardware that is held in any other way is listed as unhealthy until that holder has gone.
  *
  * @param units by resource name
- * @param problems what the administrator has to change before all cards are offered
+ * @param problems what the administrator has to change before all GPUs are offered
  */
 record Shelf(Map<String, List<Unit>> units, List<String> problems) {
     static final Shelf EMPTY = new Shelf(Map.of(), List.of());
@@ -34,7 +34,7 @@ record Shelf(Map<String, List<Unit>> units, List<String> problems) {
     static Shelf of(List<Stock> stock, PluginPolicy policy, Lineup lineup) {
         return switch (lineup) {
             case Lineup.Offered(List<Offer> offers) -> of(stock, policy, offers);
-            // Cards change their layouts one after another.
+            // GPUs change their layouts one after another.
             case Lineup.Impossible(String reason) ->
                 stock.stream().noneMatch(Stock::changing) ? new Shelf(Map.of(), List.of(reason)) : EMPTY;
         };
@@ -67,12 +67,11 @@ record Shelf(Map<String, List<Unit>> units, List<String> problems) {
             return Optional.empty();
         }
         if (hardware.slot() == null && card.card().partitioned()) {
-            return Optional.of(
-                    "card %s is partitioned, so it cannot be used whole; use the MIG strategy single or mixed"
-                            .formatted(card.address()));
+            return Optional.of("GPU %s is partitioned, so it cannot be used whole; use the MIG strategy single or mixed"
+                    .formatted(card.address()));
         }
         if (device.strategy() != null && !capabilities.strategies().contains(device.strategy())) {
-            return Optional.of("card %s and its driver can share only by %s, not by %s"
+            return Optional.of("GPU %s and its driver can share only by %s, not by %s"
                     .formatted(card.address(), capabilities.strategies(), device.strategy()));
         }
         int clients = capabilities.mpsClientsOf(hardware.slot());

@@ -17,8 +17,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * One card that Kerf serves, read from its PhysicalGPU. The controller reads the same object, so whatever withdraws a
- * card does so in both modes.
+ * One GPU that Kerf serves, read from its PhysicalGPU. The controller reads the same object, so whatever withdraws a
+ * GPU does so in both modes.
  *
  * @param ready whether it may be offered now
  * @param changing whether it is on its way to another layout
@@ -76,7 +76,7 @@ record Stock(
         return card.pci().address();
     }
 
-    /** The card itself or one of its partitions. */
+    /** The GPU itself or one of its partitions. */
     Optional<DeviceId> withUuid(String uuid) {
         Stream<DeviceId> partitions = card.partitions().stream()
                 .filter(partition -> uuid.equals(partition.uuid()))

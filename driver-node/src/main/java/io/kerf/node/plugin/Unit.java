@@ -3,7 +3,7 @@ package io.kerf.node.plugin;
 import io.kerf.api.device.DeviceName;
 
 /**
- * What the kubelet counts as one device: a card, a partition, or one replica of either.
+ * What the kubelet counts as one device: a GPU, a partition, or one replica of either.
  *
  * @param id the UUID, and for a replica {@code ::} and its number
  * @param numaNode -1 where the machine does not say

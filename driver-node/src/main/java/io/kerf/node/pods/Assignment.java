@@ -13,7 +13,7 @@ public record Assignment(String namespace, String pod, String container, Source 
             return id.contains(REPLICA);
         }
 
-        /** Of the card or partition. */
+        /** Of the GPU or partition. */
         public String uuid() {
             return isReplica() ? id.substring(0, id.indexOf(REPLICA)) : id;
         }

@@ -6,11 +6,11 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequestAllocationResult
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimConsumerReference;
 import io.kerf.api.Names;
-import io.kerf.kube.resource.Quantities;
 import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Strategy;
+import io.kerf.kube.resource.Quantities;
 import io.kerf.node.records.ClaimRecord;
 import io.kerf.node.records.ClaimRef;
 import java.util.ArrayList;
@@ -150,7 +150,7 @@ public record Allocation(
                 .toList();
     }
 
-    /** The interval that the claim asks for. It is a setting of the whole card, so a partition has none. */
+    /** The interval that the claim asks for. It is a setting of the whole GPU, so a partition has none. */
     Optional<Interval> interval(DeviceName device) {
         return sharesOf(device).stream()
                 .filter(_ -> device.hardware().slot() == null)

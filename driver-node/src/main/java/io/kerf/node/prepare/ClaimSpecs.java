@@ -102,7 +102,7 @@ public final class ClaimSpecs {
         return edits.plus(card.openShare(grant.device(), claim.uid(), position, limits));
     }
 
-    /** A partition also answers to its card's UUID, since one that is cut on demand has none to write in a config. */
+    /** A partition also answers to its GPU's UUID, since one that is cut on demand has none to write in a config. */
     private static ShareLimits limits(Share share, DeviceId device, Card card) {
         Slot slot = device.slot();
         if (slot == null) {

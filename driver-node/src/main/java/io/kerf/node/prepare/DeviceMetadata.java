@@ -16,7 +16,7 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The files of Kubernetes' device metadata protocol (KEP-5304), one for each request. KubeVirt reads a card's address there. */
+/** The files of Kubernetes' device metadata protocol (KEP-5304), one for each request. KubeVirt reads a GPU's address there. */
 final class DeviceMetadata {
     private static final String IN_CONTAINER = "/var/run/kubernetes.io/dra-device-attributes";
     private static final Pattern NAME = Pattern.compile("[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?");

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param adminAccess the claim only looks on: it changes nothing and keeps nobody out
  * @param share absent for an exclusive device, and with admin access
  * @param shareId the scheduler's, which the kubelet wants back
- * @param passthrough the card goes to vfio-pci
+ * @param passthrough the GPU goes to vfio-pci
  */
 record Grant(
         String request,

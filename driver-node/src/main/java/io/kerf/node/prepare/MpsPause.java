@@ -57,7 +57,7 @@ public final class MpsPause {
         }
     }
 
-    /** A released record has no daemon, whatever else of it waits for its card. */
+    /** A released record has no daemon, whatever else of it waits for its GPU. */
     private static boolean mayHaveShares(Census census) {
         return !census.unread().isEmpty()
                 || census.ledger().records().stream()

@@ -20,7 +20,7 @@ public final class NodeClaims implements Claims {
     private final Rush rush;
     private final Turns turns;
 
-    /** The callback is told which cards may have changed. */
+    /** The callback is told which GPUs may have changed. */
     public NodeClaims(
             StoredClaims stored,
             ThisNode node,
@@ -67,7 +67,7 @@ public final class NodeClaims implements Claims {
 
     private ClaimException unknownNode() {
         return new ClaimException(
-                "cannot tell whether another driver serves the cards: the API server has not shown node %s and its ResourceSlices"
+                "cannot tell whether another driver serves the GPUs: the API server has not shown node %s and its ResourceSlices"
                         .formatted(node.name()));
     }
 

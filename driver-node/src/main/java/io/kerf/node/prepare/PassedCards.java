@@ -20,9 +20,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The steps of a prepare that concern cards which are passed through, or are about to be. */
+/** The steps of a prepare that concern GPUs which are passed through, or are about to be. */
 final class PassedCards {
-    /** What the referee sees of a card that its adapter cannot: whole, and empty. */
+    /** What the referee sees of a GPU that its adapter cannot: whole, and empty. */
     private static final Card AWAY = new Card("", "", Capabilities.unknown(""), "", false, null, List.of());
 
     private final Passthrough passthrough;
@@ -45,12 +45,12 @@ final class PassedCards {
                 }
             } else if (allocation.passedThrough().contains(card)) {
                 throw new ClaimException(
-                        "device %s is on a card that the same claim passes through".formatted(grant.device()));
+                        "device %s is on a GPU that the same claim passes through".formatted(grant.device()));
             }
         }
     }
 
-    /** The adapter's view of the card, if it has one. */
+    /** The adapter's view of the GPU, if it has one. */
     Card inspect(Allocation allocation, LockedCard card) throws ClaimException, AdapterException, IOException {
         PciAddress address = card.address();
         Optional<Absence> absence =
@@ -69,7 +69,7 @@ final class PassedCards {
                         : "is bound to vfio-pci, and can only be passed through";
         };
         if (!state.isEmpty()) {
-            throw new ClaimException("card %s %s".formatted(address, state));
+            throw new ClaimException("GPU %s %s".formatted(address, state));
         }
         return AWAY;
     }
@@ -78,7 +78,7 @@ final class PassedCards {
         return !claim.uid().equals(allocation.claim().uid());
     }
 
-    /** The holds, with how each card that is passed through was found. */
+    /** The holds, with how each GPU that is passed through was found. */
     List<Hold> withHandovers(Allocation allocation, List<Hold> holds, LockedCards locked)
             throws AdapterException, IOException {
         List<Hold> all = new ArrayList<>();
@@ -93,7 +93,7 @@ final class PassedCards {
         return all;
     }
 
-    /** Returns the VFIO nodes of each card. */
+    /** Returns the VFIO nodes of each GPU. */
     Map<PciAddress, ContainerEdits> handOver(Allocation allocation, LockedCards locked)
             throws AdapterException, IOException {
         Map<PciAddress, ContainerEdits> nodes = new HashMap<>();

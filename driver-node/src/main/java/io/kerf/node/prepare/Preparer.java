@@ -107,7 +107,7 @@ public final class Preparer {
             releaser.release(allocation.claim(), deadline);
             if (hasOtherDevices(allocation)) {
                 throw new ClaimException(
-                        "a partition from the claim's earlier allocation cannot be removed until its card answers");
+                        "a partition from the claim's earlier allocation cannot be removed until its GPU answers");
             }
         }
     }
@@ -143,7 +143,7 @@ public final class Preparer {
                 return Optional.empty();
             }
             if (switchModes(allocation, seen, locked)) {
-                // A switch may reset the card, and changes what the driver tells of it.
+                // A switch may reset the GPU, and changes what the driver tells of it.
                 seen = inspect(allocation, locked);
                 refuseUnwellWholeCards(allocation, seen, locked);
                 admit(allocation, seen, locked);
@@ -168,7 +168,7 @@ public final class Preparer {
         return seen;
     }
 
-    /** Judges the claim against the cards as they are, and puts the intent on disk. */
+    /** Judges the claim against the GPUs as they are, and puts the intent on disk. */
     private void admit(Allocation allocation, Map<PciAddress, Card> seen, LockedCards locked)
             throws ClaimException, AdapterException, IOException {
         Census census = records.census();
@@ -202,7 +202,7 @@ public final class Preparer {
         }
     }
 
-    /** A card may need more as a whole than its partitions did, such as its place in a fabric. */
+    /** A GPU may need more as a whole than its partitions did, such as its place in a fabric. */
     private void refuseUnwellWholeCards(Allocation allocation, Map<PciAddress, Card> seen, LockedCards locked)
             throws ClaimException, AdapterException {
         for (DeviceName held : allocation.held()) {

@@ -73,7 +73,7 @@ final class Referee {
                 : fixed(device).stream().anyMatch(partition -> serves(partition, device));
         return exists || !allocation.claim().isFromPlugin()
                 ? Optional.empty()
-                : Optional.of("does not exist as its card is cut now");
+                : Optional.of("does not exist as its GPU is cut now");
     }
 
     private Optional<String> unknownStrategy(DeviceName device) {
@@ -81,7 +81,7 @@ final class Referee {
         Strategy strategy = device.strategy();
         return strategy == null || capabilities.strategies().contains(strategy)
                 ? Optional.empty()
-                : Optional.of("is shared by %s, but its card (%s) and driver can share only by %s"
+                : Optional.of("is shared by %s, but its GPU (%s) and driver can share only by %s"
                         .formatted(strategy, capabilities.productName(), capabilities.strategies()));
     }
 
@@ -95,9 +95,9 @@ final class Referee {
         }
         if (capabilities.partitionSupport() == null) {
             return Optional.of(
-                    "is a partition, but its card (%s) can only be used whole".formatted(capabilities.productName()));
+                    "is a partition, but its GPU (%s) can only be used whole".formatted(capabilities.productName()));
         }
-        return Optional.of("is not a placement of its card (%s), which has %s"
+        return Optional.of("is not a placement of its GPU (%s), which has %s"
                 .formatted(
                         capabilities.productName(),
                         capabilities.profiles().stream()
@@ -186,7 +186,7 @@ final class Referee {
         boolean partitioned = device.slot() != null;
         return card.partitioned() == partitioned || card.modeLock() == null
                 ? Optional.empty()
-                : Optional.of("needs its card to %s the partitioned mode, which it cannot: %s"
+                : Optional.of("needs its GPU to %s the partitioned mode, which it cannot: %s"
                         .formatted(partitioned ? "enter" : "leave", card.modeLock()));
     }
 

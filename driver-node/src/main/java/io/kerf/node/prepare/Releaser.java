@@ -69,11 +69,11 @@ public final class Releaser {
     }
 
     /**
-     * A partition whose card cannot be reached does not fail the release, because installing a driver may itself wait
+     * A partition whose GPU cannot be reached does not fail the release, because installing a driver may itself wait
      * for the pod to end. It stays in the record, which is marked as released, until this is called again. Call it in
      * the claim's turn.
      *
-     * @return the cards that the claim held
+     * @return the GPUs that the claim held
      */
     public List<PciAddress> release(ClaimRef claim, Deadline deadline) throws ClaimException {
         try {
@@ -128,7 +128,7 @@ public final class Releaser {
                 if (e instanceof AdapterException failure && !isUnreachable(failure)) {
                     obstacle = failure;
                 } else if (!record.released()) {
-                    LOG.warn("claim {}: card {} will be put back later: {}", record.claim(), address, e.getMessage());
+                    LOG.warn("claim {}: GPU {} will be put back later: {}", record.claim(), address, e.getMessage());
                 }
             }
         }
@@ -158,7 +158,7 @@ public final class Releaser {
         }
     }
 
-    /** Never fails the release: the kernel may wait for a user that nothing can end, and the card is withdrawn meanwhile. */
+    /** Never fails the release: the kernel may wait for a user that nothing can end, and the GPU is withdrawn meanwhile. */
     private void takeBack(ClaimRecord record, LockedCard card) throws IOException, Postponed {
         Optional<Handover> handover = record.handoverOf(card.address());
         try {
@@ -204,7 +204,7 @@ public final class Releaser {
     }
 
     /**
-     * Never fails the release, since the next claim switches the card as it needs anyway. A card that refuses keeps its
+     * Never fails the release, since the next claim switches the GPU as it needs anyway. A GPU that refuses keeps its
      * mode, and one that fails is tried once more.
      */
     private void restoreMode(ClaimRecord record, LockedCard card) throws IOException, Postponed {
@@ -231,19 +231,19 @@ public final class Releaser {
                 throw new Postponed(e);
             }
             LOG.warn(
-                    "claim {}: card {} is not back in the mode it was found in: {}",
+                    "claim {}: GPU {} is not back in the mode it was found in: {}",
                     record.claim(),
                     card.address(),
                     e.getMessage());
         }
     }
 
-    /** A prepare that died in a blocked switch has left it waiting for the card's next reset. */
+    /** A prepare that died in a blocked switch has left it waiting for the GPU's next reset. */
     private static void withdrawPendingSwitch(LockedCard card, boolean partitioned) {
         try {
             card.setPartitioned(partitioned);
         } catch (AdapterException e) {
-            LOG.warn("card {} may have a switch of its mode pending: {}", card.address(), e.getMessage());
+            LOG.warn("GPU {} may have a switch of its mode pending: {}", card.address(), e.getMessage());
         }
     }
 }

@@ -2,13 +2,13 @@ package io.kerf.node.prepare;
 
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceAllocationConfiguration;
 import io.kerf.api.Names;
+import io.kerf.api.config.SharingConfig;
+import io.kerf.api.device.DeviceName;
 import io.kerf.kube.config.DeviceConfig;
 import io.kerf.kube.config.DeviceConfig.Kind;
 import io.kerf.kube.config.DeviceConfigs;
 import io.kerf.kube.config.InvalidConfigException;
-import io.kerf.api.config.SharingConfig;
 import io.kerf.kube.config.VfioOffer;
-import io.kerf.api.device.DeviceName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

@@ -11,8 +11,8 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 /**
- * Holds back the news of a card's change while more prepares wait for that card. A report takes the card's lock and costs
- * more than a prepare, so a burst gets one at its end, besides those that are made periodically. Prepares of other cards
+ * Holds back the news of a GPU's change while more prepares wait for that GPU. A report takes the GPU's lock and costs
+ * more than a prepare, so a burst gets one at its end, besides those that are made periodically. Prepares of other GPUs
  * hold it back only for a moment, since one of those may hang.
  */
 final class Rush {

@@ -58,7 +58,7 @@ record Share(
         return new ShareLimits(Math.max(1, threads), memory);
     }
 
-    /** The interval binds everyone on the card, so the class's word beats the claim's. Within each, the last counts. */
+    /** The interval binds everyone on the GPU, so the class's word beats the claim's. Within each, the last counts. */
     Optional<Interval> interval() {
         return Stream.concat(classConfigs.reversed().stream(), claimConfigs.reversed().stream())
                 .flatMap(config -> config instanceof SharingConfig.TimeSlicing timeSlicing

@@ -36,7 +36,7 @@ final class SharedDevices {
         }
     }
 
-    /** What is on record beats what the card says now, which may be Kerf's own doing. */
+    /** What is on record beats what the GPU says now, which may be Kerf's own doing. */
     private Setup setup(DeviceName device, Optional<Interval> asked, LockedCard card)
             throws AdapterException, IOException {
         Optional<Setup> standing = records.ledger().setupOf(device);
@@ -55,7 +55,7 @@ final class SharedDevices {
         }
     }
 
-    /** For the last holder. It needs no card, so that no daemon outlives one that has left the machine. */
+    /** For the last holder. It needs no GPU, so that no daemon outlives one that has left the machine. */
     void stop(Hold hold, LockedCard card) throws AdapterException {
         if (hold.device().strategy() != null) {
             card.stopSharing(hold.device());

@@ -4,11 +4,11 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceAllocationConfiguration
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequest;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequestAllocationResult;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.kerf.api.device.DeviceName;
 import io.kerf.kube.config.DeviceConfig;
 import io.kerf.kube.config.DeviceConfig.Kind;
 import io.kerf.kube.config.VfioOffer;
 import io.kerf.kube.config.VfioOffer.Mode;
-import io.kerf.api.device.DeviceName;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Decides whether a request's card is passed through. Only the request's own class can allow that, and only by a config
+ * Decides whether a request's GPU is passed through. Only the request's own class can allow that, and only by a config
  * that the scheduler has marked as a class's.
  */
 final class VfioRequest {
@@ -35,7 +35,7 @@ final class VfioRequest {
                     "request \"%s\" has a %s, but its class offers only passthrough; use a %s or no config"
                             .formatted(request, kind.get(), Kind.VFIO));
         }
-        // Whatever config follows it, or a claim could have a container's card of a class that is for guests alone.
+        // Whatever config follows it, or a claim could have a container's GPU of a class that is for guests alone.
         if (mode == Mode.NEVER && hasVfioConfig(configs.ofClass())) {
             throw new ClaimException(
                     "request \"%s\" is reached by a DeviceClass's %s, but the claim has several classes and the scheduler does not say whose it is; give each class a claim"
@@ -46,7 +46,7 @@ final class VfioRequest {
         }
         if (mode == Mode.NEVER) {
             throw new ClaimException(
-                    "request \"%s\" has a %s, but its class does not offer passthrough; ask for the whole cards of a GPUClass with VFIO in spec.offers"
+                    "request \"%s\" has a %s, but its class does not offer passthrough; ask for the whole GPUs of a GPUClass with VFIO in spec.offers"
                             .formatted(request, Kind.VFIO));
         }
         requireOwnWholeCard(result, device);
@@ -58,12 +58,12 @@ final class VfioRequest {
         String request = result.getRequest();
         if (device.hardware().slot() != null || device.strategy() != null) {
             throw new ClaimException(
-                    "request \"%s\" is for passthrough, which takes a whole card, and %s is a part of one"
+                    "request \"%s\" is for passthrough, which takes a whole GPU, and %s is a part of one"
                             .formatted(request, device));
         }
         if (Boolean.TRUE.equals(result.getAdminAccess())) {
             throw new ClaimException(
-                    "request \"%s\" is for passthrough, but admin access never changes a card".formatted(request));
+                    "request \"%s\" is for passthrough, but admin access never changes a GPU".formatted(request));
         }
     }
 

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  *
  * @param pods the UIDs of the pods that the claim was last seen reserved for
  * @param holds none for devices with admin access
- * @param released the claim is gone, and what it held waits for its card to answer, or for room on the disk
+ * @param released the claim is gone, and what it held waits for its GPU to answer, or for room on the disk
  */
 public record ClaimRecord(ClaimRef claim, List<String> pods, List<Hold> holds, boolean released) {
     public ClaimRecord {

@@ -24,7 +24,7 @@ import java.util.function.UnaryOperator;
 
 /**
  * One JSON file per claim. Every answer is checked against the disk, because two instances share the folder during an
- * upgrade. A record is changed only in its claim's turn and under the locks of its cards, except by those that say so.
+ * upgrade. A record is changed only in its claim's turn and under the locks of its GPUs, except by those that say so.
  */
 public final class ClaimRecords {
     private final RecordFiles files;
@@ -134,14 +134,14 @@ public final class ClaimRecords {
     }
 
     /**
-     * Changes a claim's hold on one device, and needs only the lock of that device's card. Those of the claim's other
-     * cards may be held by others who do the same, so these calls take turns.
+     * Changes a claim's hold on one device, and needs only the lock of that device's GPU. Those of the claim's other
+     * GPUs may be held by others who do the same, so these calls take turns.
      */
     public void amend(ClaimRef claim, DeviceName device, UnaryOperator<Hold> change) throws IOException {
         rewrite(claim.uid(), record -> record.withHold(device, change));
     }
 
-    /** Changes whose the record with this claim's UID is. Call it in the claim's turn; it needs no card. */
+    /** Changes whose the record with this claim's UID is. Call it in the claim's turn; it needs no GPU. */
     public void reassign(ClaimRef claim, List<String> pods) throws IOException {
         rewrite(claim.uid(), record -> new ClaimRecord(claim, pods, record.holds(), record.released()));
     }

@@ -7,10 +7,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * How a card was before it was passed through.
+ * How a GPU was before it was passed through.
  *
- * @param found the card first, then its other functions
- * @param settings the adapter's, which the card loses with its driver
+ * @param found the GPU first, then its other functions
+ * @param settings the adapter's, which the GPU loses with its driver
  * @param lapsed the machine has booted since, and so nothing is left to put back
  */
 public record Handover(List<Binding> found, Map<String, String> settings, boolean lapsed) {
@@ -18,7 +18,7 @@ public record Handover(List<Binding> found, Map<String, String> settings, boolea
         found = List.copyOf(found);
         settings = Map.copyOf(settings);
         if (found.isEmpty()) {
-            throw new IllegalArgumentException("a handover needs the binding of its card");
+            throw new IllegalArgumentException("a handover needs the binding of its GPU");
         }
     }
 

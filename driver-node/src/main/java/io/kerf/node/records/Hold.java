@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
  * One device that a claim keeps others from, or all that it has of a shared one.
  *
  * @param made whether Kerf makes this partition, and so destroys it after its last holder; true from before it exists
- * @param foundPartitioned the card's mode before the first of its present holders came
+ * @param foundPartitioned the GPU's mode before the first of its present holders came
  * @param percent how much of the device the claim has
  * @param mpsClients how many of the device's MPS clients it has
  * @param setup absent until a shared device is about to be set up
- * @param handover present for a card that is passed through, from before it leaves its driver
+ * @param handover present for a GPU that is passed through, from before it leaves its driver
  */
 public record Hold(
         DeviceName device,

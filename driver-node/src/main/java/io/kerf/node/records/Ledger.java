@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Every readable record at one moment. What it says of a card stays true for as long as that card is locked. */
+/** Every readable record at one moment. What it says of a GPU stays true for as long as that GPU is locked. */
 public record Ledger(List<ClaimRecord> records) {
     public Ledger {
         records = List.copyOf(records);
@@ -39,7 +39,7 @@ public record Ledger(List<ClaimRecord> records) {
                 .max(Comparator.comparing(setup -> setup.interval() != null));
     }
 
-    /** Those of the card's partitions that no record says Kerf made. */
+    /** Those of the GPU's partitions that no record says Kerf made. */
     public List<Partition> fixed(PciAddress card, List<Partition> partitions) {
         List<Hold> holds = holdsOn(card);
         return partitions.stream()

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * @param marks differ from an earlier look's if the spec may have to
  */
 record Look(boolean complete, List<String> marks) {
-    /** Empty if one of the claim's cards did not answer, so that nothing can be made. One that is passed through is not asked. */
+    /** Empty if one of the claim's GPUs did not answer, so that nothing can be made. One that is passed through is not asked. */
     static Optional<Look> of(ClaimRecord record, boolean restExists, Function<PciAddress, Optional<Card>> cards) {
         boolean complete = restExists;
         List<String> marks = new ArrayList<>();

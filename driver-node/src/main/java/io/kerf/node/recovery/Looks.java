@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 
-/** Takes looks at claims, and inspects each card once for all of them. */
+/** Takes looks at claims, and inspects each GPU once for all of them. */
 public final class Looks {
     private final Cards cards;
     private final PciBus bus;
@@ -34,7 +34,7 @@ public final class Looks {
         this(cards, bus, exclusions, passthrough, _ -> Optional.empty(), timeout);
     }
 
-    /** The function gives each card as the inventory last saw it. */
+    /** The function gives each GPU as the inventory last saw it. */
     public Looks(
             Cards cards,
             PciBus bus,
@@ -74,7 +74,7 @@ public final class Looks {
         return Look.of(record, hasSpec && bound, card -> inspected.computeIfAbsent(card, this::inspect));
     }
 
-    /** Reporting a card that does not answer is the inventory's job. */
+    /** Reporting a GPU that does not answer is the inventory's job. */
     private Optional<Card> inspect(PciAddress address) {
         if (isOutOfReach(address)) {
             return Optional.empty();

@@ -100,7 +100,7 @@ public final class Recovery {
         }
     }
 
-    /** True of nearly every claim in nearly every round, so it asks no card and goes by the inventory's last look. */
+    /** True of nearly every claim in nearly every round, so it asks no GPU and goes by the inventory's last look. */
     private boolean isAsItWas(String uid, Entry entry) {
         Dossier dossier = dossiers.get(uid);
         return entry instanceof Entry.Known(ClaimRecord record, boolean intact)
@@ -147,7 +147,7 @@ public final class Recovery {
         }
     }
 
-    /** A record of admin access names no card, and so waits for every vendor. */
+    /** A record of admin access names no GPU, and so waits for every vendor. */
     private boolean mayTouch(ClaimRecord record) {
         return node.standing(record.cards().isEmpty() ? vendors.all() : vendors.of(record.cards()))
                 instanceof Standing.Free;

@@ -22,7 +22,7 @@ enum Remedy {
         ABANDONED
     }
 
-    /** What the files alone call for. It needs neither the API server nor the cards. */
+    /** What the files alone call for. It needs neither the API server nor the GPUs. */
     static Remedy ofFiles(Entry entry, boolean hasSpec) {
         return switch (entry) {
             case Entry.Absent() -> FORGET;

@@ -23,7 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Hands cards over to vfio-pci and takes them back. Both start from whatever state a crash has left. */
+/** Hands GPUs over to vfio-pci and takes them back. Both start from whatever state a crash has left. */
 public final class Passthrough {
     public static final String ENABLE_IOMMU =
             "turn the IOMMU on in the firmware (VT-d or AMD-Vi) and on the kernel's command line, as with intel_iommu=on";
@@ -43,7 +43,7 @@ public final class Passthrough {
         this.openFiles = new OpenFiles(proc);
     }
 
-    /** Empty if the card is for its adapter to describe. */
+    /** Empty if the GPU is for its adapter to describe. */
     public Optional<Absence> absence(PciAddress card, Ledger ledger) throws IOException {
         String driver = sysfs.driverOf(card);
         if (isHostDriver(driver)) {
@@ -83,7 +83,7 @@ public final class Passthrough {
         return !driver.isEmpty() && !Sysfs.isVfio(driver);
     }
 
-    /** Why the card cannot go to a claim that passes these cards through, itself among them. */
+    /** Why the GPU cannot go to a claim that passes these GPUs through, itself among them. */
     public Optional<String> obstacle(PciAddress card, Collection<PciAddress> passed) throws IOException {
         return sysfs.surroundings(card).obstacle(passed);
     }
@@ -112,7 +112,7 @@ public final class Passthrough {
         return new Handover(found, onHost ? card.passthroughSettings() : Map.of(), false);
     }
 
-    /** Returns what a container needs to open the card: the nodes of each interface that the kernel has. */
+    /** Returns what a container needs to open the GPU: the nodes of each interface that the kernel has. */
     public ContainerEdits handOver(LockedCard card, Handover handover) throws AdapterException, IOException {
         String driver = sysfs.driverOf(card.address());
         if (isHostDriver(driver)) {
@@ -128,13 +128,13 @@ public final class Passthrough {
         nodes.addAll(sysfs.groupNodes(card.address()));
         if (nodes.isEmpty()) {
             throw new IOException(
-                    "card %s is bound to %s, but the kernel shows neither a VFIO group nor a VFIO device for it"
+                    "GPU %s is bound to %s, but the kernel shows neither a VFIO group nor a VFIO device for it"
                             .formatted(card.address(), sysfs.driverOf(card.address())));
         }
         return new ContainerEdits(List.of(), nodes.stream().distinct().toList(), List.of(), List.of());
     }
 
-    /** Unbinding a busy card does not fail: it blocks, past any signal. So nothing is written while a holder shows. */
+    /** Unbinding a busy GPU does not fail: it blocks, past any signal. So nothing is written while a holder shows. */
     private void leave(LockedCard card, String driver) throws AdapterException {
         PciAddress address = card.address();
         List<DeviceNode> nodes = card.deviceEdits(DeviceId.whole(address)).deviceNodes();
@@ -145,7 +145,7 @@ public final class Passthrough {
         });
     }
 
-    /** The processes that have the card open, each as {@code name (pid N)}. */
+    /** The processes that have the GPU open, each as {@code name (pid N)}. */
     public List<String> holdersOf(LockedCard card) throws AdapterException {
         List<DeviceNode> nodes =
                 card.deviceEdits(DeviceId.whole(card.address())).deviceNodes();
@@ -163,12 +163,12 @@ public final class Passthrough {
         if (!holders.isEmpty()) {
             throw new AdapterException(
                     Reason.BUSY,
-                    "card %s cannot be passed through while it is open in %s; stop that, or keep it off this card"
+                    "GPU %s cannot be passed through while it is open in %s; stop that, or keep it off this GPU"
                             .formatted(card, String.join(", ", holders)));
         }
     }
 
-    /** The bindings need no vendor's library. Only a card that had settings to lose must answer its adapter. */
+    /** The bindings need no vendor's library. Only a GPU that had settings to lose must answer its adapter. */
     public void takeBack(LockedCard card, Handover handover) throws AdapterException, IOException {
         if (handover.lapsed()) {
             return;
@@ -181,7 +181,7 @@ public final class Passthrough {
         }
     }
 
-    /** Makes a card that has come back known to its adapter. False if no driver of the host's has it. */
+    /** Makes a GPU that has come back known to its adapter. False if no driver of the host's has it. */
     private boolean welcome(LockedCard card) throws AdapterException, IOException {
         if (!isHostDriver(sysfs.driverOf(card.address()))) {
             return false;
@@ -194,7 +194,7 @@ public final class Passthrough {
         return true;
     }
 
-    /** A driver that has been unloaded meanwhile takes the card by itself when it is loaded again. */
+    /** A driver that has been unloaded meanwhile takes the GPU by itself when it is loaded again. */
     private void restore(LockedCard card, Binding found) throws AdapterException, IOException {
         PciAddress function = found.function();
         String driver = binding(card, function).driver();

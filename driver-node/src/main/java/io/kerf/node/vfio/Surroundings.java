@@ -9,10 +9,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What decides whether a card can be passed through, and with what.
+ * What decides whether a GPU can be passed through, and with what.
  *
- * @param group absent if no IOMMU serves the card
- * @param members of the group, the card included
+ * @param group absent if no IOMMU serves the GPU
+ * @param members of the group, the GPU included
  * @param offBus the names of its members that are no PCI functions, such as ACPI or platform devices
  */
 record Surroundings(
@@ -30,7 +30,7 @@ record Surroundings(
             return classCode.startsWith("0x0604");
         }
 
-        /** A second display function or accelerator counts as a card of its own. */
+        /** A second display function or accelerator counts as a GPU of its own. */
         boolean accompanies(PciAddress card) {
             return address.equals(new PciAddress(card.domain(), card.bus(), card.device(), address.function()))
                     && !isBridge()
@@ -43,7 +43,7 @@ record Surroundings(
         }
     }
 
-    /** The card, and then the functions that go wherever it goes, such as its audio. */
+    /** The GPU, and then the functions that go wherever it goes, such as its audio. */
     List<PciAddress> functions() {
         return Stream.concat(
                         Stream.of(card),
@@ -54,9 +54,9 @@ record Surroundings(
                 .toList();
     }
 
-    /** Why the card cannot go to a claim that passes these cards through. */
+    /** Why the GPU cannot go to a claim that passes these GPUs through. */
     Optional<String> obstacle(Collection<PciAddress> passed) {
-        return cause(passed).map(cause -> "card %s cannot be passed through: %s".formatted(card, cause));
+        return cause(passed).map(cause -> "GPU %s cannot be passed through: %s".formatted(card, cause));
     }
 
     private Optional<String> cause(Collection<PciAddress> passed) {

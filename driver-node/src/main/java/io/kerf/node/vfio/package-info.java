@@ -1,4 +1,4 @@
-/** Moves cards of any vendor to the kernel's vfio-pci driver and back, for virtual machines. */
+/** Moves GPUs of any vendor to the kernel's vfio-pci driver and back, for virtual machines. */
 @NullMarked
 package io.kerf.node.vfio;
 

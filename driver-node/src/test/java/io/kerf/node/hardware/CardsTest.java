@@ -57,7 +57,7 @@ class CardsTest {
         assertThat(cards.disconnect(FakeAdapter.VENDOR)).isTrue();
 
         assertThatThrownBy(() -> cards.lock(List.of(FIRST), Deadline.after(LONG)))
-                .hasMessage("the driver of card 0000:18:00.0 is under maintenance");
+                .hasMessage("the driver of GPU 0000:18:00.0 is under maintenance");
         cards.lockToFinish(List.of(FIRST), Deadline.after(LONG)).close();
         assertThat(cards.disconnect(FakeAdapter.VENDOR)).isTrue();
     }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.device.PciAddress;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.api.device.PciInfo;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.node.records.Ledger;
 import java.time.Instant;
 import java.util.List;

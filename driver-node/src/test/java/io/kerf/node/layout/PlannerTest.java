@@ -22,7 +22,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Which differences between a layout and the cards are an administrator's wish. */
+/** Which differences between a layout and the GPUs are an administrator's wish. */
 class PlannerTest {
     private static final Path NOWHERE = Path.of("/nonexistent");
     private static final LayoutScheme SCHEME =

@@ -14,9 +14,9 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.NodeInfo;
-import io.kerf.api.device.PciInfo;
 import io.kerf.node.FakeAdapter;
 import io.kerf.node.inventory.CardReport;
 import io.kerf.node.pods.Assignment;
@@ -212,7 +212,7 @@ class SeriesTest {
         return series.getFirst().labels();
     }
 
-    /** The partition also repeats the card's power, as a careless adapter might. */
+    /** The partition also repeats the GPU's power, as a careless adapter might. */
     private void cut(String device, int usedMiB) {
         partitions.add(new Partition(DeviceId.of(device).slot(), "MIG-" + device));
         ofPartitions.put(

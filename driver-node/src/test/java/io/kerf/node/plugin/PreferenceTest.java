@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class PreferenceTest {
-    /** Four linked cards, two linked cards, and two that share only a NUMA node. */
+    /** Four linked GPUs, two linked GPUs, and two that share only a NUMA node. */
     private static final List<Unit> CARDS = List.of(
             card("a", "big", 0),
             card("b", "big", 1),

@@ -6,13 +6,13 @@ import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Strategy;
 import io.kerf.api.plugin.Lineup;
 import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginCard;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
-import io.kerf.api.device.PciInfo;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -33,8 +33,7 @@ class ShelfTest {
     }
 
     private static PluginPolicy policy(Strategy strategy) {
-        return new PluginPolicy(
-                MigStrategy.NONE, new PluginPolicy.Sharing(strategy, Map.of(), 2, false, false), false);
+        return new PluginPolicy(MigStrategy.NONE, new PluginPolicy.Sharing(strategy, Map.of(), 2, false, false), false);
     }
 
     private static Shelf shelf(Stock card, Strategy strategy, int replicas) {

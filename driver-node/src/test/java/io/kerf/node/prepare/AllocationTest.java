@@ -11,10 +11,10 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceAllocationConfiguration
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequestAllocationResult;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.kerf.api.Names;
-import io.kerf.kube.config.DeviceConfig;
 import io.kerf.api.config.SharingConfig;
 import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.DeviceName;
+import io.kerf.kube.config.DeviceConfig;
 import io.kerf.node.Allocated;
 import io.kerf.node.records.ClaimRef;
 import java.util.HashMap;

@@ -96,7 +96,7 @@ class VfioRequestTest {
     @ValueSource(strings = {"mig-0000-18-00-0-1g10gb-at6", WHOLE + "-mps"})
     void onlyAWholeCardIsPassedThrough(String device) {
         assertThatThrownBy(() -> passed(Allocated.passthrough("train", device)))
-                .hasMessageContaining("takes a whole card");
+                .hasMessageContaining("takes a whole GPU");
     }
 
     @Test
@@ -104,7 +104,7 @@ class VfioRequestTest {
         ResourceClaim claim = Allocated.passthrough("train", WHOLE);
         claim.getStatus().getAllocation().getDevices().getResults().getFirst().setAdminAccess(true);
 
-        assertThatThrownBy(() -> passed(claim)).hasMessageContaining("admin access never changes a card");
+        assertThatThrownBy(() -> passed(claim)).hasMessageContaining("admin access never changes a GPU");
     }
 
     @ParameterizedTest

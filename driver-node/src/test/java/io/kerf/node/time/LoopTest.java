@@ -26,13 +26,13 @@ class LoopTest {
     @Test
     void anErrorFailsLivenessUntilALaterStepGetsThrough() throws IOException {
         var broken = new AtomicBoolean(true);
-        try (var loop = new Loop("report card 1", PERIOD, Duration.ZERO, () -> {
+        try (var loop = new Loop("report GPU 1", PERIOD, Duration.ZERO, () -> {
             if (broken.get()) {
                 throw new NoClassDefFoundError("Sensors");
             }
         })) {
             loop.start();
-            awaitLiveness("503 cannot report card 1");
+            awaitLiveness("503 cannot report GPU 1");
 
             broken.set(false);
             awaitLiveness("200");
@@ -42,9 +42,9 @@ class LoopTest {
     @Test
     void aStepThatHangsFailsLivenessUntilItEnds() throws IOException {
         var release = new CompletableFuture<Void>();
-        try (var loop = new Loop("report card 2", Duration.ofHours(1), Duration.ZERO, release::join)) {
+        try (var loop = new Loop("report GPU 2", Duration.ofHours(1), Duration.ZERO, release::join)) {
             loop.start();
-            awaitLiveness("503 cannot report card 2");
+            awaitLiveness("503 cannot report GPU 2");
 
             release.completeExceptionally(new IOException("an ordinary failure"));
             awaitLiveness("200");

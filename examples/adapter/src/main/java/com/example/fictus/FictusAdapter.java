@@ -18,7 +18,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** The least that an adapter can be. A Fictus card is used whole, through the render node of its DRM driver. */
+/** The least that an adapter can be. A Fictus GPU is used whole, through the render node of its DRM driver. */
 public final class FictusAdapter implements Adapter {
     private static final Vendor VENDOR = new Vendor("fictus", "f1c7", List.of(), List.of(), Map.of());
 
@@ -41,7 +41,7 @@ public final class FictusAdapter implements Adapter {
         return VENDOR;
     }
 
-    /** The card has no serial number, so its address stands in for one. */
+    /** The GPU has no serial number, so its address stands in for one. */
     @Override
     public Card inspect(PciAddress card) throws AdapterException {
         renderNode(card);
@@ -51,7 +51,7 @@ public final class FictusAdapter implements Adapter {
     @Override
     public ContainerEdits deviceEdits(DeviceId device) throws AdapterException {
         if (device.slot() != null) {
-            throw new AdapterException(Reason.UNSUPPORTED, "card %s has no partitions".formatted(device.card()));
+            throw new AdapterException(Reason.UNSUPPORTED, "GPU %s has no partitions".formatted(device.card()));
         }
         return new ContainerEdits(List.of(), List.of(renderNode(device.card())), List.of(), List.of());
     }
@@ -73,6 +73,6 @@ public final class FictusAdapter implements Adapter {
                 throw new AdapterException(Reason.FAILED, "cannot read the nodes of %s: %s".formatted(card, e), e);
             }
         }
-        throw new AdapterException(Reason.DRIVER_UNAVAILABLE, "the Fictus driver does not have the card " + card);
+        throw new AdapterException(Reason.DRIVER_UNAVAILABLE, "the Fictus driver does not have the GPU " + card);
     }
 }

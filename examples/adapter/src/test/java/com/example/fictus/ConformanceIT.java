@@ -26,7 +26,7 @@ class ConformanceIT {
                     .run(List.of(PciAddress.parse("0000:40:00.0"), PciAddress.parse("0000:42:00.0")));
 
             assertThat(outcomes).filteredOn(Outcome::failed).isEmpty();
-            assertThat(outcomes).map(Outcome::rule).contains("tells its cards apart");
+            assertThat(outcomes).map(Outcome::rule).contains("tells its GPUs apart");
         }
     }
 }

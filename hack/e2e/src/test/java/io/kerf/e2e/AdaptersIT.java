@@ -146,7 +146,7 @@ class AdaptersIT {
         cluster.awaitDeviceClass("fictus");
     }
 
-    /** Starts a pod with one card, and returns the nodes that it finds, with their numbers in hexadecimal. */
+    /** Starts a pod with one GPU, and returns the nodes that it finds, with their numbers in hexadecimal. */
     private static String renderNodesOf(Namespace namespace, String pod) {
         namespace.apply(Manifests.pod(pod, "fictus", 1).replace("nvidia-smi -L", "stat -c \"%n %t:%T\" /dev/dri/*"));
         eventually(() -> assertThat(namespace.logs(pod, "main")).isNotEmpty());

@@ -45,7 +45,7 @@ class ContainersIT {
             assertThat(container.cards()).hasSize(1);
             assertThat(container.partitions()).hasSize(resource.equals("gpu") ? 0 : 1);
         });
-        // Left at "all", the variable would make NVIDIA's runtime add every card.
+        // Left at "all", the variable would make NVIDIA's runtime add every GPU.
         assertThat(inside(namespace, "first", "echo $NVIDIA_VISIBLE_DEVICES").lines())
                 .containsExactly("void");
         assertThat(inside(namespace, "none", "ls /dev").lines()).noneMatch(device -> device.startsWith("nvidia"));

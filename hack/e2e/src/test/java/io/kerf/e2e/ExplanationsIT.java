@@ -34,7 +34,7 @@ class ExplanationsIT {
         namespace.apply(Manifests.pod("greedy", "gpu", 1).replace("{limits: {", "{limits: {cpu: 999, "));
 
         assertThat(told(namespace, "native", "GPUsInUse"))
-                .contains("all 2 cards")
+                .contains("all 2 GPUs")
                 .doesNotContain("holder");
         assertThat(told(namespace, "template", "GPUsInUse")).contains("1 share of 30%");
         assertThat(told(namespace, "claim", "GPUsInUse")).contains("gpu-1g10gb");
@@ -98,8 +98,7 @@ class ExplanationsIT {
                     .startsWith("gpu=0,"));
 
             namespace.run("pod", "gpu", 1);
-            assertThat(told(namespace, "pod", "GPUsUnavailable"))
-                    .contains("1 card is unhealthy and 1 card is cordoned");
+            assertThat(told(namespace, "pod", "GPUsUnavailable")).contains("1 GPU is unhealthy and 1 GPU is cordoned");
         } finally {
             cluster.exec("gpusim", "heal", "0");
             cluster.kubectl("label", "physicalgpus", "--all", CORDONED + "-");
@@ -108,7 +107,7 @@ class ExplanationsIT {
         cluster.kubectl("wait", "physicalgpus", "--all", "--for=condition=HardwareHealthy", "--timeout=120s");
     }
 
-    /** A node without cards complains of devices whatever keeps the pod off the nodes that have them. */
+    /** A node without GPUs complains of devices whatever keeps the pod off the nodes that have them. */
     @Test
     void besideANodeWithoutCards(Cluster cluster, Namespace namespace) {
         cluster.apply("""

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
-/** Cards leave service and come back: by a fault, for a driver upgrade, or by an administrator's word. */
+/** GPUs leave service and come back: by a fault, for a driver upgrade, or by an administrator's word. */
 @OnCluster(SideBySide.CLUSTER)
 class HealthIT {
     private static final List<String> CARDS = List.of("0000-18-00-0", "0000-2a-00-0");
@@ -53,7 +53,7 @@ class HealthIT {
         namespace.kubectl("wait", "pod/gpu", "--for=condition=Ready");
         consistently(() -> assertThat(events(cluster, node, well)).noneMatch(event -> event.contains("XID")));
 
-        // The device that the pod holds stays published; the rest of its card does not.
+        // The device that the pod holds stays published; the rest of its GPU does not.
         assertThat(devices(cluster, node))
                 .noneMatch(device -> device.startsWith("mig-" + CARDS.get(sick)))
                 .anyMatch(device -> device.startsWith("mig-" + CARDS.get(well)));

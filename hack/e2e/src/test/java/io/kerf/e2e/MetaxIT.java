@@ -15,7 +15,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
-/** One node with NVIDIA's and MetaX's cards, and the chart's default values. */
+/** One node with NVIDIA's and MetaX's GPUs, and the chart's default values. */
 @OnCluster("--gpus h100:1,metax:2")
 class MetaxIT {
     private static final String ADAPTER = "kerf-adapter-metax";
@@ -101,7 +101,7 @@ class MetaxIT {
         JsonNode agent = agentStatus(cluster);
         begin.run();
         try {
-            // The card that the pod holds stays published.
+            // The GPU that the pod holds stays published.
             awaitOffered(cluster, "metax", 1);
             namespace.apply(pod("waiting", "metax", 1));
             namespace.awaitUnschedulable("waiting");

@@ -187,7 +187,7 @@ class MetricsIT {
         try (Dashboard node = open("node")) {
             assertThat(node.choices("card")).containsExactlyInAnyOrderElementsOf(uuids);
             node.table(
-                    "Cards",
+                    "GPUs",
                     "{{model}}",
                     named("NVIDIA H100 80GB HBM3", "NVIDIA A100-SXM4-40GB", "NVIDIA A30", "Tesla T4")
                             .are(81559 * MIB, 40960 * MIB, 24576 * MIB, 15360 * MIB));
@@ -228,7 +228,7 @@ class MetricsIT {
         try (Dashboard workloads = open("workloads")) {
             assertThat(workloads.choices("namespace")).containsExactlyInAnyOrder(team.name(), other.name());
             workloads.graph(
-                    "Cards by namespace", named(team.name(), other.name()).are(ALLOCATED - 0.2, 0.2));
+                    "GPUs by namespace", named(team.name(), other.name()).are(ALLOCATED - 0.2, 0.2));
             double memory = 40448 + 20096 + 40960 + 5952 + 0.3 * 15360;
             workloads.graph(
                     "Memory held by namespace", named(team.name(), other.name()).are(memory * MIB, 0.2 * 15360 * MIB));
@@ -250,9 +250,9 @@ class MetricsIT {
 
     private void checkIdle() {
         try (Dashboard idle = open("idle")) {
-            idle.stat("Cards idle", IDLE);
+            idle.stat("GPUs idle", IDLE);
             idle.stat("Of all allocated", IDLE / ALLOCATED);
-            idle.stat("Cards with no activity to read", BLIND);
+            idle.stat("GPUs with no activity to read", BLIND);
             idle.graph("Idle by namespace", Map.of(team.name(), IDLE));
             idle.table("Idle pods", "{{pod}}", Map.of("idle", IDLE));
             idle.table("Pods that cannot be judged", "{{pod}}", Map.of("blind", BLIND));
@@ -261,9 +261,9 @@ class MetricsIT {
 
     private void checkFleet() {
         try (Dashboard fleet = open("fleet")) {
-            fleet.stat("Cards", 4);
-            fleet.stat("Cards ready", 3);
-            fleet.stat("Cards allocated", ALLOCATED);
+            fleet.stat("GPUs", 4);
+            fleet.stat("GPUs ready", 3);
+            fleet.stat("GPUs allocated", ALLOCATED);
             fleet.stat("Memory used", MEMORY_USED);
             fleet.stat("Power", POWER);
             fleet.table(
@@ -272,7 +272,7 @@ class MetricsIT {
                     named("NVIDIA H100 80GB HBM3", "NVIDIA A100-SXM4-40GB", "NVIDIA A30", "Tesla T4")
                             .are(1, 1, 1, 1));
             fleet.table(
-                    "Cards not ready", "{{pci_bus_id}} {{condition}}", Map.of("00000000:5D:00.0 HardwareHealthy", 1.0));
+                    "GPUs not ready", "{{pci_bus_id}} {{condition}}", Map.of("00000000:5D:00.0 HardwareHealthy", 1.0));
             fleet.graph("Allocated by node", Map.of("node-1", ALLOCATED / 4));
             fleet.graph("Activity by node", Map.of("node-1", ((0.9 + 0.03) / 2 + 0.75 + 0.4) / 3));
             fleet.graph("Power by node", Map.of("node-1", POWER));

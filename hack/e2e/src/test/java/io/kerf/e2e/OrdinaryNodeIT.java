@@ -13,7 +13,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
-/** What a node with NVIDIA's packages has: daemons that hold its cards, nvidia-drm, and no nvidia-uvm. */
+/** What a node with NVIDIA's packages has: daemons that hold its GPUs, nvidia-drm, and no nvidia-uvm. */
 @OnCluster("--gpus h100:1,a100-40:1,a30:1,t4:1")
 class OrdinaryNodeIT {
     private static final String A100 = "node-1-0000-2a-00-0";

@@ -12,7 +12,7 @@ import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import org.junit.jupiter.api.Test;
 
-/** A node whose cards another device plugin serves. */
+/** A node whose GPUs another device plugin serves. */
 @OnCluster
 class OtherPluginIT {
     @Test

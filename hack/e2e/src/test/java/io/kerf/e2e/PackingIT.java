@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** What the order of devices makes the real scheduler do, on a node whose cards take two slices. */
+/** What the order of devices makes the real scheduler do, on a node whose GPUs take two slices. */
 @OnCluster("--gpus h100:8")
 class PackingIT {
     /** Whatever order the last pods left, an idle node returns to that of the addresses. */

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Cards of several models on one node, cut and made whole as demand changes. */
+/** GPUs of several models on one node, cut and made whole as demand changes. */
 @OnCluster("--gpus h100:1,a100-40:1,a30:1,t4:1")
 class PartitionsIT {
     @SideBySide(ownNode = false)
@@ -53,7 +53,7 @@ class PartitionsIT {
 
         assertThat(namespace.listing("after")).isEqualTo(Listing.ofWhole(List.of(card)));
         assertThat(hardware.partitions(card)).isEmpty();
-        // A card left in MIG mode lists the same, but runs no CUDA.
+        // A GPU left in MIG mode lists the same, but runs no CUDA.
         namespace.kubectl("exec", "after", "--", "cuda-probe");
     }
 
@@ -85,7 +85,7 @@ class PartitionsIT {
         assertThat(cluster.names("deviceclasses")).noneMatch(name -> name.startsWith("t4-"));
     }
 
-    /** Makes a pool that is named after the model and holds only its card. */
+    /** Makes a pool that is named after the model and holds only its GPU. */
     private static String poolOfOne(String model, Cluster cluster, Hardware hardware) {
         String card = hardware.card(model);
         String name = cluster.list("physicalgpus").stream()

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
-/** Cards on vfio-pci. The smallest card is allocated first, so the T4 is the one that goes. */
+/** GPUs on vfio-pci. The smallest GPU is allocated first, so the T4 is the one that goes. */
 @OnCluster("--gpus h100:1,a100-40:1,a30:1,t4:1")
 class PassthroughIT {
     private static final String H100 = "node-1-0000-18-00-0";

@@ -16,7 +16,7 @@ import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** The node has four cards, so only a quota stops the third. */
+/** The node has four GPUs, so only a quota stops the third. */
 @OnCluster("--gpus h100:1,a100-40:1,a30:1,t4:1")
 class QuotasIT {
     private static final String LIMITS = "requests.gpu.deckhouse.io/gpu";

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Shares of cards and partitions, as the process in each container finds them. */
+/** Shares of GPUs and partitions, as the process in each container finds them. */
 @OnCluster(SideBySide.CLUSTER)
 class SharingIT {
     private final List<Namespace> others = new ArrayList<>();
@@ -146,7 +146,7 @@ class SharingIT {
         assertThat(hardware.mpsDaemons()).isEqualTo(daemons);
     }
 
-    /** The scheduler first puts both on one card, and the later one is refused and placed again. */
+    /** The scheduler first puts both on one GPU, and the later one is refused and placed again. */
     @SideBySide
     @Test
     void thePodsOwnSharesOfTwoStrategiesEndOnTwoCards(Namespace namespace) {

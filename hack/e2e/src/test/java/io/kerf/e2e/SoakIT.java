@@ -66,7 +66,7 @@ class SoakIT {
             churn(jobs, LONGER_THAN_A_CALL);
             cluster.exec("gpusim", "clear");
         });
-        all.put("a card falls sick", () -> {
+        all.put("a GPU falls sick", () -> {
             String card = Integer.toString(random.nextInt(Jobs.CARDS));
             cluster.exec("gpusim", "xid", card, "48");
             churn(jobs, PAUSE);

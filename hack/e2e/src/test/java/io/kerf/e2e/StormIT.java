@@ -12,7 +12,7 @@ import java.time.Duration;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-/** Jobs of every kind, in bursts, on four cards. {@code hack/bench storm} runs a long one. */
+/** Jobs of every kind, in bursts, on four GPUs. {@code hack/bench storm} runs a long one. */
 @Slow
 @OnCluster("--gpus h100:8")
 class StormIT {

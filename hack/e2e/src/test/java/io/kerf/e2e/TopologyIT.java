@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
-/** The examples that choose cards by what they are close to. NVLink joins the H100 and the A100. */
+/** The examples that choose GPUs by what they are close to. NVLink joins the H100 and the A100. */
 @OnCluster("--gpus h100:1,a100-40:1,a30:1,t4:1")
 class TopologyIT {
     @Slow
@@ -25,7 +25,7 @@ class TopologyIT {
         namespace.applyExample("nvlink-pair");
         namespace.awaitUnschedulable("nvlink-pair");
 
-        // The scheduler looks only in the group of the first card that is free.
+        // The scheduler looks only in the group of the first GPU that is free.
         namespace.apply(holding("unlinked", "A30|T4", 2));
         namespace.awaitRunning("unlinked");
         namespace.kubectl("delete", "pod/h100", "resourceclaim/h100");
@@ -40,7 +40,7 @@ class TopologyIT {
                 .containsExactlyInAnyOrderElementsOf(linked(cluster));
     }
 
-    /** The pod cannot start, since no plugin serves the network card; the scheduler's choice is what counts. */
+    /** The pod cannot start, since no plugin serves the network GPU; the scheduler's choice is what counts. */
     @ParameterizedTest
     @ValueSource(strings = {"A100", "A30"})
     void theCardIsTheOneBelowTheNetworkCardsRoot(String model, Cluster cluster, Namespace namespace) {

@@ -26,7 +26,7 @@ public final class Training {
             node.probe();
 
             claims.forEach(kubelet::unprepare);
-            node.await("report the cards free", () -> api.holders() == 0);
+            node.await("report the GPUs free", () -> api.holders() == 0);
             node.stop();
         }
     }

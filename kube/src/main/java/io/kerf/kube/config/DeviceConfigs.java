@@ -3,9 +3,9 @@ package io.kerf.kube.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.kerf.api.config.SharingConfig;
-import io.kerf.kube.config.DeviceConfig.Kind;
 import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.Strategy;
+import io.kerf.kube.config.DeviceConfig.Kind;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -104,7 +104,7 @@ public final class DeviceConfigs {
     }
 
     private static SharingConfig sharing(Field sharing, Kind kind) throws InvalidConfigException {
-        // The time-slice interval is a setting of the whole card, so a partition has none.
+        // The time-slice interval is a setting of the whole GPU, so a partition has none.
         if (kind == Kind.MIG) {
             sharing.allowOnly("strategy", "mpsConfig");
         } else {

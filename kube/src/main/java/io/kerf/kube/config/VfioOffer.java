@@ -12,7 +12,7 @@ import tools.jackson.databind.json.JsonMapper;
 public record VfioOffer(String deviceClassName, Mode mode) {
     private static final String KIND = "VfioOffer";
 
-    /** When a class's cards are passed through. */
+    /** When a class's GPUs are passed through. */
     public enum Mode {
         NEVER,
         /** For a claim that has a {@code VfioDeviceConfig}. */

@@ -6,7 +6,7 @@ import io.fabric8.kubernetes.model.annotation.Plural;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.kerf.api.Names;
 
-/** A set of cards and the ways in which pods may ask for them. */
+/** A set of GPUs and the ways in which pods may ask for them. */
 @Group(Names.DRIVER)
 @Version("v1alpha1")
 @Plural("gpuclasses")

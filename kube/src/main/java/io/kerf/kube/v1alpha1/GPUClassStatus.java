@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What came of a GPUClass.
  *
- * @param cards how many cards match
+ * @param cards how many GPUs match
  * @param free for people: the names, and how much of each is free; absent where that is not counted
  */
 @JsonIgnoreProperties(ignoreUnknown = true)
@@ -26,7 +26,7 @@ public record GPUClassStatus(
         this(observedGeneration, cards, resources, conditions, null);
     }
 
-    /** The class is valid, its DeviceClasses exist, and some card can serve it. */
+    /** The class is valid, its DeviceClasses exist, and some GPU can serve it. */
     public static final String READY = "Ready";
 
     /** The cluster has the feature gates for all that the class offers. */
@@ -40,7 +40,7 @@ public record GPUClassStatus(
      *
      * @param name for a container's limits
      * @param deviceClassName for a claim
-     * @param capacity how much of it the cards in service could give if they were idle, in the unit of a limit
+     * @param capacity how much of it the GPUs in service could give if they were idle, in the unit of a limit
      * @param free how much of it they can give now
      */
     @JsonInclude(JsonInclude.Include.NON_NULL)

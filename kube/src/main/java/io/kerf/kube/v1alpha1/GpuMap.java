@@ -8,11 +8,11 @@ import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import java.util.List;
 import java.util.TreeMap;
 
-/** Draws a card's memory to scale, four characters a slice: {@code |3g.40gb========|...|1g~|1g=|...|}. */
+/** Draws a GPU's memory to scale, four characters a slice: {@code |3g.40gb========|...|1g~|1g=|...|}. */
 final class GpuMap {
     private static final int SLICE_WIDTH = 4;
 
-    /** The width of a card that has no slices. */
+    /** The width of a GPU that has no slices. */
     private static final int USUAL_SLICES = 8;
 
     private static final char FREE = '.';

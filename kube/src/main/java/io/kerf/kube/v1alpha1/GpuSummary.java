@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A card in the columns of {@code kubectl get}, which can only show a field as it is.
+ * A GPU in the columns of {@code kubectl get}, which can only show a field as it is.
  *
  * @param layout see {@link GpuMap}
  * @param namespaces those of the holders, such as {@code research(2),web(1)}; absent while there is none

@@ -8,7 +8,7 @@ import io.kerf.api.DnsNames;
 import io.kerf.api.Names;
 import io.kerf.api.device.PciAddress;
 
-/** One card. Its node creates it and alone writes its status; administrators may add labels. */
+/** One GPU. Its node creates it and alone writes its status; administrators may add labels. */
 @Group(Names.DRIVER)
 @Version("v1alpha1")
 @Plural("physicalgpus")

@@ -14,11 +14,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a node knows of one card.
+ * What a node knows of one GPU.
  *
  * @param capabilities absent until the adapter has answered once; kept, like the state, while it cannot answer
- * @param holders the claims that the node has prepared on this card
- * @param summary for people; absent until the card is described
+ * @param holders the claims that the node has prepared on this GPU
+ * @param summary for people; absent until the GPU is described
  */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 @JsonIgnoreProperties(ignoreUnknown = true)
@@ -31,36 +31,36 @@ public record PhysicalGPUStatus(
         @JsonSetter(nulls = Nulls.AS_EMPTY) List<Condition> conditions,
         @Nullable GpuSummary summary) {
 
-    /** The card is not excluded, and no other device plugin or DRA driver serves it. */
+    /** The GPU is not excluded, and no other device plugin or DRA driver serves it. */
     public static final String MANAGED = "Managed";
 
-    /** The vendor's driver is loaded, has the card, and is neither under maintenance nor cutting a layout. */
+    /** The vendor's driver is loaded, has the GPU, and is neither under maintenance nor cutting a layout. */
     public static final String DRIVER_READY = "DriverReady";
 
-    /** A reason for which {@link #DRIVER_READY} is false, and on which the controller evicts the card's pods. */
+    /** A reason for which {@link #DRIVER_READY} is false, and on which the controller evicts the GPU's pods. */
     public static final String LAYOUT_CHANGING = "LayoutChanging";
 
-    /** A reason for which {@link #DRIVER_READY} is false: the container runtime would not give the card to a pod. */
+    /** A reason for which {@link #DRIVER_READY} is false: the container runtime would not give the GPU to a pod. */
     public static final String CDI_DISABLED = "CDIDisabled";
 
-    /** Likewise: the container runtime would not find the card's CDI spec. */
+    /** Likewise: the container runtime would not find the GPU's CDI spec. */
     public static final String CDI_FOLDER_NOT_READ = "CDIFolderNotRead";
 
-    /** Likewise: the container runtime would give the card to pods that did not ask for it. */
+    /** Likewise: the container runtime would give the GPU to pods that did not ask for it. */
     public static final String NRI_UNAVAILABLE = "NRIUnavailable";
 
-    /** The problems of the container runtime that withhold a card. */
+    /** The problems of the container runtime that withhold a GPU. */
     public static final List<String> RUNTIME_REASONS = List.of(CDI_DISABLED, CDI_FOLDER_NOT_READ, NRI_UNAVAILABLE);
 
-    /** The host has what the card needs. It tells an administrator what to mend, and by itself withdraws nothing. */
+    /** The host has what the GPU needs. It tells an administrator what to mend, and by itself withdraws nothing. */
     public static final String HOST_READY = "HostReady";
 
     public static final String HARDWARE_HEALTHY = "HardwareHealthy";
 
-    /** The card can enter and leave the partitioned mode. While false, only what the present mode allows is offered. */
+    /** The GPU can enter and leave the partitioned mode. While false, only what the present mode allows is offered. */
     public static final String MODE_SWITCHABLE = "ModeSwitchable";
 
-    /** A card is offered only while all of these are true. */
+    /** A GPU is offered only while all of these are true. */
     public static final List<String> REQUIRED_CONDITIONS = List.of(MANAGED, DRIVER_READY, HARDWARE_HEALTHY);
 
     /** With the summary that follows from the rest. */
@@ -86,7 +86,7 @@ public record PhysicalGPUStatus(
     public record NodeInfo(String nodeName) {}
 
     /**
-     * What the card is doing.
+     * What the GPU is doing.
      *
      * @param fixedPartitions those that Kerf did not make, and never destroys
      * @param sickPartitions those with a fault of their own; nothing that overlaps one is offered
@@ -104,7 +104,7 @@ public record PhysicalGPUStatus(
     /**
      * A claim's hold on one device.
      *
-     * @param partitionUUID absent for a whole card, and until the partition exists
+     * @param partitionUUID absent for a whole GPU, and until the partition exists
      */
     @JsonInclude(JsonInclude.Include.NON_NULL)
     public record Holder(

@@ -3,9 +3,9 @@ package io.kerf.kube.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.kerf.api.config.SharingConfig;
 import io.fabric8.kubernetes.api.model.resource.v1.OpaqueDeviceConfiguration;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.kerf.api.config.SharingConfig;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

@@ -42,7 +42,7 @@ final class CardChecks {
         this.adapter = adapter;
     }
 
-    /** Returns the cards that could be inspected. */
+    /** Returns the GPUs that could be inspected. */
     Map<PciAddress, Card> run(List<PciAddress> addresses) {
         checks.check(
                 ADAPTER,
@@ -61,7 +61,7 @@ final class CardChecks {
         if (cards.size() > 1) {
             Map<PciAddress, String> uuids = new LinkedHashMap<>();
             cards.forEach((address, card) -> uuids.put(address, card.uuid()));
-            checks.check(ADAPTER, "tells its cards apart", () -> {
+            checks.check(ADAPTER, "tells its GPUs apart", () -> {
                 expectDistinct("UUID", uuids);
                 expectDistinct("edits", edits);
             });
@@ -106,7 +106,7 @@ final class CardChecks {
         }
         return checks.ask(address, rule, () -> {
             ContainerEdits edits = adapter.deviceEdits(DeviceId.whole(address));
-            expectSame("the card's edits", edits, adapter.deviceEdits(DeviceId.whole(address)));
+            expectSame("the GPU's edits", edits, adapter.deviceEdits(DeviceId.whole(address)));
             return edits;
         });
     }

@@ -31,7 +31,7 @@ public final class Conformance {
 
     public enum Mode {
         READ_ONLY,
-        /** Also switches modes, cuts partitions, opens shares and lets go of the driver. For idle cards. */
+        /** Also switches modes, cuts partitions, opens shares and lets go of the driver. For idle GPUs. */
         ALLOW_CHANGES
     }
 
@@ -47,7 +47,7 @@ public final class Conformance {
         return outcomes;
     }
 
-    /** Finds the cards once the adapter has named its vendor, and reports each outcome as it comes. */
+    /** Finds the GPUs once the adapter has named its vendor, and reports each outcome as it comes. */
     void run(Function<Vendor, List<PciAddress>> finder, Consumer<Outcome> report) {
         Checks checks = new Checks(report);
         ManagedChannel channel = Transport.dial(socket);
@@ -62,10 +62,10 @@ public final class Conformance {
     private void run(Checks checks, ProtocolChecks protocol, Vendor vendor, List<PciAddress> addresses) {
         checks.check(
                 ADAPTER,
-                "has cards to be checked on",
+                "has GPUs to be checked on",
                 () -> expect(
                         !addresses.isEmpty(),
-                        "no card has the PCI vendor id %s; give --card or --sys-root".formatted(vendor.pciId())));
+                        "no GPU has the PCI vendor id %s; give --card or --sys-root".formatted(vendor.pciId())));
         protocol.requests();
         try (RemoteAdapter adapter = new RemoteAdapter(vendor, socket, timeout)) {
             if (mode == Mode.ALLOW_CHANGES) {
@@ -74,7 +74,7 @@ public final class Conformance {
             }
             Map<PciAddress, Card> cards = new CardChecks(checks, adapter).run(addresses);
             if (mode == Mode.READ_ONLY) {
-                checks.skip(ADAPTER, "changes its cards as it is asked to", "give --allow-changes and an idle --card");
+                checks.skip(ADAPTER, "changes its GPUs as it is asked to", "give --allow-changes and an idle --card");
                 return;
             }
             cards.forEach((address, card) -> change(checks, adapter, address, card));

@@ -34,10 +34,10 @@ public final class Main implements Callable<Integer> {
     @Option(
             names = "--card",
             paramLabel = "ADDRESS",
-            description = "A card to check, such as 0000:8f:00.0. May be repeated. Default: all of the vendor's.")
+            description = "A GPU to check, such as 0000:8f:00.0. May be repeated. Default: all of the vendor's.")
     private List<String> cards = new ArrayList<>();
 
-    @Option(names = "--sys-root", description = "The sysfs in which to find the vendor's cards. Default: /sys.")
+    @Option(names = "--sys-root", description = "The sysfs in which to find the vendor's GPUs. Default: /sys.")
     private Path sys = Path.of("/sys");
 
     @Option(
@@ -72,7 +72,7 @@ public final class Main implements Callable<Integer> {
         List<PciAddress> named =
                 cards.stream().map(PciAddress::parse).distinct().toList();
         if (allowChanges && named.isEmpty()) {
-            throw new IllegalArgumentException("--allow-changes needs a --card for each card that may be changed");
+            throw new IllegalArgumentException("--allow-changes needs a --card for each GPU that may be changed");
         }
         if (Files.notExists(socket)) {
             throw new IllegalArgumentException(socket + " does not exist; is the adapter running?");
@@ -106,7 +106,7 @@ public final class Main implements Callable<Integer> {
             }
             return found;
         } catch (IOException e) {
-            throw new UncheckedIOException("cannot list the cards, so give --card or --sys-root: " + e, e);
+            throw new UncheckedIOException("cannot list the GPUs, so give --card or --sys-root: " + e, e);
         }
     }
 }

@@ -3,7 +3,7 @@ package io.kerf.contract.conformance;
 /**
  * How an adapter fared against one rule.
  *
- * @param subject the adapter, a card or a device
+ * @param subject the adapter, a GPU or a device
  * @param detail why it failed or was skipped; empty if it passed
  */
 public record Outcome(Verdict verdict, String subject, String rule, String detail) {

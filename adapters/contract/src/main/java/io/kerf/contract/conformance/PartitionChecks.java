@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Cuts an empty card in every shape, and leaves it as it was found. */
+/** Cuts an empty GPU in every shape, and leaves it as it was found. */
 final class PartitionChecks {
     private final Checks checks;
     private final Adapter adapter;
@@ -60,7 +60,7 @@ final class PartitionChecks {
     private Card switchTo(boolean partitioned) throws AdapterException, Breach {
         adapter.setPartitioned(card, partitioned);
         Card now = adapter.inspect(card);
-        expect(now.partitioned() == partitioned, "the switch succeeded, but the card is in the other mode");
+        expect(now.partitioned() == partitioned, "the switch succeeded, but the GPU is in the other mode");
         return now;
     }
 
@@ -126,7 +126,7 @@ final class PartitionChecks {
                                                         .distinct()
                                                         .count()
                                                 == 2,
-                                        "the card does not list a UUID for each");
+                                        "the GPU does not list a UUID for each");
                                 expect(
                                         !adapter.deviceEdits(device(slot))
                                                 .equals(adapter.deviceEdits(device(standing))),
@@ -147,7 +147,7 @@ final class PartitionChecks {
 
     private void expectPartitions(Set<Partition> expected) throws AdapterException, Breach {
         Set<Partition> listed = partitions();
-        expect(listed.equals(expected), "the card lists %s, and should list %s".formatted(listed, expected));
+        expect(listed.equals(expected), "the GPU lists %s, and should list %s".formatted(listed, expected));
     }
 
     private Set<Partition> partitions() throws AdapterException {

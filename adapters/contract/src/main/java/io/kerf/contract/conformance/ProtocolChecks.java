@@ -49,9 +49,9 @@ final class ProtocolChecks {
         });
         checks.check(ADAPTER, "refuses a malformed address", () -> {
             expectStatus(Status.Code.INVALID_ARGUMENT, () -> inspect(""));
-            expectStatus(Status.Code.INVALID_ARGUMENT, () -> inspect("first card"));
+            expectStatus(Status.Code.INVALID_ARGUMENT, () -> inspect("first GPU"));
         });
-        checks.check(ADAPTER, "says that it does not have a card that is not there", () -> {
+        checks.check(ADAPTER, "says that it does not have a GPU that is not there", () -> {
             expectStatus(Status.Code.NOT_FOUND, () -> inspect(NO_SUCH_CARD));
             var device = V1.Device.newBuilder().setCard(NO_SUCH_CARD);
             expectStatus(
@@ -62,14 +62,14 @@ final class ProtocolChecks {
         });
     }
 
-    /** Acknowledges the card's faults, so a node that has not seen them yet never will. */
+    /** Acknowledges the GPU's faults, so a node that has not seen them yet never will. */
     void cursors(PciAddress card) {
         String rule = "tells a fault until it is acknowledged";
         V1.ListFaultsResponse first;
         try {
             first = faults(card, "");
         } catch (StatusRuntimeException e) {
-            // Unless the call is left out, the check of the card's health fails for the same cause.
+            // Unless the call is left out, the check of the GPU's health fails for the same cause.
             checks.skip(card, rule, "ListFaults is " + e.getStatus().getCode());
             return;
         }

@@ -22,7 +22,7 @@ import io.kerf.api.device.Strategy;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** A card. Its limits are those of a PhysicalGPU and a ResourceSlice, so the API server takes whatever passes here. */
+/** A GPU. Its limits are those of a PhysicalGPU and a ResourceSlice, so the API server takes whatever passes here. */
 public final class CardMessages {
     private static final int MAX_NAME = 64;
     private static final int MAX_PRODUCT = 128;

@@ -8,7 +8,7 @@ import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 
-/** Cards, and places on them. */
+/** GPUs, and places on them. */
 public final class DeviceMessages {
     /** The custom resources and the names of devices have room for three digits. */
     static final int MAX_SLICE = 999;

@@ -6,7 +6,7 @@ import io.kerf.api.adapter.AdapterException.Reason;
 
 /**
  * An adapter's failures as gRPC statuses. The four with a meaning have codes that no gRPC library raises by itself, so
- * that trouble with the connection is never taken for the adapter's word on a card.
+ * that trouble with the connection is never taken for the adapter's word on a GPU.
  */
 public final class Failures {
     private Failures() {}

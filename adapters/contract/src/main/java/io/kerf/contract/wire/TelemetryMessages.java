@@ -15,7 +15,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The readings of cards and partitions. */
+/** The readings of GPUs and partitions. */
 public final class TelemetryMessages {
     private static final int MAX_FILE = 64;
     private static final Map<V1.Measure, Measure> MEASURES =

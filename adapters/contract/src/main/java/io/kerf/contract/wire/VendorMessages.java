@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Whose cards an adapter serves. */
+/** Whose GPUs an adapter serves. */
 public final class VendorMessages {
     /** It goes into labels, the name of a DaemonSet and the path of a socket. */
     private static final Pattern NAME = Pattern.compile("[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?");

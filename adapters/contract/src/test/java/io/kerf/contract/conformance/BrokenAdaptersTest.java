@@ -31,7 +31,7 @@ import org.junit.jupiter.api.Test;
 class BrokenAdaptersTest extends WithSocket {
     @Test
     void answersForAnyAddress() throws IOException {
-        assertBreaks("a card that is not there", Mode.READ_ONLY, new FullAdapter() {
+        assertBreaks("a GPU that is not there", Mode.READ_ONLY, new FullAdapter() {
             @Override
             public Card inspect(PciAddress card) throws AdapterException {
                 return super.inspect(card.equals(OTHER_CARD) ? card : CARD);
@@ -71,7 +71,7 @@ class BrokenAdaptersTest extends WithSocket {
 
     @Test
     void leavesTheSwitchPending() throws IOException {
-        assertBreaks("the card is in the other mode", Mode.ALLOW_CHANGES, new FullAdapter() {
+        assertBreaks("the GPU is in the other mode", Mode.ALLOW_CHANGES, new FullAdapter() {
             @Override
             public void setPartitioned(PciAddress card, boolean wanted) {}
         });

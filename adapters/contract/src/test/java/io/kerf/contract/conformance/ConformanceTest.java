@@ -113,8 +113,8 @@ class ConformanceTest extends WithSocket {
                         "is the adapter running?",
                         "--allow-changes needs a --card",
                         "\"first\" is not a PCI address",
-                        "cannot list the cards",
-                        "no card has the PCI vendor id 1234");
+                        "cannot list the GPUs",
+                        "no GPU has the PCI vendor id 1234");
     }
 
     private void assertExit(int status, String... options) {

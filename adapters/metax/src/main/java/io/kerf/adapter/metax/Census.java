@@ -12,15 +12,15 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * The cards that an open library knows. It is taken once, so that no later call about a card touches a neighbour.
+ * The GPUs that an open library knows. It is taken once, so that no later call about a GPU touches a neighbour.
  *
  * @param failures why the devices that gave no address did not
  */
 record Census(Map<PciAddress, Member> members, List<String> failures) {
     /**
-     * A card, with what the library says of it in company.
+     * A GPU, with what the library says of it in company.
      *
-     * @param linkGroup the address of the first card on its MetaXLink, or its own
+     * @param linkGroup the address of the first GPU on its MetaXLink, or its own
      */
     record Member(Device device, Identity identity, String linkGroup, boolean libraryMakesSgpus) {}
 
@@ -44,7 +44,7 @@ record Census(Map<PciAddress, Member> members, List<String> failures) {
         return new Census(Map.copyOf(members), List.copyOf(failures));
     }
 
-    /** Links only order the scheduler's choices, so one that cannot be read is not worth a card. */
+    /** Links only order the scheduler's choices, so one that cannot be read is not worth a GPU. */
     private static boolean linked(Device one, Device other) {
         try {
             return one.hasMetaxLinkTo(other);

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Whichever MetaX driver is installed now.
  *
- * <p>libmxsml learns of new cards only by being initialized again, which voids its device ids. So calls share a lock that
+ * <p>libmxsml learns of new GPUs only by being initialized again, which voids its device ids. So calls share a lock that
  * reopening needs for itself, and reopening gives up rather than wait for a call that hangs.
  */
 final class Driver {
@@ -45,11 +45,11 @@ final class Driver {
         this.files = files;
     }
 
-    /** Runs an operation on a card, and words its failure for the user. */
+    /** Runs an operation on a GPU, and words its failure for the user. */
     <T extends @Nullable Object> T attempt(String what, PciAddress card, Operation<T> operation)
             throws AdapterException {
         try {
-            // A card that is with another driver is no reason to reopen the library.
+            // A GPU that is with another driver is no reason to reopen the library.
             files.drmNodes(card);
             if (needsReopening(card)) {
                 exclusively(() -> reopen(card));
@@ -83,7 +83,7 @@ final class Driver {
                 || !(state instanceof State.Open open && open.census().members().containsKey(card));
     }
 
-    /** The id is checked each time, since a reloaded driver may have given it to another card. */
+    /** The id is checked each time, since a reloaded driver may have given it to another GPU. */
     private Member find(PciAddress card) throws MxsmlException, Refusal {
         Census census = switch (state) {
             case State.Closed closed -> throw new Refusal(Reason.DRIVER_UNAVAILABLE, closed.why());
@@ -93,14 +93,14 @@ final class Driver {
         if (member == null) {
             throw new Refusal(
                     Reason.DRIVER_UNAVAILABLE,
-                    "libmxsml does not list this card; "
+                    "libmxsml does not list this GPU; "
                             + (census.failures().isEmpty()
                                     ? "it may be split by SR-IOV, or its driver may have failed to load"
                                     : String.join(", ", census.failures())));
         }
         if (!member.device().identity().equals(member.identity())) {
             doubted = true;
-            throw new Refusal(Reason.DRIVER_UNAVAILABLE, "the driver has renumbered its cards");
+            throw new Refusal(Reason.DRIVER_UNAVAILABLE, "the driver has renumbered its GPUs");
         }
         return member;
     }
@@ -151,7 +151,7 @@ final class Driver {
     private static Reason reasonFor(Code code) {
         return switch (code) {
             case NO_DEVICE, INVALID_DEVICE_ID, LOAD_DLL_FAILURE -> Reason.DRIVER_UNAVAILABLE;
-            // The library asks a card everything through its files in sysfs.
+            // The library asks a GPU everything through its files in sysfs.
             case SYSFS_ERROR -> Reason.CARD_LOST;
             case BUSY_DEVICE, FLR_NOT_READY -> Reason.BUSY;
             case OPERATION_NOT_SUPPORT -> Reason.UNSUPPORTED;

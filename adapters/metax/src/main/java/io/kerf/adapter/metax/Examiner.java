@@ -10,11 +10,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Judges a card's health by the driver's own verdict, and by its count of memory errors. */
+/** Judges a GPU's health by the driver's own verdict, and by its count of memory errors. */
 final class Examiner {
     private final Map<PciAddress, Long> errorsSeen = new ConcurrentHashMap<>();
 
-    /** The first count is only a baseline, since it may hold errors that the card got over long ago. */
+    /** The first count is only a baseline, since it may hold errors that the GPU got over long ago. */
     List<Fault> newFaults(PciAddress card, Device device) throws MxsmlException {
         long errors;
         try {

@@ -44,7 +44,7 @@ final class HostFiles {
                 "%s is in none of %s under %s; install MetaX's driver".formatted(LIBRARY, LIBRARY_FOLDERS, driverRoot));
     }
 
-    /** The card's primary and render node. Their numbers follow neither from each other nor from the device id. */
+    /** The GPU's primary and render node. Their numbers follow neither from each other nor from the device id. */
     List<DeviceNode> drmNodes(PciAddress card) throws IOException {
         Path folder = sysRoot.resolve("bus/pci/devices/%s/drm".formatted(card));
         List<DeviceNode> nodes = new ArrayList<>();

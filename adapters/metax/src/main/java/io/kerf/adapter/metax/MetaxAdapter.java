@@ -25,7 +25,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Serves MetaX cards. A container gets device nodes alone, since MetaX's images bring their own libraries. */
+/** Serves MetaX GPUs. A container gets device nodes alone, since MetaX's images bring their own libraries. */
 public final class MetaxAdapter implements Adapter {
     private static final Vendor VENDOR = new Vendor("metax", "9999", List.of("metax-tech.com/"), List.of(), Map.of());
 
@@ -173,19 +173,19 @@ public final class MetaxAdapter implements Adapter {
 
     private static void requireWhole(DeviceId device) throws Refusal {
         if (device.slot() != null) {
-            throw new Refusal(Reason.UNSUPPORTED, "MetaX cards have no partitions");
+            throw new Refusal(Reason.UNSUPPORTED, "MetaX GPUs have no partitions");
         }
     }
 
     private static void requireShareable(DeviceName device, @Nullable Interval interval) throws Refusal {
         requireWhole(device.hardware());
         if (device.strategy() != Strategy.TIME_SLICING) {
-            throw new Refusal(Reason.UNSUPPORTED, "MetaX cards are shared only by " + Strategy.TIME_SLICING);
+            throw new Refusal(Reason.UNSUPPORTED, "MetaX GPUs are shared only by " + Strategy.TIME_SLICING);
         }
         if (interval != null && interval != Interval.DEFAULT) {
             throw new Refusal(
                     Reason.UNSUPPORTED,
-                    "MetaX cards have no interval %s; remove timeSlicingConfig.interval".formatted(interval));
+                    "MetaX GPUs have no interval %s; remove timeSlicingConfig.interval".formatted(interval));
         }
     }
 

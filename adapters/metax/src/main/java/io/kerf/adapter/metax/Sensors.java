@@ -10,7 +10,7 @@ import io.kerf.api.adapter.Readings;
 import java.util.EnumMap;
 import java.util.Map;
 
-/** One reading of a card's sensors. */
+/** One reading of a GPU's sensors. */
 final class Sensors {
     private static final double KIB = 1024;
     private static final double MEGABYTE = 1e6;

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** Serves each share of a card as one sGPU. Its alias names the claim, so the driver is the only record. */
+/** Serves each share of a GPU as one sGPU. Its alias names the claim, so the driver is the only record. */
 final class Slices {
     private static final String OURS = "kerf-";
     private static final String MODE = "sgpuMode";
@@ -46,7 +46,7 @@ final class Slices {
                 : List.of();
     }
 
-    /** Why the card is not Kerf's to give, if someone else has sliced it. */
+    /** Why the GPU is not Kerf's to give, if someone else has sliced it. */
     Optional<String> objection() throws MxsmlException {
         List<Integer> foreign =
                 list(alias -> !alias.startsWith(OURS)).stream().map(Sgpu::id).toList();
@@ -105,7 +105,7 @@ final class Slices {
     }
 
     /**
-     * The scheduler divides all of the card's memory, but sGPUs may have less between them. Each gives up the same part,
+     * The scheduler divides all of the GPU's memory, but sGPUs may have less between them. Each gives up the same part,
      * so that the last share fits as well as the first.
      */
     static int memoryQuota(ShareLimits limits, long cardMiB, int slicesMiB) {

@@ -1,4 +1,4 @@
-/** The adapter for MetaX cards: whole cards, and time-sliced shares that are sGPUs. */
+/** The adapter for MetaX GPUs: whole GPUs, and time-sliced shares that are sGPUs. */
 @NullMarked
 package io.kerf.adapter.metax;
 

@@ -58,7 +58,7 @@ abstract class Machine {
         return run(List.of(GPUSIM.toString(), "--root", host.toString()), words);
     }
 
-    /** The simulator's own account of a card. */
+    /** The simulator's own account of a GPU. */
     JsonNode status(int card) throws IOException {
         return JsonMapper.shared().readTree(gpusim("status")).get("metax").get(card);
     }

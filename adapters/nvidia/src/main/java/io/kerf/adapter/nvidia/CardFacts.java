@@ -22,7 +22,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What stays true of a card for as long as NVML is open, and so is read once.
+ * What stays true of a GPU for as long as NVML is open, and so is read once.
  *
  * @param complete false if a query failed that may yet succeed
  */
@@ -65,13 +65,13 @@ record CardFacts(
                 optional.isComplete());
     }
 
-    /** What a card with unified memory has. */
+    /** What a GPU with unified memory has. */
     private static long systemMemoryMiB(HostPaths paths) throws IOException {
         Path file = paths.procRoot().resolve("meminfo");
         Matcher total = MEM_TOTAL.matcher(paths.host().read(file).orElse(""));
         if (!total.find()) {
             throw new FileNotFoundException(
-                    "the card uses the machine's memory, whose size %s does not give".formatted(file));
+                    "the GPU uses the machine's memory, whose size %s does not give".formatted(file));
         }
         return Long.parseLong(total.group(1)) >> 10;
     }
@@ -105,10 +105,10 @@ record CardFacts(
             return Optional.empty();
         }
         if (virtualization == Virtualization.VGPU_GUEST) {
-            return Optional.of("the card is a vGPU, whose MIG mode and partitions are set on the hypervisor");
+            return Optional.of("the GPU is a vGPU, whose MIG mode and partitions are set on the hypervisor");
         }
         if (virtualization == Virtualization.PASSTHROUGH && switchesByReset()) {
-            return Optional.of("an Ampere card changes MIG mode only by a reset, which a virtual machine may forbid;"
+            return Optional.of("an Ampere GPU changes MIG mode only by a reset, which a virtual machine may forbid;"
                     + " set the mode with nvidia-smi -mig and reboot");
         }
         return Optional.empty();

@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The settings of a whole card that sharing changes, or that passthrough loses. A partition has none. */
+/** The settings of a whole GPU that sharing changes, or that passthrough loses. A partition has none. */
 final class CardSettings {
     // These keys and the enums' names are stored in claim records.
     private static final String COMPUTE_MODE = "computeMode";
@@ -48,7 +48,7 @@ final class CardSettings {
         return settings;
     }
 
-    /** Those that differ from what the card has when the driver takes it afresh. */
+    /** Those that differ from what the GPU has when the driver takes it afresh. */
     Map<String, String> unusual() throws NvmlException, IOException, Refusal {
         Map<String, String> settings = read(false);
         settings.remove(COMPUTE_MODE, ComputeMode.DEFAULT.name());
@@ -58,14 +58,14 @@ final class CardSettings {
         return settings;
     }
 
-    /** Has nvidia-persistenced close the card, which would block an unbind. */
+    /** Has nvidia-persistenced close the GPU, which would block an unbind. */
     void endPersistence() throws NvmlException {
         if (gpu.isPersistent()) {
             gpu.setPersistent(false);
         }
     }
 
-    /** Under MPS the card admits only the server, so that a process which misses the daemon fails rather than runs free. */
+    /** Under MPS the GPU admits only the server, so that a process which misses the daemon fails rather than runs free. */
     void apply(Strategy strategy, @Nullable Interval interval) throws NvmlException, IOException, Refusal {
         setComputeMode(strategy == Strategy.MPS ? ComputeMode.EXCLUSIVE_PROCESS : ComputeMode.DEFAULT);
         if (interval != null) {

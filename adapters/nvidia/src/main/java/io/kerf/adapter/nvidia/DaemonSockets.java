@@ -10,7 +10,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets NVML reach nvidia-persistenced and Fabric Manager. Both keep cards open, and let go for a reset or an unbind only
+ * Lets NVML reach nvidia-persistenced and Fabric Manager. Both keep GPUs open, and let go for a reset or an unbind only
  * when NVML asks. It looks for their sockets under this process's own {@code /var/run}, where the chart gives the
  * container an empty folder for each. A link, unlike a mount, also leads to the socket of a daemon that has restarted.
  */

@@ -33,7 +33,7 @@ final class DeviceNodes {
         this.paths = paths;
     }
 
-    /** What every user of any card needs. */
+    /** What every user of any GPU needs. */
     List<DeviceNode> common() throws IOException {
         String devices = proc("devices");
         int major = gpuMajor(devices);
@@ -73,7 +73,7 @@ final class DeviceNodes {
         return nodes;
     }
 
-    /** The card, and the two capabilities that open one partition of it. */
+    /** The GPU, and the two capabilities that open one partition of it. */
     List<DeviceNode> partition(int gpuMinor, int gpuInstanceId, int computeInstanceId) throws IOException {
         String devices = proc("devices");
         int major = major(devices, "nvidia-caps").orElseThrow(() -> unlisted("nvidia-caps", "devices"));

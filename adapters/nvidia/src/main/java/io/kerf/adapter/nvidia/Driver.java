@@ -57,7 +57,7 @@ final class Driver {
         }
     }
 
-    /** For an operation in which NVML may have to ask the driver's daemons to let go of a card. */
+    /** For an operation in which NVML may have to ask the driver's daemons to let go of a GPU. */
     <T extends @Nullable Object> T attemptWithDaemons(String what, Operation<T> operation) throws AdapterException {
         return attempt(what, nvml -> {
             sockets.link();

@@ -10,12 +10,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a card's unread errors over a mode switch: the error that ends a pod is followed by that pod's release. */
+/** Keeps a GPU's unread errors over a mode switch: the error that ends a pod is followed by that pod's release. */
 final class EventBacklog {
     private final Map<PciAddress, List<Event>> unread = new ConcurrentHashMap<>();
     private final Map<PciAddress, Long> lastXids = new ConcurrentHashMap<>();
 
-    /** Lets go of the card until the next {@link #drain}. */
+    /** Lets go of the GPU until the next {@link #drain}. */
     void suspend(PciAddress card, Events events) throws NvmlException {
         try {
             unread.put(card, drain(card, events));

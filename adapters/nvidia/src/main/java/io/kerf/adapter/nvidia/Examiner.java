@@ -8,11 +8,11 @@ import io.kerf.nvml.NvmlException;
 import java.io.IOException;
 import java.util.Optional;
 
-/** Finds out whether a card is sound, and whether CUDA would start on it. */
+/** Finds out whether a GPU is sound, and whether CUDA would start on it. */
 final class Examiner {
     private static final Fault NO_FABRIC_PARTITION = Fault.ofCard(
             "FabricPartitionInactive",
-            "Fabric Manager is set up for virtual machines, and no fabric partition with this card is active;"
+            "Fabric Manager is set up for virtual machines, and no fabric partition with this GPU is active;"
                     + " containers need FABRIC_MODE=0");
 
     private final UvmModule uvm;

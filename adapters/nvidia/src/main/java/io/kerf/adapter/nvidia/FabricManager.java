@@ -15,7 +15,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** The daemon with which a card behind NVSwitches has to register before CUDA starts on it. */
+/** The daemon with which a GPU behind NVSwitches has to register before CUDA starts on it. */
 final class FabricManager {
     private static final Path CONFIG = Path.of("/usr/share/nvidia/nvswitch/fabricmanager.cfg");
 
@@ -31,7 +31,7 @@ final class FabricManager {
         this.paths = paths;
     }
 
-    /** Whether it admits a card only once someone has activated a fabric partition with it, as for a virtual machine. */
+    /** Whether it admits a GPU only once someone has activated a fabric partition with it, as for a virtual machine. */
     boolean servesGuests() throws IOException {
         Root host = paths.host();
         Optional<Entry> own = new Root(host.folder(paths.driverRoot()).orElse(host.top())).file(CONFIG);
@@ -42,7 +42,7 @@ final class FabricManager {
                         .find();
     }
 
-    /** Gives a card that has just left MIG mode, which suspends its registration, some seconds to finish that. */
+    /** Gives a GPU that has just left MIG mode, which suspends its registration, some seconds to finish that. */
     void awaitAnswer(Gpu gpu) throws NvmlException, IOException {
         try {
             for (int i = 0; i < POLLS && isPending(gpu) && !servesGuests(); i++) {

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Describes cards, and remembers of each what cannot change while the driver stays open. */
+/** Describes GPUs, and remembers of each what cannot change while the driver stays open. */
 final class KnownCards {
     private final Map<PciAddress, CardFacts> knownFacts = new ConcurrentHashMap<>();
     private final LinkGroups linkGroups = new LinkGroups();
@@ -28,7 +28,7 @@ final class KnownCards {
                 .orElseThrow(
                         () -> new Refusal(
                                 Reason.DRIVER_UNAVAILABLE,
-                                "the NVIDIA driver does not have this card; another kernel driver, or none, may be bound to it"));
+                                "the NVIDIA driver does not have this GPU; another kernel driver, or none, may be bound to it"));
     }
 
     Card describe(Nvml nvml, PciAddress card, Mps mps) throws NvmlException, IOException, Refusal {
@@ -61,7 +61,7 @@ final class KnownCards {
                         && paths.host()
                                 .folder(paths.sysRoot().resolve("module/nvidia_drm"))
                                 .isPresent()
-                ? Optional.of("an Ampere card changes MIG mode only by a reset, which the module nvidia_drm prevents;"
+                ? Optional.of("an Ampere GPU changes MIG mode only by a reset, which the module nvidia_drm prevents;"
                         + " run \"modprobe -r nvidia-drm\" on the node, and keep it from loading at boot")
                 : Optional.empty();
     }
@@ -70,7 +70,7 @@ final class KnownCards {
         return new Partitions(gpu.mig(), facts(card, gpu));
     }
 
-    /** Not computeIfAbsent, which would hold a lock that other cards may need across calls that may hang. */
+    /** Not computeIfAbsent, which would hold a lock that other GPUs may need across calls that may hang. */
     CardFacts facts(PciAddress card, Gpu gpu) throws NvmlException, IOException {
         CardFacts facts = knownFacts.get(card);
         if (facts == null

@@ -11,15 +11,15 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Which cards reach each other over NVLink.
+ * Which GPUs reach each other over NVLink.
  *
- * <p>Each card reports only its own links, since asking a neighbour could hang on it. That settles switches, bridges and
- * full meshes at once; a mesh with longer paths is settled once each of its cards has reported.
+ * <p>Each GPU reports only its own links, since asking a neighbour could hang on it. That settles switches, bridges and
+ * full meshes at once; a mesh with longer paths is settled once each of its GPUs has reported.
  */
 final class LinkGroups {
     private static final String SWITCH = "nvswitch";
 
-    /** For each card, itself and the far ends of its links. */
+    /** For each GPU, itself and the far ends of its links. */
     private final Map<PciAddress, Set<String>> neighbourhoods = new HashMap<>();
 
     synchronized boolean knows(PciAddress card) {
@@ -42,7 +42,7 @@ final class LinkGroups {
         }
     }
 
-    /** {@code nvswitch}, or else the lowest address in the group, which for a card without links is its own. */
+    /** {@code nvswitch}, or else the lowest address in the group, which for a GPU without links is its own. */
     synchronized String groupOf(PciAddress card) {
         TreeSet<String> group = new TreeSet<>(Set.of(card.dashed()));
         int before;

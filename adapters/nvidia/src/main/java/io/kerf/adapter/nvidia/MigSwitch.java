@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Turns one card's MIG mode on and off.
+ * Turns one GPU's MIG mode on and off.
  *
  * <p>NVML accepts a request that it cannot carry out, and keeps it for the next reset, which may come months later under
  * someone else's workload. So the mode is read back, and a request that did not take effect is withdrawn.
@@ -27,7 +27,7 @@ final class MigSwitch {
         this.facts = facts;
     }
 
-    /** False if the card was in that mode already. */
+    /** False if the GPU was in that mode already. */
     boolean set(boolean enabled) throws NvmlException, Refusal {
         if (!enabled && !facts.hasMig()) {
             return false;
@@ -98,11 +98,11 @@ final class MigSwitch {
         return switch (activation) {
             case IN_USE ->
                 new Refusal(
-                        Reason.BUSY, "something holds the card, such as a workload, DCGM or another monitor" + status);
+                        Reason.BUSY, "something holds the GPU, such as a workload, DCGM or another monitor" + status);
             case RESET_REQUIRED, NOT_SUPPORTED ->
                 new Refusal(
                         Reason.UNSUPPORTED,
-                        "the change needs a reset of the card, which this machine does not allow" + status);
+                        "the change needs a reset of the GPU, which this machine does not allow" + status);
             case SUCCESS -> new Refusal(Reason.BUSY, "the driver accepted the change, but the mode stayed as it was");
             default -> new Refusal(Refusal.reasonFor(activation), activation.meaning() + status);
         };

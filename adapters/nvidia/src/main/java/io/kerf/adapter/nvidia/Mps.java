@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** MPS as the installed driver has it. */
 final class Mps {
-    /** What every driver serves on a card since Volta. The newest serve 60. */
+    /** What every driver serves on a GPU since Volta. The newest serve 60. */
     static final int CLIENTS = 48;
 
     private final FileBackedCache<Optional<Program>> installed = new FileBackedCache<>();

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 
 /** The names under which NVIDIA's own software appears in a cluster. */
 final class Nvidia {
-    /** Not all of nvidia.com/, under which network cards are advertised too. */
+    /** Not all of nvidia.com/, under which network GPUs are advertised too. */
     private static final List<String> RESOURCES = List.of("nvidia.com/gpu", "nvidia.com/mig-");
 
     /**

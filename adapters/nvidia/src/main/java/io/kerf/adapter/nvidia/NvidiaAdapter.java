@@ -44,9 +44,9 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Serves NVIDIA cards. It holds no lock while it calls the driver about a card. */
+/** Serves NVIDIA GPUs. It holds no lock while it calls the driver about a GPU. */
 public final class NvidiaAdapter implements Adapter {
-    /** Keeps NVIDIA's container runtime, where it is the default, from adding the cards that the image asks for. */
+    /** Keeps NVIDIA's container runtime, where it is the default, from adding the GPUs that the image asks for. */
     private static final String NO_OTHER_DEVICES = "NVIDIA_VISIBLE_DEVICES=void";
 
     private final HostPaths paths;
@@ -120,7 +120,7 @@ public final class NvidiaAdapter implements Adapter {
                 return cards.describe(nvml, card, mps);
             } catch (NvmlException e) {
                 if (e.is(ReturnCode.GPU_IS_LOST)) {
-                    // A card comes back only by a reset, which the watch would hinder and its events would predate.
+                    // A GPU comes back only by a reset, which the watch would hinder and its events would predate.
                     nvml.events(card.toString()).stop();
                 }
                 throw e;
@@ -171,7 +171,7 @@ public final class NvidiaAdapter implements Adapter {
         driver.<@Nullable Void>attemptWithDaemons(
                 "%s MIG mode on %s".formatted(partitioned ? "enable" : "disable", card), nvml -> {
                     Gpu gpu = gpu(nvml, card);
-                    // A switch may need a reset, which any hold on the card prevents. The next poll resumes the watch.
+                    // A switch may need a reset, which any hold on the GPU prevents. The next poll resumes the watch.
                     backlog.suspend(card, nvml.events(card.toString()));
                     if (cards.migSwitch(card, gpu).set(partitioned) && !partitioned) {
                         fabricManager.awaitAnswer(gpu);
@@ -206,7 +206,7 @@ public final class NvidiaAdapter implements Adapter {
 
     @Override
     public ContainerEdits driverEdits() throws AdapterException {
-        // After a boot, a claim that was prepared before may come back ahead of the first look at its card.
+        // After a boot, a claim that was prepared before may come back ahead of the first look at its GPU.
         driver.attempt("load nvidia-uvm", _ -> uvm.load());
         return driver.attempt(
                 "give the NVIDIA driver to a container",

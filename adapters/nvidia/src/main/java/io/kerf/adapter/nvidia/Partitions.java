@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The partitions of one card. A partition is a GPU instance filled by one compute instance.
+ * The partitions of one GPU. A partition is a GPU instance filled by one compute instance.
  *
  * <p>They are found by profile and placement, among the GPU instances. Ids are reused, and the list of MIG devices lacks
  * a GPU instance whose compute instance was never made.

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** A card's MIG profiles under the names that nvidia-smi prints. */
+/** A GPU's MIG profiles under the names that nvidia-smi prints. */
 record ProfileTable(List<Row> rows) {
     static final ProfileTable EMPTY = new ProfileTable(List.of());
 
@@ -54,7 +54,7 @@ record ProfileTable(List<Row> rows) {
     }
 
     /**
-     * The profile's share of the card in eighths, times the card's nominal size. Both are rounded up, so the name stays
+     * The profile's share of the GPU in eighths, times the GPU's nominal size. Both are rounded up, so the name stays
      * the same when another driver version reserves a little more memory.
      */
     static ProfileName name(GpuProfile profile, long cardMiB) {
@@ -76,7 +76,7 @@ record ProfileTable(List<Row> rows) {
         return rows.stream().filter(row -> row.name().equals(name)).findFirst();
     }
 
-    /** A partition serves the card's MPS clients in proportion to its multiprocessors. */
+    /** A partition serves the GPU's MPS clients in proportion to its multiprocessors. */
     List<Profile> offers(int cardMpsClients) {
         int most =
                 rows.stream().mapToInt(row -> row.profile().multiprocessors()).reduce(1, Math::max);

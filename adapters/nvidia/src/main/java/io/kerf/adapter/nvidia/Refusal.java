@@ -3,7 +3,7 @@ package io.kerf.adapter.nvidia;
 import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.nvml.ReturnCode;
 
-/** Why a change cannot be made. The message is only the cause: the adapter adds the operation and the card. */
+/** Why a change cannot be made. The message is only the cause: the adapter adds the operation and the GPU. */
 final class Refusal extends Exception {
     private final Reason reason;
 

@@ -18,7 +18,7 @@ final class Symptoms {
             62L, "a microcontroller halted",
             64L, "a bad memory page could not be retired",
             74L, "NVLink error",
-            79L, "the card fell off the bus",
+            79L, "the GPU fell off the bus",
             95L, "uncontained memory error",
             119L, "the GSP firmware timed out",
             120L, "GSP firmware error",
@@ -29,7 +29,7 @@ final class Symptoms {
     /**
      * Empty for an event of a partition that has been destroyed since.
      *
-     * @param slots by GPU instance id; absent if they cannot be read, and then the card takes the blame
+     * @param slots by GPU instance id; absent if they cannot be read, and then the GPU takes the blame
      */
     static Optional<Fault> fault(Event event, @Nullable Map<Integer, Slot> slots) {
         return switch (event) {
@@ -56,10 +56,10 @@ final class Symptoms {
         return switch (action) {
             // An IMEX domain shares memory between nodes, and Kerf gives no pod a channel into one.
             case NONE, RECOVER_IMEX_DOMAIN -> Optional.empty();
-            case RESET -> Optional.of("a reset of the card");
+            case RESET -> Optional.of("a reset of the GPU");
             case REBOOT -> Optional.of("a reboot of the node");
-            case DRAIN_P2P -> Optional.of("an end to the card's peer-to-peer traffic");
-            case DRAIN_AND_RESET -> Optional.of("a reset of the card once its work has ended");
+            case DRAIN_P2P -> Optional.of("an end to the GPU's peer-to-peer traffic");
+            case DRAIN_AND_RESET -> Optional.of("a reset of the GPU once its work has ended");
             case OTHER -> Optional.of("a recovery action that nvidia-smi -q names");
         };
     }
@@ -70,11 +70,11 @@ final class Symptoms {
             case PENDING ->
                 Fault.ofCard(
                         "FabricNotReady",
-                        "the card has not joined the NVSwitch fabric yet; check that nvidia-fabricmanager runs");
+                        "the GPU has not joined the NVSwitch fabric yet; check that nvidia-fabricmanager runs");
             case FAILED ->
                 Fault.ofCard(
                         "FabricNotReady",
-                        "the card failed to join the NVSwitch fabric; see the log of nvidia-fabricmanager");
+                        "the GPU failed to join the NVSwitch fabric; see the log of nvidia-fabricmanager");
         };
     }
 }

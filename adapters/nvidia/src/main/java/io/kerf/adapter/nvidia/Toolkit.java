@@ -1,8 +1,8 @@
 package io.kerf.adapter.nvidia;
 
 import io.kerf.adapter.nvidia.process.Program;
-import io.kerf.api.host.Finding;
 import io.kerf.api.host.FileBackedCache;
+import io.kerf.api.host.Finding;
 import io.kerf.api.host.Root;
 import io.kerf.api.host.Root.Entry;
 import io.kerf.cdi.ContainerEdits.Hook;

@@ -57,7 +57,7 @@ final class UvmModule {
         return modprobe == null ? Optional.of(DeviceNodes.NO_UVM) : load(modprobe);
     }
 
-    /** The other cards wait for the first one's attempt, or each boot would withdraw them for a moment. */
+    /** The other GPUs wait for the first one's attempt, or each boot would withdraw them for a moment. */
     private synchronized Optional<String> load(Modprobe program) throws IOException {
         if (!nodes.hasUvm() && !clock.instant().isBefore(nextTry)) {
             Entry root = rootWithModules();

@@ -8,9 +8,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The XIDs that are no fault of a card's. The defaults follow the immediate action in NVIDIA's Xid Catalog. */
+/** The XIDs that are no fault of a GPU's. The defaults follow the immediate action in NVIDIA's Xid Catalog. */
 record Xids(Set<Integer> ignored) {
-    /** Its action is RESTART_APP: one program's channel has failed, and the card goes on. */
+    /** Its action is RESTART_APP: one program's channel has failed, and the GPU goes on. */
     private static final Set<Integer> RESTART_APP = Set.of(
             8, 11, 13, 25, 31, 32, 39, 40, 41, 60, 68, 69, 70, 71, 72, 75, 76, 77, 80, 82, 83, 84, 85, 86, 88, 89, 94,
             96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 126, 127, 128, 129, 130, 131, 132, 133, 134, 135, 139);

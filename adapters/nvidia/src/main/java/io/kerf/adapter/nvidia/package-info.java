@@ -1,4 +1,4 @@
-/** The adapter for NVIDIA cards: their state through NVML, and what a container needs from the driver's files. */
+/** The adapter for NVIDIA GPUs: their state through NVML, and what a container needs from the driver's files. */
 @NullMarked
 package io.kerf.adapter.nvidia;
 

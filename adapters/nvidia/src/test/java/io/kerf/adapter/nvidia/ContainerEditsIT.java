@@ -87,7 +87,7 @@ class ContainerEditsIT {
 
             ContainerEdits edits = machine.adapter.deviceEdits(new DeviceId(FIRST, slot("1g.10gb", 1)));
 
-            // The kernel's numbering, for the card whose minor is 1.
+            // The kernel's numbering, for the GPU whose minor is 1.
             int first = 3 + 135 + 9 * machine.status(0).at("/instances/1/gi").asInt();
             int major = major(machine, "nvidia-caps");
             assertThat(edits.deviceNodes())

@@ -179,7 +179,7 @@ class DiscoveryIT {
     void aCardThatTheDriverLacksIsUnavailable() throws Exception {
         try (Machine machine = new Machine(host, "--gpus t4")) {
             assertFails(Reason.DRIVER_UNAVAILABLE, () -> machine.adapter.inspect(SECOND))
-                    .withMessageContaining("does not have this card");
+                    .withMessageContaining("does not have this GPU");
         }
     }
 

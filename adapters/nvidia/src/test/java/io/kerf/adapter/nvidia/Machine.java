@@ -63,7 +63,7 @@ final class Machine implements AutoCloseable {
         return run(List.of(root.resolve("usr/bin/nvidia-smi").toString()), words);
     }
 
-    /** The simulator's own account of a card. */
+    /** The simulator's own account of a GPU. */
     JsonNode status(int gpu) throws IOException {
         return JsonMapper.shared().readTree(gpusim("status")).get("gpus").get(gpu);
     }
@@ -90,7 +90,7 @@ final class Machine implements AutoCloseable {
         void run(Gpu gpu) throws Exception;
     }
 
-    /** Acts on the first card as another program would, past the adapter. */
+    /** Acts on the first GPU as another program would, past the adapter. */
     void withFirstGpu(GpuAction action) throws Exception {
         NvmlSession session =
                 new NvmlSession(() -> DriverFiles.under(paths).nvml().local());

@@ -56,7 +56,7 @@ class MigModeIT {
             machine.gpusim("hold 0");
 
             assertFails(Reason.BUSY, () -> machine.adapter.setPartitioned(FIRST, wanted))
-                    .withMessageContaining("something holds the card");
+                    .withMessageContaining("something holds the GPU");
             assertMode(machine, !wanted);
 
             machine.gpusim("release 0");

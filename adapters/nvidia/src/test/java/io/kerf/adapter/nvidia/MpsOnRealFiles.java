@@ -13,7 +13,7 @@ import java.nio.file.Path;
 import java.util.concurrent.FutureTask;
 
 /**
- * Starts a driver's MPS programs as a prepare does, with no card and no mounts, and prints what came of it. The arguments
+ * Starts a driver's MPS programs as a prepare does, with no GPU and no mounts, and prints what came of it. The arguments
  * are the driver's root and its version.
  */
 public final class MpsOnRealFiles {

@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 @Isolated("reads the process's log")
 class OptionalQueriesIT {
-    /** Without these, Kerf cannot tell what a pod would get, or whether the card is well. */
+    /** Without these, Kerf cannot tell what a pod would get, or whether the GPU is well. */
     private static final Set<String> ESSENTIAL = Set.of(
             "InitWithFlags",
             "SystemGetDriverVersion",
@@ -147,7 +147,7 @@ class OptionalQueriesIT {
         }
     }
 
-    /** All that the node asks of an idle card. */
+    /** All that the node asks of an idle GPU. */
     private static Map<String, String> readAll(Machine machine) throws AdapterException {
         Card card = machine.adapter.inspect(FIRST);
         assertThat(machine.adapter.newFaults(FIRST)).isEmpty();

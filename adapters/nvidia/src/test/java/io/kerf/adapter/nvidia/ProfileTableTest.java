@@ -9,7 +9,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ProfileTableTest {
     @ParameterizedTest
     @CsvSource({
-        // Driver versions differ in what they reserve, of the card and of its profiles.
+        // Driver versions differ in what they reserve, of the GPU and of its profiles.
         "81920, 80896, 7, PLAIN, 7g.80gb",
         "81251, 80640, 7, PLAIN, 7g.80gb",
         "81920, 40192, 3, PLAIN, 3g.40gb",

@@ -159,7 +159,7 @@ class TelemetryIT {
 
             Map<String, Integer> calls = machine.calls();
             assertThat(calls.get("GpmSampleAlloc") - calls.get("GpmSampleFree"))
-                    .as("only the card's own is kept")
+                    .as("only the GPU's own is kept")
                     .isOne();
             machine.adapter.disconnect();
             assertThat(machine.calls()).containsEntry("GpmSampleFree", calls.get("GpmSampleAlloc"));

@@ -19,7 +19,7 @@ import tools.jackson.databind.JsonNode;
 
 /**
  * Pods that each ask for a partition on a node of a {@link Fleet}. The real scheduler allocates; this then records
- * the holder on the card, as kerf-node would once it had prepared the claim.
+ * the holder on the GPU, as kerf-node would once it had prepared the claim.
  */
 final class Allocations implements AutoCloseable {
     private static final int PER_SECOND = 5;

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** Seven partitions on each of eight cards, all asked for at once, from a driver that is slow to cut one. */
+/** Seven partitions on each of eight GPUs, all asked for at once, from a driver that is slow to cut one. */
 @OnCluster("--gpus h100:8")
 class BurstBench {
     private static final String DEVICES = "mig-.*-1g10gb-at\\d";
@@ -40,13 +40,13 @@ class BurstBench {
         hardware.awaitNoPartitions();
 
         double median = Samples.of(seconds).median();
-        String limit = "one card's seven delays: " + amount(LIMIT_SECONDS, "s");
-        Scorecard card = new Scorecard("56 partitions at once on 8 cards");
+        String limit = "one GPU's seven delays: " + amount(LIMIT_SECONDS, "s");
+        Scorecard card = new Scorecard("56 partitions at once on 8 GPUs");
         card.judge(
                 "Median of " + ROUNDS, amount(median, "s"), limit, "1.15 times that", median <= 1.15 * LIMIT_SECONDS);
         card.note("The first", amount(seconds.getFirst(), "s"), "");
         card.note(
-                "Seven on one card, median",
+                "Seven on one GPU, median",
                 amount(Samples.of(alone.get("burst")).median() / 1000, "s"),
                 "");
         card.print();

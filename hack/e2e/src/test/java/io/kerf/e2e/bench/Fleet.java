@@ -20,7 +20,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Copies of node-1 that exist only in the API server: a Node, its PhysicalGPUs and a ready kerf-node pod each. The
- * controller publishes their cards and the scheduler binds pods to them, but with no kubelet no pod starts there, and
+ * controller publishes their GPUs and the scheduler binds pods to them, but with no kubelet no pod starts there, and
  * only one whose {@code terminationGracePeriodSeconds} is 0 ever finishes being deleted.
  */
 final class Fleet {
@@ -43,12 +43,12 @@ final class Fleet {
     private final List<JsonNode> models;
     private final List<String> nodes = new ArrayList<>();
 
-    /** Has no nodes yet. Each will have the cards that node-1 has now. */
+    /** Has no nodes yet. Each will have the GPUs that node-1 has now. */
     Fleet(Cluster cluster, String name) {
         this.name = name;
         rest = cluster.rest();
         models = cluster.list("physicalgpus", "-l", NODE_LABEL + "=node-1");
-        assertThat(models).as("the cards of node-1").isNotEmpty();
+        assertThat(models).as("the GPUs of node-1").isNotEmpty();
     }
 
     List<String> nodes() {
@@ -60,7 +60,7 @@ final class Fleet {
         return Map.of(LABEL, name);
     }
 
-    /** Adds nodes that have cards and kerf-node, and returns their names once they are schedulable and published. */
+    /** Adds nodes that have GPUs and kerf-node, and returns their names once they are schedulable and published. */
     List<String> add(int count) {
         List<String> added = addBare(count);
         equip(added);
@@ -94,7 +94,7 @@ final class Fleet {
         });
     }
 
-    /** Waits until the node's pool is complete, and names every card. */
+    /** Waits until the node's pool is complete, and names every GPU. */
     void awaitPublished(String node) {
         eventually(() -> {
             JsonNode slices =

@@ -39,7 +39,7 @@ class FleetBench {
     private final Replicas replicas;
     private final int slicesPerNode;
     private final Scorecard card =
-            new Scorecard("The controller with %d nodes of 8 cards. Baseline: %d nodes".formatted(LARGE, SMALL));
+            new Scorecard("The controller with %d nodes of 8 GPUs. Baseline: %d nodes".formatted(LARGE, SMALL));
     private final Set<String> allocatedOn = new HashSet<>();
     private double leaderMiB;
     private double followerMiB;
@@ -108,7 +108,7 @@ class FleetBench {
         return new Figures(publishing, restart, reviews, allocation, newcomer, leaderMiB, followerMiB);
     }
 
-    /** From a Deployment of no replicas, and cards without any slice, until the last slice is stored. */
+    /** From a Deployment of no replicas, and GPUs without any slice, until the last slice is stored. */
     private Cost publish(int nodes) {
         replicas.stop();
         cluster.rest().delete(Fleet.SLICES);
@@ -231,13 +231,13 @@ class FleetBench {
                 .filter(node -> !allocatedOn.contains(node))
                 .toList();
         int claims = WholeCardClaims.fill(cluster, free);
-        // The controller is still writing each card's UUID into its claim.
+        // The controller is still writing each GPU's UUID into its claim.
         replicas.awaitRest(fleet.nodes().size());
         awaitCounts();
         notePeaks();
         Cost restart = restart();
         notePeaks();
-        String full = "With a claim on each of %d cards".formatted(claims);
+        String full = "With a claim on each of %d GPUs".formatted(claims);
         card.judge(full + ": peak memory", amount(leaderMiB, "MiB"), "", "512 MiB", leaderMiB <= 512);
         card.judge(full + ": writes after a restart", amount(restart.writes(), ""), "", "0", restart.writes() == 0);
     }

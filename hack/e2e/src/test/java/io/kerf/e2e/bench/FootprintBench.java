@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** What kerf-node costs with eight cards and 56 running pods, each on a partition. */
+/** What kerf-node costs with eight GPUs and 56 running pods, each on a partition. */
 @OnCluster("--gpus h100:8")
 class FootprintBench {
     private static final int PODS = Integer.getInteger("footprint.pods", 56);
@@ -29,7 +29,7 @@ class FootprintBench {
     private static final int RESTARTS = Integer.getInteger("footprint.restarts", 5);
     private static final int SCRAPE_SECONDS = 30;
 
-    private final Scorecard card = new Scorecard("kerf-node with 8 cards and %d claims".formatted(PODS));
+    private final Scorecard card = new Scorecard("kerf-node with 8 GPUs and %d claims".formatted(PODS));
     private Cluster cluster;
 
     @Test

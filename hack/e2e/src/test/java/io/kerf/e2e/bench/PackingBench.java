@@ -27,7 +27,7 @@ import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** How much fits on the same cards, by Kerf's slices and by those of a {@link PlainDriver}. */
+/** How much fits on the same GPUs, by Kerf's slices and by those of a {@link PlainDriver}. */
 @OnCluster("--gpus h100:8")
 class PackingBench {
     private static final int REQUESTS = Integer.getInteger("packing.requests", 1500);
@@ -38,7 +38,7 @@ class PackingBench {
     private static final String KERF = "gpu";
 
     private final Scorecard card =
-            new Scorecard("Packing: %d requests, seed %d. Baseline: a slice for each card, lowest start first"
+            new Scorecard("Packing: %d requests, seed %d. Baseline: a slice for each GPU, lowest start first"
                     .formatted(REQUESTS, SEED));
     private final List<Fleet> fleets = new ArrayList<>();
     private final Cluster cluster;
@@ -92,7 +92,7 @@ class PackingBench {
                 "" + baseline.refused().size());
         notePercent("Demand refused", Result::percentOfDemandRefused, kerf, baseline);
         card.judge("The same, as a part of the baseline's", "%.2f".formatted(ratio), "1", "0.4", ratio <= 0.4);
-        notePercent("Whole cards refused", Result::percentOfWholeCardsRefused, kerf, baseline);
+        notePercent("Whole GPUs refused", Result::percentOfWholeCardsRefused, kerf, baseline);
         notePercent(
                 "Demand refused by a static all-balanced layout", Result::percentOfDemandRefused, balanced, baseline);
         card.note("Slice writes for each 100 requests", amount(100.0 * kerf.sliceUpdates() / REQUESTS, ""), "0");
@@ -109,10 +109,10 @@ class PackingBench {
 
     private void fillAnEmptyNode(Site kerf, Site baseline) {
         long whole = cardsLeftWhole(kerf);
-        card.judge("Cards left whole by seven 1g pods", "" + whole, "" + cardsLeftWhole(baseline), "7", whole == 7);
+        card.judge("GPUs left whole by seven 1g pods", "" + whole, "" + cardsLeftWhole(baseline), "7", whole == 7);
         boolean room = leavesRoomFor4g(kerf);
         card.judge(
-                "Three 1g pods leave room for a 4g on their card",
+                "Three 1g pods leave room for a 4g on their GPU",
                 room ? "yes" : "no",
                 leavesRoomFor4g(baseline) ? "yes" : "no",
                 "yes",

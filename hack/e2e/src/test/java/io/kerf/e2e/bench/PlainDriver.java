@@ -10,7 +10,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The classes and slices of a driver that does not steer: a slice for each card, lowest start first. */
+/** The classes and slices of a driver that does not steer: a slice for each GPU, lowest start first. */
 final class PlainDriver implements AutoCloseable {
     static final String POOL = "plain";
 

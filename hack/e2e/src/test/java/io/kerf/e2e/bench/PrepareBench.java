@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
-/** How long a driver takes to prepare a whole card, as the kubelet sees it. */
+/** How long a driver takes to prepare a whole GPU, as the kubelet sees it. */
 @OnCluster("--gpus h100:8")
 class PrepareBench {
     private static final String DEVICES = System.getProperty("dra.devices", "gpu(-\\p{XDigit}+){4}");
@@ -29,7 +29,7 @@ class PrepareBench {
         Samples prepare = Samples.of(calls.get("prepare"));
         double median = prepare.median();
 
-        Scorecard card = new Scorecard("Prepare of a whole card by %s, %d calls".formatted(KubeletSide.DRIVER, CALLS));
+        Scorecard card = new Scorecard("Prepare of a whole GPU by %s, %d calls".formatted(KubeletSide.DRIVER, CALLS));
         card.judge("Median", ms(median), "floor: " + ms(floor), "1.5 times the floor", median <= 1.5 * floor);
         card.note("Mean", ms(prepare.mean()), "");
         card.note("95th percentile", ms(prepare.percentile(95)), "");

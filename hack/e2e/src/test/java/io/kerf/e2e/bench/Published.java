@@ -40,10 +40,10 @@ final class Published implements AutoCloseable {
         return of(fleet).mapToLong(slice -> slice.generation() - 1).sum();
     }
 
-    /** Waits for the order that Kerf documents: in each slice the cards that are cut, then the idle ones by address. */
+    /** Waits for the order that Kerf documents: in each slice the GPUs that are cut, then the idle ones by address. */
     void awaitOrder(Fleet fleet, Collection<Place> taken) {
         if (!isInOrder(fleet, taken)) {
-            await("cut cards before idle ones")
+            await("cut GPUs before idle ones")
                     .atMost(Duration.ofSeconds(Scheduling.PATIENCE_SECONDS))
                     .pollInSameThread()
                     .pollInterval(Duration.ofMillis(5))

@@ -24,9 +24,9 @@ final class Replay {
     private final List<Place> offered;
     private final Queue<Running> running = new PriorityQueue<>(Comparator.comparingDouble(Running::end));
 
-    /** Nodes, the pool whose classes reach their cards, and a scheduler profile. */
+    /** Nodes, the pool whose classes reach their GPUs, and a scheduler profile. */
     record Site(Fleet fleet, String pool, String scheduler) {
-        /** Each pod has CPUs and memory in proportion to its part of a card. */
+        /** Each pod has CPUs and memory in proportion to its part of a GPU. */
         Ticket submit(Scheduling scheduling, Shape shape) {
             return scheduling.submit(
                     new Scheduling.Target(fleet.nodeSelector(), scheduler),

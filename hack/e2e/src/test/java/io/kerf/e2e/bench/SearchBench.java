@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
-/** How long other pods wait while the scheduler learns that no node has eight free cards. */
+/** How long other pods wait while the scheduler learns that no node has eight free GPUs. */
 @OnCluster("--gpus h100:8")
 class SearchBench {
     private static final int NODES = Integer.getInteger("search.nodes", 20);
@@ -27,7 +27,7 @@ class SearchBench {
     private static final int PAUSE_MILLIS = 20;
 
     private final Scorecard card = new Scorecard(
-            "Eight cards asked of %d nodes that have seven free. Baseline: a claim with count: 8".formatted(NODES));
+            "Eight GPUs asked of %d nodes that have seven free. Baseline: a claim with count: 8".formatted(NODES));
     private final Fleet fleet;
     private final Target anyNode;
     private final Footprint scheduler;
@@ -50,11 +50,11 @@ class SearchBench {
             }
             double usual = Samples.of(alone).median();
             card.note("A pod without a GPU is bound after, median", amount(usual, "s"), "");
-            // The search ends at the card that is taken, so these are its shortest and its longest.
+            // The search ends at the GPU that is taken, so these are its shortest and its longest.
             measure("first", 0, usual);
             measure("last", 7, usual);
             assertThat(pods.submit(anyNode, EIGHT_CARDS).node())
-                    .as("its node once all cards are free")
+                    .as("its node once all GPUs are free")
                     .isPresent();
         } finally {
             card.print();
@@ -78,7 +78,7 @@ class SearchBench {
                         - usual;
         double worst = Samples.of(delays).max();
         card.judge(
-                "Its delay if each node's %s card is taken, worst of %d".formatted(which, TRIALS),
+                "Its delay if each node's %s GPU is taken, worst of %d".formatted(which, TRIALS),
                 amount(worst, "s"),
                 amount(plain, "s"),
                 amount(TARGET_SECONDS, "s"),

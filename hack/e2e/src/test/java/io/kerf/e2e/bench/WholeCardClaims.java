@@ -11,7 +11,7 @@ import java.util.Map;
 final class WholeCardClaims {
     private WholeCardClaims() {}
 
-    /** Gives each card of these nodes a claim, and returns how many that makes. */
+    /** Gives each GPU of these nodes a claim, and returns how many that makes. */
     static int fill(Cluster cluster, List<String> nodes) {
         Rest rest = cluster.rest();
         String namespace = Namespace.create(cluster).name();

@@ -5,7 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 
-/** Poisson arrivals with exponential lifetimes, which on average ask for half of the cards' memory. */
+/** Poisson arrivals with exponential lifetimes, which on average ask for half of the GPUs' memory. */
 final class Workload {
     private static final double LOAD = 0.5;
 

@@ -41,7 +41,7 @@ public final class Chart {
         assertThat(cluster.names("resourceslices,deviceclasses")).isEmpty();
     }
 
-    /** Returns when every pod is of the newest kind, and the cards are offered. */
+    /** Returns when every pod is of the newest kind, and the GPUs are offered. */
     public void awaitReady() {
         awaitControllers();
         cluster.exec("hack/testbed/kerf", "await-ready");

@@ -90,7 +90,7 @@ public final class Cluster implements Kubectl, AutoCloseable {
         return new Namespace(this, "kerf");
     }
 
-    /** Waits until Kerf has made the DeviceClass, which comes after the GPUClass and the cards that it stands for. */
+    /** Waits until Kerf has made the DeviceClass, which comes after the GPUClass and the GPUs that it stands for. */
     public void awaitDeviceClass(String name) {
         Waiting.eventually(() -> get("deviceclass", name));
     }

@@ -48,7 +48,7 @@ public final class Faults {
         }
     }
 
-    /** The driver can be unloaded only while no container uses a card. */
+    /** The driver can be unloaded only while no container uses a GPU. */
     public void upgradeDriver(String version) {
         cluster.kubectl("label", "node", "node-1", "gpu.deckhouse.io/maintenance=true");
         eventually(() -> cluster.exec("gpusim", "driver", "unload"));

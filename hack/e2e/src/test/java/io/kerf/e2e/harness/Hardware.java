@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** A node's cards, as the simulator knows them. Nothing here takes Kerf's word. Cards are named by UUID. */
+/** A node's GPUs, as the simulator knows them. Nothing here takes Kerf's word. GPUs are named by UUID. */
 public final class Hardware {
     private final Node node;
 
@@ -22,7 +22,7 @@ public final class Hardware {
         return gpus().map(gpu -> gpu.path("uuid").asString()).toList();
     }
 
-    /** The first card of a model, spelt as in {@code --gpus}. */
+    /** The first GPU of a model, spelt as in {@code --gpus}. */
     public String card(String model) {
         return gpus().filter(gpu -> gpu.path("model").asString().equals(model))
                 .map(gpu -> gpu.path("uuid").asString())
@@ -65,7 +65,7 @@ public final class Hardware {
         return gpus().map(gpu -> gpu.path("timeslice").asString()).toList();
     }
 
-    /** Waits until every card is as it was when the machine started. */
+    /** Waits until every GPU is as it was when the machine started. */
     public void awaitUntouched() {
         eventually(() -> {
             assertThat(mpsDaemons()).isEmpty();
@@ -78,7 +78,7 @@ public final class Hardware {
         });
     }
 
-    /** How often each NVML call that can change a card has been made. */
+    /** How often each NVML call that can change a GPU has been made. */
     public Map<String, Long> changes() {
         return node.exec("gpusim", "calls")
                 .json()

@@ -14,7 +14,7 @@ import tools.jackson.databind.JsonNode;
  * promised, and fails if its hardware has a conflicting user or more than 100 percent.
  */
 public final class Jobs implements AutoCloseable {
-    /** The Jobs compete for the node's first so many cards. */
+    /** The Jobs compete for the node's first so many GPUs. */
     public static final int CARDS = 4;
 
     /** An eviction is retried, and any other failure fails the Job. */

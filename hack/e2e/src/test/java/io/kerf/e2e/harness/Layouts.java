@@ -20,7 +20,7 @@ public record Layouts(Cluster cluster) {
         cluster.kubectl("label", "node", "node-1", "nvidia.com/mig.config=" + layout, "--overwrite");
     }
 
-    /** The cards are read once, right after the state: by then it must be true. */
+    /** The GPUs are read once, right after the state: by then it must be true. */
     public void apply(String layout, String... shapes) {
         request(layout);
         await(layout, "success");
@@ -49,7 +49,7 @@ public record Layouts(Cluster cluster) {
         cluster.kerf().kubectl("create", "configmap", "custom-mig-config", "--from-file=" + file);
     }
 
-    /** Each card's partitions by the simulator's word, or {@code whole} with MIG off. */
+    /** Each GPU's partitions by the simulator's word, or {@code whole} with MIG off. */
     public List<String> shapes() {
         return cluster.exec("gpusim", "status")
                 .json()
@@ -73,7 +73,7 @@ public record Layouts(Cluster cluster) {
                 .collect(joining(" + "));
     }
 
-    /** Leaves the cards whole, and the label one that Kerf has set. */
+    /** Leaves the GPUs whole, and the label one that Kerf has set. */
     public void reset() {
         request("all-disabled");
         await("all-disabled", "success");

@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 /**
  * The output of {@code nvidia-smi -L}.
  *
- * @param cards UUIDs; a container with a partition sees the card that it is on, too
+ * @param cards UUIDs; a container with a partition sees the GPU that it is on, too
  */
 public record Listing(List<String> cards, List<Partition> partitions) {
     private static final Pattern CARD = Pattern.compile("GPU-[-0-9a-f]+");

@@ -31,7 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Stands in for NVIDIA's device plugin: it offers one card as {@code nvidia.com/gpu}, and gives it by the variable. It
+ * Stands in for NVIDIA's device plugin: it offers one GPU as {@code nvidia.com/gpu}, and gives it by the variable. It
  * runs on the node, as a process of its own.
  */
 public final class OtherPlugin implements AutoCloseable {
@@ -50,7 +50,7 @@ public final class OtherPlugin implements AutoCloseable {
                 uuid)));
     }
 
-    /** It withdraws its card before it ends, which spares the five minutes for which the kubelet would keep that. */
+    /** It withdraws its GPU before it ends, which spares the five minutes for which the kubelet would keep that. */
     @Override
     public void close() throws IOException {
         process.getOutputStream().close();

@@ -21,6 +21,6 @@ public @interface SideBySide {
     /** Three tests at a time keep two processors busy. */
     String CLUSTER = "--gpus h100:2 --nodes 3";
 
-    /** False for tests that share node-1, each keeping to cards of its own. */
+    /** False for tests that share node-1, each keeping to GPUs of its own. */
     boolean ownNode() default true;
 }

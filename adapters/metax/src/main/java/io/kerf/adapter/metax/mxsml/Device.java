@@ -12,7 +12,7 @@ import io.kerf.adapter.metax.mxsml.Structs.PcieThroughput;
 import java.util.Arrays;
 import java.util.List;
 
-/** One card, for as long as its library is open. */
+/** One GPU, for as long as its library is open. */
 public final class Device {
     private static final List<String> BRANDS = List.of("", "N", "C", "G", "X");
     private static final int VERSION_DRIVER = 1;
@@ -24,7 +24,7 @@ public final class Device {
     private final Functions functions;
     private final int id;
 
-    /** The {@code brand} is a letter for the card's family, or empty. */
+    /** The {@code brand} is a letter for the GPU's family, or empty. */
     public record Identity(String address, String uuid, String name, String brand) {}
 
     public record Memory(long totalKiB, long usedKiB) {}
@@ -73,7 +73,7 @@ public final class Device {
         this.id = id;
     }
 
-    /** The number by which mx-smi calls the card. */
+    /** The number by which mx-smi calls the GPU. */
     public int id() {
         return id;
     }

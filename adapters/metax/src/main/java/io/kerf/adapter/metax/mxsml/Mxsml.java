@@ -14,7 +14,7 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A loaded and initialized libmxsml. It knows the cards that were there when it was opened, and no later one. */
+/** A loaded and initialized libmxsml. It knows the GPUs that were there when it was opened, and no later one. */
 public final class Mxsml implements AutoCloseable {
     /** Without JNA's default of RTLD_GLOBAL, under which an upgraded library would bind to its predecessor's symbols. */
     private static final int RTLD_LAZY = 1;
@@ -60,7 +60,7 @@ public final class Mxsml implements AutoCloseable {
         }
     }
 
-    /** The loader may have kept the library since it was last closed, and a plain init then keeps the old cards. */
+    /** The loader may have kept the library since it was last closed, and a plain init then keeps the old GPUs. */
     private void initialize() throws MxsmlException {
         try {
             functions.mxSmlInitWithFlags(INIT_FLAG_REINIT);
@@ -70,7 +70,7 @@ public final class Mxsml implements AutoCloseable {
         }
     }
 
-    /** Cards and virtual functions. A card that has been split by SR-IOV is not among them itself. */
+    /** GPUs and virtual functions. A GPU that has been split by SR-IOV is not among them itself. */
     public List<Device> devices() throws MxsmlException {
         int count = functions.mxSmlGetDeviceCount();
         if (count < 0 || count > MAX_DEVICES) {

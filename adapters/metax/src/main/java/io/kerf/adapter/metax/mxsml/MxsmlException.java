@@ -51,7 +51,7 @@ public final class MxsmlException extends Exception {
         return List.of(codes).contains(code);
     }
 
-    /** Passes the failure on, unless it only says that this card or library has no such feature. */
+    /** Passes the failure on, unless it only says that this GPU or library has no such feature. */
     public void rethrowUnlessUnsupported() throws MxsmlException {
         if (code != Code.OPERATION_NOT_SUPPORT) {
             throw this;

@@ -5,7 +5,7 @@ import io.kerf.adapter.metax.mxsml.Structs.SgpuInfo;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One card's sGPUs: slices that its kernel driver schedules in turns, each within a quota of compute and memory. */
+/** One GPU's sGPUs: slices that its kernel driver schedules in turns, each within a quota of compute and memory. */
 public final class Sgpus {
     public static final int MEMORY_STEP_MIB = 128;
 

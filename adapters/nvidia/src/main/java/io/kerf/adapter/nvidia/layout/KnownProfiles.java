@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * The profiles of the cards that drivers before 550 serve, since those list none while MIG is off. Only names and
+ * The profiles of the GPUs that drivers before 550 serve, since those list none while MIG is off. Only names and
  * placements are given, which is all that checking a layout needs.
  */
 public final class KnownProfiles {

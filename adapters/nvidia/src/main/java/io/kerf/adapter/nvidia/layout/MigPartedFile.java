@@ -22,7 +22,7 @@ public final class MigPartedFile {
     private static final int MAX_NUMBER = 999;
     private static final Pattern FILTER = Pattern.compile("0x(\\p{XDigit}{4})(\\p{XDigit}{4})(?::0x(\\p{XDigit}{8}))?");
 
-    /** Also those that Kerf cannot cut, which fail only a layout that gives them to a card of the node. */
+    /** Also those that Kerf cannot cut, which fail only a layout that gives them to a GPU of the node. */
     private static final Pattern ANY_PROFILE =
             Pattern.compile("(\\d{1,2}c\\.)?\\d{1,2}g\\.\\d{1,4}gb([-+][-+.,a-z]{1,20})?");
 

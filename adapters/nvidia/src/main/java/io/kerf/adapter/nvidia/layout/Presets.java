@@ -15,9 +15,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Works out the presets from what the cards can do. On a node of several models, each covers those that it fits. */
+/** Works out the presets from what the GPUs can do. On a node of several models, each covers those that it fits. */
 public final class Presets {
-    /** By a card's compute slices, how many partitions of each size all-balanced has. */
+    /** By a GPU's compute slices, how many partitions of each size all-balanced has. */
     private static final Map<Integer, Map<Integer, Integer>> BALANCED =
             Map.of(7, Map.of(1, 2, 2, 1, 3, 1), 4, Map.of(1, 2, 2, 1));
 

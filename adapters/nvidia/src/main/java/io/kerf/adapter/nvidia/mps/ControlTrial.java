@@ -24,7 +24,7 @@ public final class ControlTrial {
     private boolean passed;
     private long triedAtNanos;
 
-    /** Tries each program once. Other callers wait meanwhile, but for no card, and no longer than the trial's timeouts. */
+    /** Tries each program once. Other callers wait meanwhile, but for no GPU, and no longer than the trial's timeouts. */
     public synchronized boolean passes(Program control, String driverVersion) throws IOException {
         Subject subject = new Subject(control.file(), Files.getLastModifiedTime(control.file()), driverVersion);
         boolean known = subject.equals(tried);

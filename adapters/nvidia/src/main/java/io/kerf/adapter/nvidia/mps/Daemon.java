@@ -97,7 +97,7 @@ final class Daemon implements AutoCloseable {
 
     /**
      * A daemon answers even if no server can run, and only its first client would find out. The server stays, so that
-     * no process outside MPS takes an exclusive card first. While it has no client, the daemon replaces it at once for
+     * no process outside MPS takes an exclusive GPU first. While it has no client, the daemon replaces it at once for
      * one of another uid.
      */
     void proveServer() throws IOException {

@@ -1,5 +1,5 @@
 /**
- * MPS control daemons, one for each shared card or partition.
+ * MPS control daemons, one for each shared GPU or partition.
  *
  * <p>Two processes meet in one folder of the host. kerf-node ({@link MpsDaemons}) owns the files and mounts in it, and
  * kerf-mps ({@link Supervisor}) owns the daemons, so that either can restart without the other's work being lost.

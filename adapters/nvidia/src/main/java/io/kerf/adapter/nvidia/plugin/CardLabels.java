@@ -9,7 +9,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** The labels that say what the cards are, however they are offered. Keys lack their domain. */
+/** The labels that say what the GPUs are, however they are offered. Keys lack their domain. */
 final class CardLabels {
     /** A value rather than no label, since it must replace what another labeller has left. */
     private static final String MIXED = "mixed";
@@ -124,7 +124,7 @@ final class CardLabels {
         }
     }
 
-    /** The value, if all cards that have one have the same. */
+    /** The value, if all GPUs that have one have the same. */
     private static Optional<String> agreed(Collection<Map<String, String>> details, String key) {
         List<String> values = details.stream()
                 .map(card -> card.get(key))

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The config file of NVIDIA's device plugin. Flags come and go with its releases, so one that is unknown gets a note;
- * any other unknown key is an error, since a misspelt one would silently change how cards are shared.
+ * any other unknown key is an error, since a misspelt one would silently change how GPUs are shared.
  */
 final class ConfigFile {
     private static final int MAX_MPS_REPLICAS = 48;
@@ -44,8 +44,7 @@ final class ConfigFile {
         this.notes = notes;
     }
 
-    static PluginPolicy read(String text, MigStrategy otherwise, Consumer<String> notes)
-            throws InvalidFileException {
+    static PluginPolicy read(String text, MigStrategy otherwise, Consumer<String> notes) throws InvalidFileException {
         Value file = Yaml.read(text).allowOnly("version", "flags", "resources", "sharing", "imex");
         if (!file.get("version").isAbsent()) {
             file.get("version").oneOf(List.of("v1"));

@@ -13,7 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What only the labels want to know of a card. */
+/** What only the labels want to know of a GPU. */
 public final class Details {
     static final String CUDA = "cuda";
     static final String CLIQUE = "clique";
@@ -21,7 +21,7 @@ public final class Details {
 
     private Details() {}
 
-    /** Takes the ids of the card's MIG profiles with their names. */
+    /** Takes the ids of the GPU's MIG profiles with their names. */
     public static Map<String, String> read(Nvml nvml, Gpu gpu, Map<Integer, ProfileName> profiles)
             throws NvmlException {
         Map<String, String> details = new HashMap<>();

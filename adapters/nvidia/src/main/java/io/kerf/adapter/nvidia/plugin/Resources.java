@@ -24,20 +24,20 @@ final class Resources {
         Optional<String> objection = policy.naming() == MigStrategy.SINGLE ? unevenness(cards) : Optional.empty();
         return objection.isPresent()
                 ? new Lineup.Impossible(
-                        "the MIG strategy single needs all cards cut alike, but %s; use the strategy mixed"
+                        "the MIG strategy single needs all GPUs cut alike, but %s; use the strategy mixed"
                                 .formatted(objection.get()))
                 : new Lineup.Offered(
                         cards.stream().flatMap(card -> offers(card, policy)).toList());
     }
 
-    /** Why the cards cannot all go under one name. */
+    /** Why the GPUs cannot all go under one name. */
     static Optional<String> unevenness(List<PluginCard> cards) {
         if (cards.stream().noneMatch(PluginCard::partitioned)) {
             return Optional.empty();
         }
         for (PluginCard card : cards) {
             if (usable(card).findAny().isEmpty()) {
-                return Optional.of("card %s has %s"
+                return Optional.of("GPU %s has %s"
                         .formatted(card.pci().address(), card.partitioned() ? "no partitions" : "MIG off"));
             }
         }

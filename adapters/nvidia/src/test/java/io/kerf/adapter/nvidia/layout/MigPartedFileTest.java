@@ -33,7 +33,7 @@ class MigPartedFileTest {
                   mig-enabled: false
             """;
 
-    /** What the file's layout makes of two cards of this model. */
+    /** What the file's layout makes of two GPUs of this model. */
     private static List<String> shapes(String text, PciModel model) throws InvalidFileException {
         Layout layout = MigPartedFile.read(Yaml.read(text)).getLast();
         return IntStream.range(0, 2)

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
@@ -18,7 +19,6 @@ import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginCard;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.plugin.PluginPolicy.Sharing;
-import io.kerf.api.device.PciInfo;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -110,7 +110,7 @@ class NvidiaDialectTest {
 
     @Test
     void singleNeedsAllCardsCutAlike() {
-        assertThat(Resources.unevenness(List.of(WHOLE, cut(2, "1g.10gb")))).contains("card 0000:01:00.0 has MIG off");
+        assertThat(Resources.unevenness(List.of(WHOLE, cut(2, "1g.10gb")))).contains("GPU 0000:01:00.0 has MIG off");
         assertThat(Resources.lineup(List.of(cut(1, "1g.10gb", "1g.10gb+me")), exclusive(SINGLE)))
                 .isInstanceOf(Lineup.Impossible.class);
         assertThat(labels(exclusive(SINGLE), WHOLE, cut(2, "1g.10gb")))
