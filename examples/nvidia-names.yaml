@@ -1,4 +1,4 @@
-# Written for NVIDIA's device plugin. On A30s they run as they are: see docs/nvidia-names.md.
+# Written for NVIDIA's device plugin. On A30s they run as they are: see docs/use/usage.md.
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -14,7 +14,7 @@ body:
     attributes:
       label: The check's report, or the doctor's
       description: >-
-        Run `sh kerf/check NODE` from the unpacked chart, as docs/check.md shows. It runs small pods on the node's idle GPUs,
+        Run `sh kerf/check NODE` from the unpacked chart, as docs/install/install.md shows. It runs small pods on the node's idle GPUs,
         changes no setting, and prints the node's name and the GPUs' UUIDs. For the doctor's report alone, with no pod:
         `kubectl exec --namespace kerf POD -- /opt/java/bin/java @/opt/kerf/doctor.args`, where POD is the node's kerf-node.
       render: text

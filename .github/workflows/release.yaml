@@ -1,4 +1,4 @@
-# Publishes a release for a tag such as v1.2.3. docs/install.md lists the variables and the secret that it reads.
+# Publishes a release for a tag such as v1.2.3. docs/install/install.md lists the variables and the secret that it reads.
 name: Release
 
 on:

@@ -37,7 +37,7 @@ defaultClass:
   # Add MPS or TimeSlicing for shares, such as `gpu.deckhouse.io/gpu-mps-percent: 25`, and VFIO for virtual machines.
   offers: [Whole, MIG]
 
-# In DRA mode, nvidia.com/gpu and nvidia.com/mig-* work too. See docs/nvidia-names.md.
+# In DRA mode, nvidia.com/gpu and nvidia.com/mig-* work too. See docs/use/usage.md.
 vendorNames:
   enabled: true
   # They stand for the NVIDIA GPUs of this GPUClass, and for nothing while it does not exist.
@@ -49,7 +49,7 @@ podTolerations:
   - {key: gpu.deckhouse.io/gpu, operator: Exists, effect: NoSchedule}
   - {key: sku, operator: Equal, value: gpu, effect: NoSchedule}
 
-# Kerf refuses a pod that Kueue queues and might not count. See docs/queues.md before you set these.
+# Kerf refuses a pod that Kueue queues and might not count. See docs/use/queues.md before you set these.
 kueue:
   # Kueue is 0.18 or later, and has Kerf's classes in its deviceClassMappings.
   countsClaims: false
@@ -87,7 +87,7 @@ node:
     limits: {memory: 512Mi}
 
 # NVIDIA's container runtime gives a container the GPUs that its NVIDIA_VISIBLE_DEVICES names, and CUDA images name all.
-# On the nodes that Kerf manages, kerf-node sets that variable to void. See docs/nodes.md for who is exempt.
+# On the nodes that Kerf manages, kerf-node sets that variable to void. See docs/install/install.md for who is exempt.
 visibleDevices:
   guard: true
   # Their pods may take any GPU this way.
@@ -96,11 +96,11 @@ visibleDevices:
   nriSocket: /var/run/nri/nri.sock
 
 # The vendors whose GPUs Kerf serves, by name. Each adapter that is not built in runs as the DaemonSet
-# kerf-adapter-NAME, with node's placement, on the nodes that have its GPUs. docs/adapters.md lists the fields.
+# kerf-adapter-NAME, with node's placement, on the nodes that have its GPUs. docs/develop/adapters.md lists the fields.
 adapters:
   nvidia:
     pciVendorID: "10de"
-    # XIDs that withdraw no GPU, besides those that docs/health.md lists; and XIDs of that list that do after all.
+    # XIDs that withdraw no GPU, besides those that docs/operate/operations.md lists; and XIDs of that list that do after all.
     ignoredXids: []
     fatalXids: []
     # Inside kerf-node. With false it gets a container of its own, which the rest describes.
@@ -143,7 +143,7 @@ layouts:
     # Runs on the host. With kured, use [touch, /run/reboot-required].
     command: [systemctl, reboot]
 
-# Sets up containerd and the kernel on nodes with GPUs. It may restart containerd, and never reboots. See docs/nodes.md.
+# Sets up containerd and the kernel on nodes with GPUs. It may restart containerd, and never reboots. See docs/install/install.md.
 nodePreparation:
   # By the DaemonSet kerf-prepare, which follows node's placement.
   enabled: false
@@ -177,7 +177,7 @@ controller:
     requests: {cpu: 50m, memory: 256Mi}
     limits: {memory: 768Mi}
 
-# The webhooks' certificate is the controller's own, unless one of these supplies it. See docs/install.md.
+# The webhooks' certificate is the controller's own, unless one of these supplies it. See docs/install/install.md.
 webhook:
   certManager:
     enabled: false
@@ -196,7 +196,7 @@ crds:
 # A ResourceQuota that admits pods of the critical priorities to this namespace. GKE runs none without it.
 criticalPodsQuota: false
 
-# Both programs serve /metrics on port 9400. See docs/metrics.md.
+# Both programs serve /metrics on port 9400. See docs/operate/metrics.md.
 metrics:
   # When false, kerf-node reads no sensor, and nothing below is made.
   enabled: true

@@ -1,4 +1,4 @@
-# Layouts in the format of mig-parted. See docs/layouts.md.
+# Layouts in the format of mig-parted. See docs/operate/layouts.md.
 version: v1
 mig-configs:
   # The first GPU serves small models, and the second is split in two for fine-tuning.

@@ -1,7 +1,7 @@
 #include "machine/models.h"
 
 /*
- * Figures are from public listings of real cards; docs/simulator.md names the exceptions.
+ * Figures are from public listings of real cards; hack/gpusim/README.md names the exceptions.
  * A profile's columns: name, index, id, slices, instances, MiB, SMs, copy engines, decoders, JPEG engines,
  * OFA engines, placement size, number of placements.
  */

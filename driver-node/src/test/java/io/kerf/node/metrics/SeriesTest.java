@@ -198,7 +198,7 @@ class SeriesTest {
                                 scrape.series(DcgmField.of(measure).family().name()))
                         .hasSize(1));
         assertThat(scrape.values("DCGM_FI_PROF_GR_ENGINE_ACTIVE")).containsExactly(0.5);
-        assertThat(Files.readString(Path.of("../docs/metrics.md")))
+        assertThat(Files.readString(Path.of("../docs/operate/metrics.md")))
                 .contains(scrape.text()
                         .lines()
                         .filter(line -> !line.startsWith("#"))

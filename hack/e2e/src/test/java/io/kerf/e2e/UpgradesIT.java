@@ -63,7 +63,7 @@ class UpgradesIT {
         namespace.run("after", "gpu", 1);
         assertThat(namespace.listing("after").cards()).hasSize(1).doesNotContainAnyElementsOf(seen.cards());
 
-        // As docs/install.md has it.
+        // As docs/install/install.md has it.
         cluster.kubectl("delete", "pods", "--all", "--namespace", namespace.name());
         cluster.tryKubectl(newer, List.of("delete", "--cascade=foreground", "-f", "-"))
                 .succeeded();
