@@ -1,16 +1,20 @@
+# The image of all of Kerf's pods.
 image:
   # Kerf has no public registry: build the image and push it to yours.
   repository: localhost/kerf
   # Defaults to the chart's appVersion.
   tag: ""
+  # As in a container.
   pullPolicy: IfNotPresent
+  # As a pod's imagePullSecrets, such as [{name: pull}].
   pullSecrets: []
 
-# error, warn, info or debug.
+# How much Kerf logs: error, warn, info or debug.
 logLevel: info
 
-# With false, Kerf is a device plugin that serves nvidia.com/gpu and nvidia.com/mig-*, on Kubernetes 1.33 or newer.
+# The mode. See docs/install/install.md.
 dra:
+  # With false, Kerf is a device plugin that serves nvidia.com/gpu and nvidia.com/mig-*, on Kubernetes 1.33 or newer.
   enabled: true
 
 # How nodes offer their GPUs while dra.enabled is false. A change applies at once.
@@ -23,22 +27,25 @@ devicePlugin:
   groups: []
   # Config files of NVIDIA's device plugin, of which the node label nvidia.com/device-plugin.config picks one.
   config:
-    # Either a ConfigMap of yours in this namespace, or the files themselves by name.
+    # A ConfigMap of yours in this namespace that holds the files.
     name: ""
+    # The files themselves, by name, instead of that ConfigMap.
     map: {}
     # The file for a node that has neither that label nor a group.
     default: ""
     # Without that, the first of these that fits: named (the file called default), single (the only file), empty (none).
     fallbackStrategies: [named, single]
 
-# A GPUClass over all GPUs, so that `gpu.deckhouse.io/gpu: 1` works at once.
+# The GPUClass gpu, which covers all GPUs, so that `gpu.deckhouse.io/gpu: 1` works at once.
 defaultClass:
+  # Whether the chart creates it.
   enabled: true
   # Add MPS or TimeSlicing for shares, such as `gpu.deckhouse.io/gpu-mps-percent: 25`, and VFIO for virtual machines.
   offers: [Whole, MIG]
 
-# In DRA mode, nvidia.com/gpu and nvidia.com/mig-* work too. See docs/use/usage.md.
+# NVIDIA's resource names in DRA mode. See docs/use/usage.md.
 vendorNames:
+  # Whether pods can ask for nvidia.com/gpu and nvidia.com/mig-*.
   enabled: true
   # They stand for the NVIDIA GPUs of this GPUClass, and for nothing while it does not exist.
   gpuClass: gpu
@@ -58,45 +65,55 @@ kueue:
   # Its feature gate KueueDRAIntegrationExtendedResource is off, as it is by default before 0.19.
   countsSidecars: false
 
+# The DaemonSet kerf-node. Kerf's other DaemonSets follow its placement.
 node:
-  # Paths on the host. The driver's root is / on most systems, /run/nvidia/driver under the GPU Operator,
-  # and /home/kubernetes/bin/nvidia on GKE.
+  # Where the host has the GPU driver: / on most systems, /run/nvidia/driver under the GPU Operator, and
+  # /home/kubernetes/bin/nvidia on GKE.
   driverRoot: /
+  # Where the host has procfs.
   procRoot: /proc
+  # Where the host has sysfs.
   sysRoot: /sys
+  # The kubelet's root directory on the host.
   kubeletDir: /var/lib/kubelet
-  # The kubelet uses this path whatever its own folder is.
+  # The directory of device plugins' sockets. The kubelet uses this path whatever its root directory is.
   devicePluginDir: /var/lib/kubelet/device-plugins
+  # Where Kerf writes CDI specs on the host. The container runtime must read it.
   cdiDir: /var/run/cdi
   # GPUs that Kerf neither offers, changes nor watches: UUIDs, or PCI addresses, which apply on every node.
   # For example [GPU-0d1e2f3a-4b5c-6d7e-8f90-a1b2c3d4e5f6, "0000:8f:00.0"]. Quote addresses.
   excludeCards: []
+  # As in a pod.
   priorityClassName: system-node-critical
+  # As in a pod.
   nodeSelector:
     kubernetes.io/os: linux
+  # As in a pod.
   affinity: {}
-  # The taints that clouds and clusters put on GPU nodes.
+  # As in a pod. The defaults are the taints that clouds and clusters put on GPU nodes.
   tolerations:
     - {key: nvidia.com/gpu, operator: Exists}
     - {key: gpu.deckhouse.io/gpu, operator: Exists}
     - {key: sku, operator: Equal, value: gpu}
     - {key: dedicated, operator: Exists}
     - {key: dedicated.deckhouse.io, operator: Exists}
+  # As in a container. A memory limit below 176Mi is refused.
   resources:
     requests: {cpu: 30m, memory: 176Mi}
     limits: {memory: 512Mi}
 
-# NVIDIA's container runtime gives a container the GPUs that its NVIDIA_VISIBLE_DEVICES names, and CUDA images name all.
-# On the nodes that Kerf manages, kerf-node sets that variable to void. See docs/install/install.md for who is exempt.
+# NVIDIA's container runtime gives a container the GPUs that its NVIDIA_VISIBLE_DEVICES names, and CUDA images name all. See
+# docs/install/install.md.
 visibleDevices:
+  # Whether kerf-node sets that variable to void on the nodes that it manages.
   guard: true
-  # Their pods may take any GPU this way.
+  # Namespaces whose pods keep the variable, and so may take any GPU.
   exemptNamespaces: []
-  # On the host. Where NVIDIA's runtime is in use and this does not answer, the GPUs are withheld.
+  # The runtime's NRI socket on the host. Where NVIDIA's runtime is in use and this does not answer, the GPUs are withheld.
   nriSocket: /var/run/nri/nri.sock
 
-# The vendors whose GPUs Kerf serves, by name. Each adapter that is not built in runs as the DaemonSet
-# kerf-adapter-NAME, with node's placement, on the nodes that have its GPUs. docs/develop/adapters.md lists the fields.
+# The vendors whose GPUs Kerf serves, by name. Each adapter that is not built in runs as the DaemonSet kerf-adapter-NAME, on
+# the nodes that have its GPUs. See docs/develop/adapters.md.
 adapters:
   nvidia:
     pciVendorID: "10de"
@@ -120,75 +137,97 @@ adapters:
       requests: {cpu: 10m, memory: 96Mi}
       limits: {memory: 384Mi}
 
-# The DaemonSet kerf-mps, which runs the MPS daemons. It follows node's placement, on nodes with NVIDIA GPUs.
-# An upgrade leaves its pods alone, since replacing one ends the MPS work on its node: delete each when that suits you.
+# The DaemonSet kerf-mps, which runs the MPS daemons on nodes with NVIDIA GPUs. After an upgrade, each of its pods is
+# replaced once its node has no MPS share.
 mps:
+  # With false, no class or group may offer MPS.
   enabled: true
-  # On the host. It should be emptied by a reboot, and short: the paths of sockets begin with it.
+  # The daemons' directory on the host. It should be emptied by a reboot, and short: the paths of sockets begin with it.
   directory: /run/kerf/mps
-  # No memory limit, because the MPS servers count against it, and they grow with their clients.
+  # As in a container. There is no memory limit, because the MPS servers count against it and grow with their clients. One
+  # below 64Mi is refused.
   resources:
     requests: {cpu: 10m, memory: 64Mi}
 
-# MIG layouts by the node label nvidia.com/mig.config. Turn them off where NVIDIA's MIG manager still runs.
+# MIG layouts by the node label nvidia.com/mig.config. See docs/operate/layouts.md.
 layouts:
+  # Turn this off where NVIDIA's MIG manager still runs.
   enabled: true
   # A ConfigMap in this namespace with your own mig-parted file. It need not exist.
   configMap: custom-mig-config
   # How long the pods of a GPU that changes have to leave, before the layout fails.
   drainTimeoutSeconds: 600
-  # For GPUs whose MIG mode changes only at a boot, as an A100's in a cloud. The node's other pods are not drained.
+  # For GPUs whose MIG mode changes only at a boot, as an A100's in a cloud.
   reboot:
+    # Whether Kerf reboots such a node. Its other pods are not drained.
     enabled: false
-    # Runs on the host. With kured, use [touch, /run/reboot-required].
+    # Runs in the host's root. The default needs systemd and D-Bus. With kured, use [touch, /run/reboot-required].
     command: [systemctl, reboot]
 
 # Sets up containerd and the kernel on nodes with GPUs. It may restart containerd, and never reboots. See docs/install/install.md.
 nodePreparation:
-  # By the DaemonSet kerf-prepare, which follows node's placement.
+  # Whether the DaemonSet kerf-prepare does this.
   enabled: false
-  # By a NodeGroupConfiguration instead, wherever the cluster has that resource, whatever the above says.
+  # Where the cluster has NodeGroupConfigurations, one of those does it instead.
   deckhouse:
+    # Whether the chart ships that, whatever nodePreparation.enabled says.
     enabled: true
+    # The NodeGroups that it applies to.
     nodeGroups: ["*"]
+  # Turns on CDI, and NRI where NVIDIA's runtime is in use.
   containerd:
+    # With false, containerd is left alone.
     enabled: true
+    # Set this if containerd is started with another --config, which the script cannot tell.
     config: /etc/containerd/config.toml
-    # Runs on the host.
+    # Restarts containerd. It runs on the host.
     restartCommand: [systemctl, restart, containerd]
-    # How long containerd has to come back, before its old config does.
+    # How long that command may take, and again how long containerd has to come back, before its old config does.
     timeoutSeconds: 120
+  # Set at once, and in /etc/sysctl.d/99-zz-kerf.conf. One that the kernel lacks is skipped, and null drops a default.
   kernelParameters:
     # At 2, NVIDIA's container runtime cannot load its device filter.
     net.core.bpf_jit_harden: 1
-  # The VFIO modules, and the boot arguments that turn the IOMMU on.
+  # Loads vfio-pci and vfio_iommu_type1, now and at each boot, and adds the boot arguments that turn an Intel IOMMU on.
   passthrough: false
 
+# The Deployment kerf-controller.
 controller:
+  # Every replica serves the webhooks, and the leader does the rest.
   replicas: 2
+  # As in a pod.
   priorityClassName: system-cluster-critical
+  # As in a pod.
   nodeSelector:
     kubernetes.io/os: linux
+  # As in a pod.
   affinity: {}
+  # As in a pod.
   tolerations:
     - {key: node-role.kubernetes.io/control-plane, operator: Exists}
     - {key: nvidia.com/gpu, operator: Exists}
+  # As in a container. The default request suits some 100 nodes; for 1,000, request 448Mi. A memory limit below 192Mi is
+  # refused.
   resources:
     requests: {cpu: 50m, memory: 256Mi}
     limits: {memory: 768Mi}
 
 # The webhooks' certificate is the controller's own, unless one of these supplies it. See docs/install/install.md.
 webhook:
+  # A certificate from cert-manager, in the Secret kerf-webhook-tls.
   certManager:
+    # Whether the chart asks for one.
     enabled: false
     # Such as {kind: ClusterIssuer, name: corporate}. By default the chart makes an issuer.
     issuerRef: {}
-  # A TLS Secret of yours in this namespace, for kerf-webhook.NAMESPACE.svc, and the PEM of the authority that signed it.
+  # A TLS Secret of yours in this namespace, for kerf-webhook.NAMESPACE.svc.
   secretName: ""
+  # The PEM of the authority that signed that certificate.
   caBundle: ""
-  # For every webhook configuration.
+  # For every webhook configuration. A key with "inject" in it names a CA injector, which then supplies the caBundle.
   annotations: {}
 
+# Helm itself never upgrades CRDs.
 crds:
   # A hook of `helm upgrade` applies the chart's CRDs when they differ from the cluster's.
   upgrade: true
@@ -198,22 +237,31 @@ criticalPodsQuota: false
 
 # Both programs serve /metrics on port 9400. See docs/operate/metrics.md.
 metrics:
-  # When false, kerf-node reads no sensor, and nothing below is made.
+  # When false, kerf-node reads no sensor and opens no port, and the chart makes no PodMonitor, alert or dashboard.
   enabled: true
   # For the PodMonitors and the PrometheusRule: whatever your Prometheus selects, such as {release: kube-prometheus-stack}.
   labels: {}
-  # These two are made only where the Prometheus Operator's CRDs exist.
+  # A PodMonitor for each program, where the cluster has that CRD.
   podMonitors:
+    # Whether the chart makes them.
     enabled: true
+    # The time between scrapes.
     interval: 30s
+    # For kerf-node's series.
     metricRelabelings: []
+  # A PrometheusRule, where the cluster has that CRD.
   alerts:
+    # Whether the chart makes it.
     enabled: true
-    # Such as [KerfGPUIdle].
+    # Alerts to leave out, such as [KerfGPUIdle].
     disabled: []
-  # A ConfigMap for Grafana's sidecar, by default in the release's namespace.
+  # A ConfigMap of dashboards, for Grafana's sidecar.
   dashboards:
+    # Whether the chart makes it.
     enabled: true
+    # Defaults to the release's.
     namespace: ""
+    # The labels that the sidecar selects.
     labels: {grafana_dashboard: "1"}
+    # For the ConfigMap, such as the one that names Grafana's folder.
     annotations: {}

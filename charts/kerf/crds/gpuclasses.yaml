@@ -35,8 +35,8 @@ spec:
             metadata: {type: object}
             spec:
               description: >-
-                Every field is optional. A class that sets deviceType, nvidia.mig.profile or sharing offers that one
-                thing under its own name; any other is a pool, which offers a name for each thing in offers.
+                Every field is optional. A class that sets deviceType, nvidia.mig.profile or sharing has one resource,
+                under its own name. Any other has a resource for each kind of device in offers.
               type: object
               properties:
                 vendor:
@@ -49,19 +49,22 @@ spec:
                   x-kubernetes-map-type: atomic
                   properties:
                     matchLabels:
+                      description: Labels that must have these values.
                       type: object
                       maxProperties: 64
                       additionalProperties: {type: string, maxLength: 63}
                     matchExpressions:
+                      description: Requirements that must all hold.
                       type: array
                       maxItems: 64
                       items:
                         type: object
                         required: [key, operator]
                         properties:
-                          key: {type: string, maxLength: 317}
-                          operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist]}
+                          key: {type: string, maxLength: 317, description: A label.}
+                          operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist], description: How the label relates to the values.}
                           values:
+                            description: For In and NotIn.
                             type: array
                             maxItems: 1024
                             items: {type: string, maxLength: 63}
@@ -72,68 +75,74 @@ spec:
                   maxItems: 1024
                   items: {type: string, maxLength: 253}
                 requirements:
+                  description: Only the devices that meet these.
                   type: object
                   properties:
                     minMemory:
                       description: >-
-                        The least memory of a GPU; in a class of partitions, of the partition; and with sharing, of the
-                        share. It is compared with the real size, which is a little below the nominal one: an H100 80GB
-                        has 81559Mi.
+                        The least memory of a GPU; in a class of MIG devices, of the MIG device; and with sharing, of
+                        the share. It is compared with the real size, which is a little below the nominal one: an H100
+                        80GB has 81559Mi.
                       x-kubernetes-int-or-string: true
                       maxLength: 64
                     minComputeCapability:
-                      description: A version in quotes, such as "9.0".
+                      description: The lowest compute capability, in quotes, such as "9.0".
                       type: string
                       maxLength: 7
                 offers:
                   description: >-
-                    What a pool offers; the default is Whole and MIG. MPS and TimeSlicing offer a percent of a GPU and,
-                    beside MIG, of a partition. VFIO passes whole GPUs to virtual machines: beside Whole for claims that
-                    have a VfioDeviceConfig, and otherwise for all.
+                    The kinds of device that a multi-resource class offers; the default is Whole and MIG. MPS and
+                    TimeSlicing offer a percent of a GPU and, beside MIG, of a MIG device. VFIO passes whole GPUs to
+                    virtual machines: beside Whole for claims that have a VfioDeviceConfig, and otherwise for all.
                   type: array
                   minItems: 1
                   x-kubernetes-list-type: set
                   items: {type: string, enum: [Whole, MIG, MPS, TimeSlicing, VFIO]}
                 deviceType:
                   description: >-
-                    Physical for whole GPUs. MIG for partitions: of the profile if one is given, and otherwise the
+                    Physical for whole GPUs. MIG for MIG devices: of the profile if one is given, and otherwise the
                     smallest free one with minMemory.
                   type: string
                   enum: [Physical, MIG, physical, mig]
                 nvidia:
+                  description: What is particular to NVIDIA's GPUs.
                   type: object
                   properties:
                     mig:
+                      description: Makes the quantity 1 mean one MIG device.
                       type: object
                       required: [profile]
                       properties:
                         profile:
-                          description: Such as 1g.10gb, in any letter case.
+                          description: Its profile, such as 1g.10gb, in any letter case.
                           type: string
                           maxLength: 32
                 sharing:
-                  description: Makes the quantity 1 mean one share of the GPU or partition.
+                  description: Makes the quantity 1 mean one share of the GPU or MIG device.
                   type: object
                   required: [strategy]
                   properties:
-                    strategy: {type: string, enum: [Exclusive, TimeSlicing, MPS]}
+                    strategy: {type: string, enum: [Exclusive, TimeSlicing, MPS], description: How pods share the device.}
                     percent:
                       description: The size of a share. The default is mps.defaultActiveThreadPercentage, or else 25.
                       type: integer
                       minimum: 1
                       maximum: 100
                     timeSlicing:
+                      description: For the strategy TimeSlicing.
                       type: object
                       properties:
-                        interval: {type: string, enum: [Default, Short, Medium, Long]}
+                        interval: {type: string, enum: [Default, Short, Medium, Long], description: The length of a time slice. For whole GPUs only.}
                     mps:
+                      description: For the strategy MPS.
                       type: object
                       properties:
-                        defaultActiveThreadPercentage: {type: integer, minimum: 1, maximum: 100}
+                        defaultActiveThreadPercentage: {type: integer, minimum: 1, maximum: 100, description: 'A cap on threads, if it is below percent.'}
             status:
+              description: Written by kerf-controller.
               type: object
               properties:
-                observedGeneration: {type: integer, format: int64}
+                observedGeneration: {type: integer, format: int64, description: The generation that this status describes.}
                 cards:
                   description: How many GPUs the class covers.
                   type: integer
@@ -144,8 +153,8 @@ spec:
                     type: object
                     required: [name, deviceClassName]
                     properties:
-                      name: {type: string, description: For a container's limits.}
-                      deviceClassName: {type: string, description: For a claim.}
+                      name: {type: string, description: "The resource name, for a container's limits."}
+                      deviceClassName: {type: string, description: 'The DeviceClass, for a claim.'}
                       capacity:
                         description: How much of it the GPUs in service could give if idle, in the unit of a limit.
                         type: integer
@@ -160,7 +169,9 @@ spec:
                   description: The first twelve names and how much of each is free, for people to read.
                   type: string
                 conditions:
-                  description: Ready, and FeaturesAvailable, which names any feature gate that is missing.
+                  description: >-
+                    Ready; FeaturesAvailable, which names any feature gate that is missing; and VendorNames, on the
+                    class that serves NVIDIA's resource names.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]
@@ -168,8 +179,8 @@ spec:
                     type: object
                     required: [type, status, reason, lastTransitionTime]
                     properties:
-                      type: {type: string}
-                      status: {type: string, enum: ["True", "False", Unknown]}
-                      reason: {type: string}
-                      message: {type: string}
-                      lastTransitionTime: {type: string, format: date-time}
+                      type: {type: string, description: Which condition this is.}
+                      status: {type: string, enum: ["True", "False", Unknown], description: Whether it holds.}
+                      reason: {type: string, description: 'The cause, for programs.'}
+                      message: {type: string, description: 'The cause, for people.'}
+                      lastTransitionTime: {type: string, format: date-time, description: When its status last changed.}
