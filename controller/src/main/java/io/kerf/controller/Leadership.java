@@ -8,7 +8,7 @@ import io.fabric8.kubernetes.client.extended.leaderelection.LeaderElectionConfig
 import io.fabric8.kubernetes.client.extended.leaderelection.LeaderElector;
 import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaderElectionRecord;
 import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaseLock;
-import io.kerf.controller.cluster.Clients;
+import io.kerf.kube.runtime.Clients;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletableFuture;

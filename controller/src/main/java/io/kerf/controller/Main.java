@@ -6,32 +6,32 @@ import io.kerf.controller.admission.Admissions;
 import io.kerf.controller.admission.ClaimReconciler;
 import io.kerf.controller.admission.TemplateReconciler;
 import io.kerf.controller.admission.Tolerations;
-import io.kerf.controller.cluster.Claims;
-import io.kerf.controller.cluster.Clients;
-import io.kerf.controller.cluster.ClusterNodes;
-import io.kerf.controller.cluster.FeatureProbe;
-import io.kerf.controller.cluster.Features;
-import io.kerf.controller.cluster.Fleet;
-import io.kerf.controller.cluster.Live;
-import io.kerf.controller.cluster.PendingPods;
-import io.kerf.controller.cluster.WorkQueue;
-import io.kerf.controller.drain.Drainer;
-import io.kerf.controller.explain.Explanations;
+import io.kerf.controller.cache.ClaimCache;
+import io.kerf.controller.cache.GpuCache;
+import io.kerf.controller.cache.Live;
+import io.kerf.controller.cache.NodeCache;
+import io.kerf.controller.cache.PendingPods;
+import io.kerf.controller.capacity.CapacityCache;
+import io.kerf.controller.claims.DeviceStatusReconciler;
+import io.kerf.controller.claims.FinishedPodReconciler;
+import io.kerf.controller.eviction.ConflictReconciler;
+import io.kerf.controller.eviction.DrainReconciler;
 import io.kerf.controller.gpuclass.Catalogs;
 import io.kerf.controller.gpuclass.ClassReconciler;
-import io.kerf.controller.identify.DeviceStatuses;
-import io.kerf.controller.install.DefaultClass;
+import io.kerf.controller.gpuclass.DefaultClass;
+import io.kerf.controller.hooks.DraObjects;
 import io.kerf.controller.metrics.ControllerMetrics;
-import io.kerf.controller.publish.SlicePublisher;
-import io.kerf.controller.reclaim.FinishedPods;
+import io.kerf.controller.pending.PendingPodReconciler;
 import io.kerf.controller.replicas.ReplicaPolicyWriter;
-import io.kerf.controller.share.Evictor;
-import io.kerf.controller.stock.Stock;
-import io.kerf.controller.uninstall.DraObjects;
+import io.kerf.controller.scheduler.FeatureProbe;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.slices.SlicePublisher;
 import io.kerf.controller.webhook.Certificates;
 import io.kerf.controller.webhook.Identity;
 import io.kerf.controller.webhook.SuppliedCertificate;
 import io.kerf.controller.webhook.WebhookServer;
+import io.kerf.kube.runtime.Clients;
+import io.kerf.kube.runtime.WorkQueue;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.security.GeneralSecurityException;
@@ -124,7 +124,7 @@ public final class Main implements Callable<Integer> {
         var probes = new WorkQueue("features", 1, _ -> features.set(probe.probe()));
         probes.addEvery(PROBE, Duration.ofMinutes(1));
 
-        var fleet = new Fleet(client);
+        var fleet = new GpuCache(client);
         fleet.start();
         var catalogs = new Catalogs(client, fleet, features, vendor.names());
         catalogs.start();
@@ -142,10 +142,10 @@ public final class Main implements Callable<Integer> {
     }
 
     private int drainOnly(KubernetesClient client) throws IOException, InterruptedException {
-        var fleet = new Fleet(client);
+        var fleet = new GpuCache(client);
         fleet.start();
         return serve(client, () -> {}, () -> {
-            new Drainer(client, fleet).start();
+            new DrainReconciler(client, fleet).start();
             new ReplicaPolicyWriter(client).start();
             new WorkQueue("retreat", 1, _ -> DraObjects.delete(client)).add("what DRA mode left");
         });
@@ -175,26 +175,30 @@ public final class Main implements Callable<Integer> {
     }
 
     private void lead(
-            KubernetesClient client, Fleet fleet, Catalogs catalogs, Live<Features> features, Runnable probeFeatures) {
+            KubernetesClient client,
+            GpuCache fleet,
+            Catalogs catalogs,
+            Live<Features> features,
+            Runnable probeFeatures) {
         DefaultClass.apply(client, defaultOffers);
-        var claims = new Claims(client);
+        var claims = new ClaimCache(client);
         claims.start();
-        new Evictor(client, fleet, claims, features).start();
-        new Drainer(client, fleet).start();
-        new FinishedPods(client, fleet, claims, features).start();
-        new DeviceStatuses(client, fleet, claims).start();
+        new ConflictReconciler(client, fleet, claims, features).start();
+        new DrainReconciler(client, fleet).start();
+        new FinishedPodReconciler(client, fleet, claims, features).start();
+        new DeviceStatusReconciler(client, fleet, claims).start();
         var publisher = new SlicePublisher(client, namespace, fleet, claims, catalogs.current(), probeFeatures);
         publisher.start();
-        var nodes = new ClusterNodes(client);
+        var nodes = new NodeCache(client);
         nodes.start();
-        var stock = new Stock(fleet, claims, catalogs.current(), publisher.plugins(), nodes);
+        var stock = new CapacityCache(fleet, claims, catalogs.current(), publisher.plugins(), nodes);
         stock.start();
         new ClassReconciler(client, catalogs, stock.totals()).start();
         var pods = new PendingPods(client);
         pods.start();
         new TemplateReconciler(client, pods, catalogs.current()).start();
         new ClaimReconciler(client, pods, claims, catalogs.current()).start();
-        var explanations = new Explanations(client, claims, catalogs, stock, nodes, pods);
+        var explanations = new PendingPodReconciler(client, claims, catalogs, stock, nodes, pods);
         metrics.reportFleet(catalogs.current()::get, stock::nodes, explanations::waitingByReason);
         explanations.start();
     }

@@ -6,8 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.kerf.controller.cluster.Informers;
-import io.kerf.controller.cluster.WorkQueue;
+import io.kerf.kube.runtime.Informers;
+import io.kerf.kube.runtime.WorkQueue;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;

@@ -10,7 +10,6 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.server.mock.KubernetesCrudDispatcher;
 import io.fabric8.mockwebserver.http.MockResponse;
 import io.fabric8.mockwebserver.http.RecordedRequest;
-import io.kerf.controller.cluster.MockServers;
 import io.kerf.mockapi.MockApiServer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

@@ -4,12 +4,12 @@ import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.cluster.Claim;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.capacity.Amounts;
+import io.kerf.controller.capacity.NodeAvailability;
+import io.kerf.controller.capacity.Taken;
 import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.stock.Amounts;
-import io.kerf.controller.stock.NodeStock;
-import io.kerf.controller.stock.Taken;
+import io.kerf.controller.snapshot.Gpu;
+import io.kerf.kube.resource.Claim;
 import java.util.List;
 import java.util.Map;
 
@@ -25,8 +25,8 @@ public final class Stocks {
         return new Taken(new DeviceName(device, Strategy.MPS), new Amounts(percent, 0, 1));
     }
 
-    public static NodeStock stock(List<Gpu> cards, Catalog catalog, Taken... taken) {
-        return NodeStock.of(cards.getFirst().node(), cards, Map.of(), List.of(taken), catalog);
+    public static NodeAvailability stock(List<Gpu> cards, Catalog catalog, Taken... taken) {
+        return NodeAvailability.of(cards.getFirst().node(), cards, Map.of(), List.of(taken), catalog);
     }
 
     public static Claim claim(String yaml) {

@@ -1,12 +1,12 @@
 package io.kerf.doctor;
 
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
-import io.kerf.controller.cluster.Features;
-import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogPlanner;
 import io.kerf.controller.gpuclass.Outcome;
 import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.kube.v1alpha1.GPUClassSpec;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.kerf.doctor;
 
-import io.kerf.controller.cluster.Features;
-import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.Features.Gate;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;

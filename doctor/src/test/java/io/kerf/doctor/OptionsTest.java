@@ -3,9 +3,9 @@ package io.kerf.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import io.kerf.controller.cluster.Features;
-import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.Features.Gate;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

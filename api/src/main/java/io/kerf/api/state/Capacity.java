@@ -1,5 +1,8 @@
 package io.kerf.api.state;
 
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Strategy;
+
 /** What a device has to give, or a part of that. An amount of zero is not asked for, and always fits. */
 public record Capacity(long percent, long memoryMiB, long mpsClients) {
     public static final int WHOLE_PERCENT = 100;
@@ -14,6 +17,11 @@ public record Capacity(long percent, long memoryMiB, long mpsClients) {
 
     public Capacity withPercent(long other) {
         return new Capacity(other, memoryMiB, mpsClients);
+    }
+
+    /** What a request for this much takes of the device: only MPS counts clients. */
+    public Capacity takenOf(DeviceName device) {
+        return mpsClients == 0 || device.strategy() == Strategy.MPS ? this : new Capacity(percent, memoryMiB, 0);
     }
 
     /** How many parts of that size there is room for. */

@@ -8,7 +8,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.Names;
 import io.kerf.controller.admission.PodAdmission.Decision;
-import io.kerf.controller.cluster.Fleet;
+import io.kerf.controller.cache.GpuCache;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Catalogs;
 import io.kerf.controller.gpuclass.VendorNames;
@@ -33,7 +33,7 @@ public final class Admissions {
     private final StoredTemplates templates;
     private final GpuNodes nodes;
 
-    public Admissions(KubernetesClient client, Fleet fleet, Catalogs catalogs, Tolerations tolerations) {
+    public Admissions(KubernetesClient client, GpuCache fleet, Catalogs catalogs, Tolerations tolerations) {
         this.client = client;
         this.catalogs = catalogs;
         this.tolerations = tolerations;

@@ -1,9 +1,9 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.cluster.Features;
-import io.kerf.controller.cluster.Features.Gate;
 import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
 import io.kerf.controller.gpuclass.NodeCapacity;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.Features.Gate;
 import java.util.List;
 
 /** What there is to say about a number of devices, whether a pod or a claim asks for them. */

@@ -6,11 +6,11 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.kerf.controller.cluster.Claims;
-import io.kerf.controller.cluster.Live;
-import io.kerf.controller.cluster.PendingPods;
-import io.kerf.controller.cluster.WorkQueue;
+import io.kerf.controller.cache.ClaimCache;
+import io.kerf.controller.cache.Live;
+import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
 import java.util.Optional;
 import org.slf4j.Logger;
@@ -31,11 +31,11 @@ public final class ClaimReconciler implements AutoCloseable {
 
     private final KubernetesClient client;
     private final PendingPods pods;
-    private final Claims claims;
+    private final ClaimCache claims;
     private final Live<Catalog> catalog;
     private final WorkQueue queue = new WorkQueue("claims", 1, this::reconcile);
 
-    public ClaimReconciler(KubernetesClient client, PendingPods pods, Claims claims, Live<Catalog> catalog) {
+    public ClaimReconciler(KubernetesClient client, PendingPods pods, ClaimCache claims, Live<Catalog> catalog) {
         this.client = client;
         this.pods = pods;
         this.claims = claims;

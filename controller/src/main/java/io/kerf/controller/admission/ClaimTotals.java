@@ -1,7 +1,7 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.cluster.Features;
 import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.scheduler.Features;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -4,20 +4,20 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.kerf.controller.cluster.Fleet;
-import io.kerf.controller.cluster.Informers;
+import io.kerf.controller.cache.GpuCache;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.kube.runtime.Informers;
 import java.util.List;
 import java.util.Set;
 
 /** Watches which nodes serve the vendor's names by a device plugin, and which are left to Kerf. */
 final class GpuNodes {
-    private final Fleet fleet;
+    private final GpuCache fleet;
     private final VendorNames names;
     private final SharedIndexInformer<Node> informer;
 
-    GpuNodes(KubernetesClient client, Fleet fleet, VendorNames names) {
+    GpuNodes(KubernetesClient client, GpuCache fleet, VendorNames names) {
         this.fleet = fleet;
         this.names = names;
         informer = Informers.of(client.nodes(), this::reduce);

@@ -1,7 +1,8 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.cluster.Features;
 import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.SchedulerQuirk;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +23,8 @@ record PluginQuota(Features features, List<Quota> quotas, Supplier<List<JsonNode
                 .filter(quota -> !quota.isScoped() && quota.hard().containsKey(key))
                 .toList();
         // From 1.35, the key on the resource counts its claims too.
-        if (limiting.isEmpty() || (features.minor() >= 35 && offer.isNative(features))) {
+        if (limiting.isEmpty()
+                || (!features.has(SchedulerQuirk.RESOURCE_QUOTA_IGNORES_CLAIMS) && offer.isNative(features))) {
             return Optional.empty();
         }
         long claimed = claims.get().stream()

@@ -8,8 +8,8 @@ import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingAdmiss
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingAdmissionPolicySpec;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.kerf.controller.cluster.Informers;
-import io.kerf.controller.cluster.WorkQueue;
+import io.kerf.kube.runtime.Informers;
+import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

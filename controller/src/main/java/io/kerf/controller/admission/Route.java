@@ -3,9 +3,9 @@ package io.kerf.controller.admission;
 import static java.util.Objects.requireNonNullElse;
 
 import io.kerf.controller.admission.Search.Form;
-import io.kerf.controller.cluster.Features;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.gpuclass.Shape;
+import io.kerf.controller.scheduler.Features;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;

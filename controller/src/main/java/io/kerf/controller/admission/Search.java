@@ -1,8 +1,9 @@
 package io.kerf.controller.admission;
 
-import io.kerf.controller.cluster.Features;
 import io.kerf.controller.gpuclass.NodeCapacity;
 import io.kerf.controller.gpuclass.Shape;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.SchedulerQuirk;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -52,7 +53,7 @@ record Search(int count, NodeCapacity node, Form form) {
             if (shared) {
                 return SHARES;
             }
-            return features.minor() >= 36 && requests == 1 ? UNORDERED_COUNT : COUNT;
+            return !features.has(SchedulerQuirk.TRIES_EVERY_ORDER) && requests == 1 ? UNORDERED_COUNT : COUNT;
         }
     }
 

@@ -2,10 +2,10 @@ package io.kerf.controller.admission;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.kerf.controller.cluster.Live;
-import io.kerf.controller.cluster.PendingPods;
-import io.kerf.controller.cluster.WorkQueue;
+import io.kerf.controller.cache.Live;
+import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

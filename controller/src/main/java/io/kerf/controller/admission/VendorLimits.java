@@ -2,6 +2,7 @@ package io.kerf.controller.admission;
 
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.scheduler.SchedulerQuirk;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -54,7 +55,7 @@ record VendorLimits(Catalog catalog, List<Demand> demands, boolean unknown, bool
     }
 
     static boolean schedulerLends(Catalog catalog) {
-        return catalog.features().minor() >= 35;
+        return !catalog.features().has(SchedulerQuirk.INIT_DEVICES_NOT_REUSED);
     }
 
     double visits() {

@@ -2,10 +2,10 @@ package io.kerf.controller.admission;
 
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.PodSpec;
-import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.explain.Reach;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.scheduler.NodeConstraints;
+import io.kerf.controller.snapshot.Gpu;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -44,7 +44,7 @@ record VendorRoute(Catalog catalog, List<Node> pluginNodes, List<Node> kerfNodes
                 || spec.getSchedulingGates().stream().anyMatch(gate -> KUEUE_GATE.equals(gate.getName()))) {
             return false;
         }
-        Reach reach = Reach.of(spec, Set.of());
+        NodeConstraints reach = NodeConstraints.of(spec, Set.of());
         return pluginNodes.stream().noneMatch(reach::includes)
                 && kerfNodes.stream()
                         .filter(reach::includes)
@@ -54,7 +54,7 @@ record VendorRoute(Catalog catalog, List<Node> pluginNodes, List<Node> kerfNodes
 
     /** As one does that selects a device plugin's pool, even while that is scaled to zero. */
     boolean avoidsKerf(PodSpec spec) {
-        return !kerfNodes.isEmpty() && kerfNodes.stream().noneMatch(Reach.of(spec, Set.of())::includes);
+        return !kerfNodes.isEmpty() && kerfNodes.stream().noneMatch(NodeConstraints.of(spec, Set.of())::includes);
     }
 
     private int capacity(GpuResource offer, Node node) {

@@ -3,11 +3,11 @@ package io.kerf.controller.gpuclass;
 import static java.util.Objects.requireNonNullElse;
 
 import io.kerf.api.DnsNames;
-import io.kerf.controller.cluster.Features;
-import io.kerf.controller.cluster.Features.Gate;
-import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.gpuclass.Outcome.Problem;
 import io.kerf.controller.gpuclass.Outcome.Reason;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.Features.Gate;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -3,12 +3,12 @@ package io.kerf.controller.gpuclass;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import io.kerf.controller.cluster.Features;
-import io.kerf.controller.cluster.Fleet;
-import io.kerf.controller.cluster.Gpu;
-import io.kerf.controller.cluster.Informers;
-import io.kerf.controller.cluster.Live;
-import io.kerf.controller.cluster.WorkQueue;
+import io.kerf.controller.cache.GpuCache;
+import io.kerf.controller.cache.Live;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.snapshot.Gpu;
+import io.kerf.kube.runtime.Informers;
+import io.kerf.kube.runtime.WorkQueue;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,7 +30,7 @@ public final class Catalogs {
     private static final Duration REST_PER_CARD = Duration.ofNanos(250_000);
 
     private final KubernetesClient client;
-    private final Fleet fleet;
+    private final GpuCache fleet;
     private final Live<Features> features;
     private final VendorNames vendorNames;
     private final SharedIndexInformer<GPUClass> classes;
@@ -38,7 +38,7 @@ public final class Catalogs {
     private final Live<Catalog> catalog;
     private volatile int plannedCards;
 
-    public Catalogs(KubernetesClient client, Fleet fleet, Live<Features> features, VendorNames vendorNames) {
+    public Catalogs(KubernetesClient client, GpuCache fleet, Live<Features> features, VendorNames vendorNames) {
         this.client = client;
         this.fleet = fleet;
         this.features = features;

@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClassBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClassSpecBuilder;
 import io.kerf.api.Names;
-import io.kerf.controller.cluster.Features;
+import io.kerf.controller.scheduler.Features;
 import io.kerf.kube.config.VfioOffer;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.ArrayList;

@@ -2,8 +2,8 @@ package io.kerf.controller.gpuclass;
 
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.Geometry;
-import io.kerf.controller.cluster.Features;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.snapshot.Gpu;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

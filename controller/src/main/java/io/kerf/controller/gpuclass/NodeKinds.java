@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.Slot;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.snapshot.Gpu;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.kerf.controller.gpuclass;
 
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.snapshot.Gpu;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;

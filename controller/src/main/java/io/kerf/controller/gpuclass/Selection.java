@@ -1,8 +1,8 @@
 package io.kerf.controller.gpuclass;
 
 import io.kerf.api.DnsNames;
-import io.kerf.controller.cluster.ComputeCapability;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.snapshot.ComputeCapability;
+import io.kerf.controller.snapshot.Gpu;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

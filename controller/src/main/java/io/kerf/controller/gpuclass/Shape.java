@@ -3,7 +3,7 @@ package io.kerf.controller.gpuclass;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.snapshot.Gpu;
 
 /** The piece of a GPU that a name stands for. */
 public sealed interface Shape {

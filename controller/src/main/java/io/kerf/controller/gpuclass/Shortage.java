@@ -2,11 +2,11 @@ package io.kerf.controller.gpuclass;
 
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.cluster.Features;
-import io.kerf.controller.cluster.Features.Gate;
-import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.gpuclass.Outcome.Problem;
 import io.kerf.controller.gpuclass.Outcome.Reason;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.Features.Gate;
+import io.kerf.controller.snapshot.Gpu;
 import java.util.List;
 import java.util.Optional;
 

@@ -1,12 +1,12 @@
 package io.kerf.controller.metrics;
 
-import io.kerf.controller.cluster.WorkQueue;
-import io.kerf.controller.explain.Reason;
+import io.kerf.controller.capacity.GpuAvailability;
+import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Count;
 import io.kerf.controller.gpuclass.GpuResource;
-import io.kerf.controller.stock.CardStock;
-import io.kerf.controller.stock.NodeStock;
+import io.kerf.controller.pending.PendingReason;
+import io.kerf.kube.runtime.WorkQueue;
 import io.prometheus.metrics.core.metrics.CounterWithCallback;
 import io.prometheus.metrics.core.metrics.Gauge;
 import io.prometheus.metrics.core.metrics.GaugeWithCallback;
@@ -61,7 +61,9 @@ public final class ControllerMetrics {
 
     /** For the leader alone, so that a sum over the replicas counts nothing twice. */
     public void reportFleet(
-            Supplier<Catalog> catalog, Supplier<List<NodeStock>> stock, Supplier<Map<Reason, Long>> waiting) {
+            Supplier<Catalog> catalog,
+            Supplier<List<NodeAvailability>> stock,
+            Supplier<Map<PendingReason, Long>> waiting) {
         classGauge(
                 "kerf_class_capacity",
                 "How much of a resource the GPUs in service could give if idle.",
@@ -73,18 +75,18 @@ public final class ControllerMetrics {
                 "kerf_free_memory_bytes",
                 "Memory of GPUs in service outside any device that is held or shared.",
                 stock,
-                CardStock::freeMiB);
+                GpuAvailability::freeMiB);
         memoryGauge(
                 "kerf_fragmented_memory_bytes",
                 "Free memory outside the largest free device of each GPU.",
                 stock,
-                CardStock::fragmentedMiB);
+                GpuAvailability::fragmentedMiB);
         gauge(
                 "kerf_waiting_pods",
                 "Pods that cannot be scheduled for want of a device, by the reason of their Event.",
                 out -> {
-                    Map<Reason, Long> counts = waiting.get();
-                    for (Reason reason : Reason.values()) {
+                    Map<PendingReason, Long> counts = waiting.get();
+                    for (PendingReason reason : PendingReason.values()) {
                         out.call(counts.getOrDefault(reason, 0L).doubleValue(), reason.toString());
                     }
                 },
@@ -99,14 +101,14 @@ public final class ControllerMetrics {
             String name,
             String help,
             Supplier<Catalog> catalog,
-            Supplier<List<NodeStock>> stock,
+            Supplier<List<NodeAvailability>> stock,
             ToLongFunction<Count> value) {
         gauge(
                 name,
                 help,
                 out -> {
                     Catalog current = catalog.get();
-                    Map<String, Count> totals = NodeStock.total(stock.get(), current);
+                    Map<String, Count> totals = NodeAvailability.total(stock.get(), current);
                     for (GpuResource offer : current.offers()) {
                         long amount = value.applyAsLong(totals.getOrDefault(offer.name(), Count.NONE));
                         out.call((double) amount, offer.gpuClass().name(), offer.resourceName());
@@ -117,7 +119,10 @@ public final class ControllerMetrics {
     }
 
     private void memoryGauge(
-            String name, String help, Supplier<List<NodeStock>> stock, ToLongFunction<CardStock> mebibytes) {
+            String name,
+            String help,
+            Supplier<List<NodeAvailability>> stock,
+            ToLongFunction<GpuAvailability> mebibytes) {
         gauge(
                 name,
                 help,

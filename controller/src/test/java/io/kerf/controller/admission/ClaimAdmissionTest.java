@@ -9,7 +9,7 @@ import static io.kerf.controller.Fixtures.version;
 import static io.kerf.controller.Fixtures.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.kerf.controller.cluster.Features;
+import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.webhook.Verdict;
 import java.util.List;
 import java.util.Map;

@@ -9,9 +9,9 @@ import static io.kerf.controller.Fixtures.yaml;
 
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequest;
 import io.kerf.controller.admission.PodAdmission.Decision;
-import io.kerf.controller.cluster.Features;
-import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.webhook.Verdict;
 import java.util.List;
 import tools.jackson.core.JsonPointer;

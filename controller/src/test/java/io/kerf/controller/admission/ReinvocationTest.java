@@ -3,8 +3,8 @@ package io.kerf.controller.admission;
 import static io.kerf.controller.Fixtures.NO_GATES;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.kerf.controller.cluster.Features;
-import io.kerf.controller.cluster.Features.Gate;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.Features.Gate;
 import java.util.EnumSet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

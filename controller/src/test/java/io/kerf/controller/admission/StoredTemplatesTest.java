@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.client.dsl.Resource;
-import io.kerf.controller.cluster.MockServers;
+import io.kerf.controller.MockServers;
 import io.kerf.mockapi.MockApiServer;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;

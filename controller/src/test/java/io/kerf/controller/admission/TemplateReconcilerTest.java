@@ -14,10 +14,10 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.server.mock.KubernetesCrudDispatcher;
 import io.fabric8.mockwebserver.http.MockResponse;
-import io.kerf.controller.cluster.Claims;
-import io.kerf.controller.cluster.Live;
-import io.kerf.controller.cluster.MockServers;
-import io.kerf.controller.cluster.PendingPods;
+import io.kerf.controller.MockServers;
+import io.kerf.controller.cache.ClaimCache;
+import io.kerf.controller.cache.Live;
+import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.mockapi.MockApiServer;
 import java.time.Duration;
@@ -78,7 +78,7 @@ class TemplateReconcilerTest {
     @Test
     void soDoesItsClaim() {
         Pod pod = createGatedPod();
-        var claims = new Claims(client);
+        var claims = new ClaimCache(client);
         claims.start();
         pods.start();
         catalog.set(CATALOG);

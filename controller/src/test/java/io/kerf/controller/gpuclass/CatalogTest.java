@@ -11,9 +11,9 @@ import static io.kerf.controller.Fixtures.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.controller.Fixtures.Card;
-import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.gpuclass.Catalog.Lookup;
 import io.kerf.controller.gpuclass.Outcome.Reason;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.kube.v1alpha1.GPUClassStatus;
 import java.time.Instant;

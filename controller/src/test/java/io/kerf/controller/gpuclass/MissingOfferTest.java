@@ -9,8 +9,8 @@ import static io.kerf.controller.Fixtures.gpuClass;
 import static io.kerf.controller.Fixtures.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.kerf.controller.cluster.Features;
 import io.kerf.controller.gpuclass.Catalog.Lookup;
+import io.kerf.controller.scheduler.Features;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.Names;
 import io.kerf.controller.Fixtures.Card;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.snapshot.Gpu;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;

@@ -8,8 +8,8 @@ import static io.kerf.controller.Fixtures.gpuClass;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.controller.Fixtures.Card;
-import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.gpuclass.Outcome.Reason;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;

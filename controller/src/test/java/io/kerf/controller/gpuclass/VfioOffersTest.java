@@ -7,8 +7,8 @@ import static io.kerf.controller.Fixtures.gpuClass;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.controller.Fixtures.Card;
-import io.kerf.controller.cluster.Gpu;
 import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.config.VfioOffer;
 import io.kerf.kube.config.VfioOffer.Mode;
 import io.kerf.kube.v1alpha1.GPUClass;

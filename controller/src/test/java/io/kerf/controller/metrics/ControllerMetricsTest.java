@@ -12,10 +12,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.kerf.controller.cluster.WorkQueue;
-import io.kerf.controller.explain.Reason;
+import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.stock.NodeStock;
+import io.kerf.controller.pending.PendingReason;
+import io.kerf.kube.runtime.WorkQueue;
 import io.prometheus.metrics.exporter.httpserver.HTTPServer;
 import java.io.IOException;
 import java.io.InputStream;
@@ -78,10 +78,10 @@ class ControllerMetricsTest {
     @Test
     void theLeaderReportsOnTheFleetAndForgetsANodeThatLeaves() throws IOException {
         Catalog catalog = catalog(ALL_GATES, node(H100, 1), gpuClass("gpu", "{}"));
-        List<NodeStock> nodes =
+        List<NodeAvailability> nodes =
                 new CopyOnWriteArrayList<>(List.of(stock(node(H100, 1), catalog, held(slot(0, "1g.10gb", 6)))));
         metrics.lead();
-        metrics.reportFleet(() -> catalog, () -> nodes, () -> Map.of(Reason.FRAGMENTED, 3L));
+        metrics.reportFleet(() -> catalog, () -> nodes, () -> Map.of(PendingReason.FRAGMENTED, 3L));
 
         assertThat(scrape())
                 .containsEntry("kerf_controller_leader", 1.0)
@@ -92,7 +92,7 @@ class ControllerMetricsTest {
                 .containsEntry("kerf_waiting_pods{reason=\"GPUsFragmented\"}", 3.0)
                 .containsEntry("kerf_waiting_pods{reason=\"GPUsInUse\"}", 0.0);
 
-        nodes.replaceAll(NodeStock::takingNoPods);
+        nodes.replaceAll(NodeAvailability::takingNoPods);
         assertThat(scrape())
                 .containsEntry("kerf_class_free{class=\"gpu\",resource=\"gpu.deckhouse.io/gpu-1g10gb\"}", 0.0)
                 .containsEntry("kerf_free_memory_bytes{node=\"node-1\"}", 0.0);

@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.NonDeletingOperation;
-import io.kerf.controller.cluster.MockServers;
+import io.kerf.controller.MockServers;
 import io.kerf.mockapi.MockApiServer;
 import java.time.Duration;
 import java.util.Base64;

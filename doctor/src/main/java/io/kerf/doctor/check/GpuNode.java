@@ -10,7 +10,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.ExecWatch;
 import io.kerf.api.DnsNames;
 import io.kerf.api.Names;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.doctor.DoctorReport;
 import io.kerf.doctor.probe.ExpectedDevice;
 import io.kerf.kube.v1alpha1.GPUClass;

@@ -5,7 +5,7 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.doctor.check.PodRequest.ByLimit;
 import io.kerf.doctor.check.PodRequest.MpsCaps;
 import java.util.ArrayList;

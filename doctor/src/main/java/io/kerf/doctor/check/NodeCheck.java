@@ -2,7 +2,7 @@ package io.kerf.doctor.check;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.kerf.api.host.Finding;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.doctor.DoctorReport;
 import io.kerf.doctor.Report;
 import io.kerf.kube.v1alpha1.PhysicalGPU;

@@ -3,7 +3,7 @@ package io.kerf.doctor.check;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.doctor.DoctorReport;
 import java.util.Optional;
 

@@ -10,7 +10,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.PodResource;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.host.Finding;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.doctor.check.PodRequest.ByClaim;
 import io.kerf.doctor.probe.ProbeProcess;
 import io.kerf.doctor.probe.ProbeResult;

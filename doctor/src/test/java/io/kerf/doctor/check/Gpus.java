@@ -10,7 +10,7 @@ import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.cluster.Gpu;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import java.util.List;

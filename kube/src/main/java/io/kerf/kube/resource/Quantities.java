@@ -1,8 +1,11 @@
 package io.kerf.kube.resource;
 
 import io.fabric8.kubernetes.api.model.Quantity;
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.state.Capacity;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -12,7 +15,22 @@ public final class Quantities {
     private static final Pattern QUANTITY =
             Pattern.compile("[+-]?(\\d{1,20}(\\.\\d{0,20})?|\\.\\d{1,20})([KMGTPE]i|[numkMGTPE]|[eE][+-]?\\d{1,2})?");
 
+    private static final long MIB = 1 << 20;
+
     private Quantities() {}
+
+    /** What a request asks for, or an allocation consumes, with the defaults of a shared device. */
+    public static Capacity capacity(Map<String, Quantity> capacities) {
+        return new Capacity(
+                Math.max(1, read(capacities, DeviceName.SHARE_PERCENT, Capacity.WHOLE_PERCENT)),
+                Math.ceilDiv(read(capacities, DeviceName.MEMORY, 0), MIB),
+                read(capacities, DeviceName.MPS_CLIENTS, 1));
+    }
+
+    private static long read(Map<String, Quantity> capacities, String name, long unasked) {
+        Quantity quantity = capacities.get(name);
+        return quantity == null ? unasked : bytes(quantity.toString()).orElse(Long.MAX_VALUE);
+    }
 
     /** Empty if the text is no quantity. */
     public static Optional<BigDecimal> parse(String text) {

@@ -21,6 +21,10 @@ public final class Conditions {
                 .build();
     }
 
+    public static Condition of(String type, boolean holds, ConditionReason reason, String message) {
+        return of(type, holds, reason.toString(), message);
+    }
+
     public static Optional<Condition> find(List<Condition> conditions, String type) {
         return conditions.stream().filter(each -> type.equals(each.getType())).findFirst();
     }

@@ -10,6 +10,7 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Slot;
+import io.kerf.api.state.Owner;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -118,6 +119,22 @@ public record PhysicalGPUStatus(
 
         public Holder(DeviceName device, String namespace, String claim, String claimUID) {
             this(device, namespace, claim, claimUID, null);
+        }
+
+        public static Holder of(Owner owner, DeviceName device, @Nullable String partitionUuid) {
+            return switch (owner) {
+                case Owner.Claim claim ->
+                    new Holder(device, claim.namespace(), claim.name(), claim.uid(), partitionUuid);
+                case Owner.PluginDevice plugin ->
+                    new Holder(device, plugin.namespace(), plugin.pod(), plugin.id(), partitionUuid);
+            };
+        }
+
+        /** The id of a device plugin's device is the whole UID, with its prefix. */
+        public Owner owner() {
+            return claimUID.startsWith(FROM_PLUGIN)
+                    ? new Owner.PluginDevice(namespace, claim, claimUID)
+                    : new Owner.Claim(namespace, claim, claimUID);
         }
     }
 }

@@ -1,0 +1,86 @@
+package io.kerf.controller.cache;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeSpec;
+import io.fabric8.kubernetes.api.model.NodeStatus;
+import io.fabric8.kubernetes.api.model.Taint;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.kerf.kube.runtime.Informers;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** The labels, specs and extended resources of the cluster's Nodes, kept current by a watch. */
+public final class NodeCache {
+    private static final String CONDITION_TAINTS = "node.kubernetes.io/";
+
+    /** Every pod that requests CPU or memory tolerates it. */
+    private static final String MEMORY_PRESSURE = CONDITION_TAINTS + "memory-pressure";
+
+    private final SharedIndexInformer<Node> informer;
+
+    public NodeCache(KubernetesClient client) {
+        informer = Informers.of(client.nodes(), NodeCache::reduce);
+    }
+
+    /** Returns once every node is known. */
+    public void start() {
+        informer.run();
+    }
+
+    public List<Node> all() {
+        return informer.getStore().list();
+    }
+
+    public Optional<Node> named(String name) {
+        return Optional.ofNullable(informer.getStore().getByKey(name));
+    }
+
+    /** False while it is cordoned, or Kubernetes keeps pods off it for its condition. Other taints only reserve it. */
+    public boolean takesPods(String name) {
+        return named(name).filter(NodeCache::takesPods).isPresent();
+    }
+
+    public void onChange(Runnable listener) {
+        Informers.onChange(
+                informer,
+                node -> List.of(node.getMetadata().getLabels(), node.getSpec(), node.getStatus()),
+                _ -> listener.run());
+    }
+
+    /** Names each node that comes or goes, or begins or ceases to {@linkplain #takesPods take pods}. */
+    public void onSchedulabilityChange(Consumer<String> listener) {
+        Informers.onChange(
+                informer,
+                NodeCache::takesPods,
+                node -> listener.accept(node.getMetadata().getName()));
+    }
+
+    private static boolean takesPods(Node node) {
+        NodeSpec spec = node.getSpec();
+        return !Boolean.TRUE.equals(spec.getUnschedulable())
+                && spec.getTaints().stream().noneMatch(NodeCache::isOutage);
+    }
+
+    private static boolean isOutage(Taint taint) {
+        return taint.getKey().startsWith(CONDITION_TAINTS)
+                && !taint.getKey().equals(MEMORY_PRESSURE)
+                && !taint.getEffect().equals("PreferNoSchedule");
+    }
+
+    private static Node reduce(Node node) {
+        node.getMetadata().setAnnotations(Map.of());
+        var status = new NodeStatus();
+        if (node.getStatus() != null) {
+            node.getStatus().getCapacity().forEach((resource, amount) -> {
+                if (resource.contains("/") && amount.getNumericalAmount().signum() > 0) {
+                    status.getCapacity().put(resource, amount);
+                }
+            });
+        }
+        node.setStatus(status);
+        return node;
+    }
+}

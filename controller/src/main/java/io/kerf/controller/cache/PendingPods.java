@@ -1,0 +1,110 @@
+package io.kerf.controller.cache;
+
+import static java.util.Objects.requireNonNullElseGet;
+
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodResourceClaim;
+import io.fabric8.kubernetes.api.model.PodResourceClaimStatus;
+import io.fabric8.kubernetes.api.model.ResourceRequirements;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.kerf.kube.runtime.Informers;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** The pods that have no node, without their annotations and volumes, kept current by a watch. */
+public final class PendingPods {
+    private static final String BY_TEMPLATE = "template";
+    private static final String BY_CLAIM = "claim";
+
+    private final SharedIndexInformer<Pod> informer;
+
+    public PendingPods(KubernetesClient client) {
+        informer = Informers.of(
+                client.pods().inAnyNamespace().withField("spec.nodeName", "").withField("status.phase", "Pending"),
+                PendingPods::reduce);
+        informer.addIndexers(Map.of(
+                BY_TEMPLATE,
+                PendingPods::templatesOf,
+                BY_CLAIM,
+                pod -> List.copyOf(claimsOf(pod).keySet())));
+    }
+
+    /** Returns once every such pod is known. */
+    public void start() {
+        informer.run();
+    }
+
+    public List<Pod> all() {
+        return informer.getStore().list();
+    }
+
+    public void onChange(Consumer<Pod> listener) {
+        Informers.onChange(informer, listener);
+    }
+
+    /** Whether a pod that is not being deleted names the ResourceClaimTemplate {@code NAMESPACE/NAME}. */
+    public boolean need(String template) {
+        return informer.getIndexer().byIndex(BY_TEMPLATE, template).stream()
+                .anyMatch(pod -> !pod.isMarkedForDeletion());
+    }
+
+    /** The pod, unless it is being deleted, for which the claim {@code NAMESPACE/NAME} was made from a template. */
+    public Optional<Pod> waitingFor(String claim) {
+        return informer.getIndexer().byIndex(BY_CLAIM, claim).stream()
+                .filter(pod -> !pod.isMarkedForDeletion())
+                .findAny();
+    }
+
+    /** The entries of its spec for which a claim was made from a template, by that claim's {@code NAMESPACE/NAME}. */
+    public static Map<String, PodResourceClaim> claimsOf(Pod pod) {
+        Map<String, PodResourceClaim> entries = new HashMap<>();
+        for (PodResourceClaimStatus made : pod.getStatus().getResourceClaimStatuses()) {
+            for (PodResourceClaim entry : pod.getSpec().getResourceClaims()) {
+                if (entry.getName().equals(made.getName())
+                        && entry.getResourceClaimTemplateName() != null
+                        && made.getResourceClaimName() != null) {
+                    entries.put(
+                            Cache.namespaceKeyFunc(pod.getMetadata().getNamespace(), made.getResourceClaimName()),
+                            entry);
+                }
+            }
+        }
+        return entries;
+    }
+
+    /** Each as {@code NAMESPACE/NAME}. */
+    public static List<String> templatesOf(Pod pod) {
+        return pod.getSpec().getResourceClaims().stream()
+                .map(PodResourceClaim::getResourceClaimTemplateName)
+                .filter(Objects::nonNull)
+                .map(name -> Cache.namespaceKeyFunc(pod.getMetadata().getNamespace(), name))
+                .toList();
+    }
+
+    private static Pod reduce(Pod pod) {
+        pod.getMetadata().setAnnotations(Map.of());
+        pod.getSpec().setVolumes(List.of());
+        pod.getSpec().setInitContainers(limitsOnly(pod.getSpec().getInitContainers()));
+        pod.getSpec().setContainers(limitsOnly(pod.getSpec().getContainers()));
+        return pod;
+    }
+
+    private static List<Container> limitsOnly(List<Container> containers) {
+        return containers.stream()
+                .map(container -> {
+                    var lean = new Container();
+                    lean.setName(container.getName());
+                    lean.setRestartPolicy(container.getRestartPolicy());
+                    lean.setResources(requireNonNullElseGet(container.getResources(), ResourceRequirements::new));
+                    return lean;
+                })
+                .toList();
+    }
+}

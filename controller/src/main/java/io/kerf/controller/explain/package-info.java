@@ -1,5 +1,0 @@
-/** Tells each pod that waits for a device why, and what would help. */
-@NullMarked
-package io.kerf.controller.explain;
-
-import org.jspecify.annotations.NullMarked;

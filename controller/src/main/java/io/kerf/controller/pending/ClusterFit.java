@@ -1,0 +1,56 @@
+package io.kerf.controller.pending;
+
+import io.kerf.controller.capacity.Scenario;
+import io.kerf.controller.pending.PodDemand.Request;
+import io.kerf.controller.pending.PodDemand.Source;
+import java.util.List;
+
+/** What every node with GPUs could do for some requests. */
+record ClusterFit(List<Request> requests, List<NodeFit> all) {
+    /** The nodes that the pod may run on. */
+    List<NodeFit> open() {
+        return all.stream().filter(node -> node.barrier().isEmpty()).toList();
+    }
+
+    /** What keeps the pod off the other nodes on which the requests fit. */
+    List<String> barriers(Scenario outlook) {
+        return all.stream()
+                .filter(node -> node.barrier().isPresent() && node.fits(outlook))
+                .flatMap(node -> node.barrier().stream())
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    ClusterFit only(int index) {
+        return new ClusterFit(
+                List.of(requests.get(index)),
+                all.stream().map(node -> node.only(index)).toList());
+    }
+
+    /** Whether they fit on some node that the pod may run on. */
+    boolean fits(Scenario outlook) {
+        return open().stream().anyMatch(node -> node.fits(outlook));
+    }
+
+    boolean hasCandidates(int index) {
+        return all.stream()
+                .anyMatch(node -> !node.lots().get(index).candidates().isEmpty());
+    }
+
+    boolean wantsUnrouted() {
+        return requests.stream().anyMatch(request -> request.source() instanceof PodDemand.Source.Unrouted);
+    }
+
+    boolean wantsShares() {
+        return requests.stream()
+                .anyMatch(request -> request.source() instanceof Source.Offered offered
+                        && offered.offer().share() != null);
+    }
+
+    /** Whether the pod's nodes have GPUs, but none that has ever been in a state to say what it is. */
+    boolean knowsNoCardYet() {
+        return !open().isEmpty()
+                && open().stream().allMatch(node -> node.stock().cards().isEmpty());
+    }
+}

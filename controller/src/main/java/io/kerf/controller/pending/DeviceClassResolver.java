@@ -1,0 +1,96 @@
+package io.kerf.controller.pending;
+
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
+import io.kerf.api.Names;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Catalog.Lookup;
+import io.kerf.controller.pending.PodDemand.Source;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** What the names in pods and claims stand for at one moment. Each answer is empty for a name that is not Kerf's. */
+final class DeviceClassResolver {
+    private static final String IMPLICIT_PREFIX = "deviceclass.resource.kubernetes.io/";
+
+    private final Catalog catalog;
+    private final Set<String> pluginResources;
+    private final Map<String, DeviceClass> handWritten = new HashMap<>();
+    private final Map<String, String> classByResource = new HashMap<>();
+    private final Map<String, Optional<Source>> known = new HashMap<>();
+
+    /** {@code pluginResources} are those that a device plugin has on some node. A pod may be waiting for that node. */
+    DeviceClassResolver(Catalog catalog, List<DeviceClass> foreignClasses, Set<String> pluginResources) {
+        this.catalog = catalog;
+        this.pluginResources = pluginResources;
+        for (DeviceClass each : foreignClasses) {
+            handWritten.put(each.getMetadata().getName(), each);
+            if (each.getSpec().getExtendedResourceName() != null) {
+                classByResource.put(
+                        each.getSpec().getExtendedResourceName(),
+                        each.getMetadata().getName());
+            }
+        }
+    }
+
+    Optional<Source> ofResource(String resource) {
+        String mapped = classByResource.get(resource);
+        if (mapped != null) {
+            return ofClass(mapped);
+        }
+        if (isVendorName(resource)) {
+            return known.computeIfAbsent(resource, _ -> Optional.of(findVendorName(resource)));
+        }
+        if (resource.startsWith(IMPLICIT_PREFIX)) {
+            return ofClass(resource.substring(IMPLICIT_PREFIX.length()));
+        }
+        return resource.startsWith(Names.RESOURCE_PREFIX)
+                ? known.computeIfAbsent(
+                        resource, _ -> Optional.of(find(resource.substring(Names.RESOURCE_PREFIX.length()))))
+                : Optional.empty();
+    }
+
+    /** Whether it is a vendor's name that nothing but Kerf could serve. */
+    boolean isVendorName(String resource) {
+        return catalog.vendorNames().covers(resource) && !pluginResources.contains(resource);
+    }
+
+    Optional<Source> ofClass(String name) {
+        return known.computeIfAbsent(name, _ -> {
+            DeviceClass written = handWritten.get(name);
+            if (written == null) {
+                return catalog.reserves(name) ? Optional.of(find(name)) : Optional.empty();
+            }
+            return CelSelectors.nameKerf(written.getSpec().getSelectors())
+                    ? Optional.of(new Source.HandWritten(
+                            name, CelSelectors.relevant(written.getSpec().getSelectors())))
+                    : Optional.empty();
+        });
+    }
+
+    private Source findVendorName(String resource) {
+        return switch (catalog.findResource(resource)) {
+            case Lookup.Unknown unknown -> new Source.Missing(resource, unknown.message());
+            case Lookup.Found found
+            when !found.offer().resourceName().equals(resource) ->
+                new Source.Missing(
+                        resource,
+                        "the scheduler knows it only as " + found.offer().resourceName());
+            // With no device behind the name, opting in would not help, and would cut the pod off from a plugin's
+            // nodes.
+            case Lookup.Found found ->
+                found.offer().isNative(catalog.features()) || found.supplies().isEmpty()
+                        ? new Source.Offered(found.offer())
+                        : new Source.Unrouted(resource);
+        };
+    }
+
+    private Source find(String name) {
+        return switch (catalog.find(name)) {
+            case Lookup.Found found -> new Source.Offered(found.offer());
+            case Lookup.Unknown unknown -> new Source.Missing(Names.RESOURCE_PREFIX + name, unknown.message());
+        };
+    }
+}

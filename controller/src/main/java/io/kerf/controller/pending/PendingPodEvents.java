@@ -1,0 +1,73 @@
+package io.kerf.controller.pending;
+
+import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.kerf.kube.runtime.EventSeries;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Decides which pods get an Event in each round. Used by one thread. */
+final class PendingPodEvents {
+    static final int MOST_PER_ROUND = 25;
+    static final Duration AFTER_FAILURE = Duration.ofSeconds(10);
+
+    private final Predicate<EventSeries> writer;
+    private final Map<String, LastEvent> told = new HashMap<>();
+    private final Map<String, Instant> retries = new HashMap<>();
+
+    record Waiter(ObjectReference pod, Explanation explanation) {}
+
+    private record Turn(Waiter waiter, int inNamespace) {}
+
+    /** The writer returns false if the Event should be tried again later. */
+    PendingPodEvents(Predicate<EventSeries> writer) {
+        this.writer = writer;
+    }
+
+    /** Namespaces take turns, and in each the pods that have heard nothing go first. Returns when the next is due. */
+    Optional<Instant> tell(List<Waiter> waiters, Instant now) {
+        Map<String, Integer> queued = new HashMap<>();
+        List<Turn> turns = new ArrayList<>();
+        waiters.stream()
+                .filter(waiter -> !due(waiter).isAfter(now))
+                .sorted(Comparator.comparing(this::due))
+                .forEachOrdered(waiter ->
+                        turns.add(new Turn(waiter, queued.merge(waiter.pod().getNamespace(), 1, Integer::sum))));
+        turns.sort(Comparator.comparingInt(Turn::inNamespace));
+        turns.subList(0, Math.min(turns.size(), MOST_PER_ROUND)).forEach(turn -> tell(turn.waiter(), now));
+        return waiters.stream().map(this::due).min(Comparator.naturalOrder());
+    }
+
+    /** A pod that is unexplained for a while is still remembered, or one that flaps would escape the limit. */
+    void forgetAllBut(Set<String> podUids) {
+        told.keySet().retainAll(podUids);
+        retries.keySet().retainAll(podUids);
+    }
+
+    private Instant due(Waiter waiter) {
+        LastEvent earlier = told.get(waiter.pod().getUid());
+        return retries.getOrDefault(
+                waiter.pod().getUid(), earlier == null ? Instant.EPOCH : earlier.due(waiter.explanation()));
+    }
+
+    private void tell(Waiter waiter, Instant now) {
+        String uid = waiter.pod().getUid();
+        Explanation said = waiter.explanation();
+        LastEvent earlier = told.get(uid);
+        LastEvent next = earlier == null ? LastEvent.first(said, now) : earlier.then(said, now);
+        if (writer.test(new EventSeries(
+                waiter.pod(), said.reason().toString(), said.message(), next.count(), next.since(), now))) {
+            told.put(uid, next);
+            retries.remove(uid);
+        } else {
+            retries.put(uid, now.plus(AFTER_FAILURE));
+        }
+    }
+}

@@ -1,0 +1,138 @@
+package io.kerf.controller.pending;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.controller.cache.ClaimCache;
+import io.kerf.controller.cache.NodeCache;
+import io.kerf.controller.cache.PendingPods;
+import io.kerf.controller.capacity.CapacityCache;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Catalogs;
+import io.kerf.controller.pending.PendingPodEvents.Waiter;
+import io.kerf.kube.runtime.EventRecorder;
+import io.kerf.kube.runtime.WorkQueue;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Gives an Event to each pod that waits for a device. Runs in the leader. */
+public final class PendingPodReconciler {
+    private static final Logger LOG = LoggerFactory.getLogger(PendingPodReconciler.class);
+    private static final String KEY = "all";
+
+    /** Between rounds. It lets the claims catch up with the scheduler, and caps the rate of Events. */
+    private static final Duration PAUSE = Duration.ofMillis(500);
+
+    private final ClaimCache claims;
+    private final Catalogs catalogs;
+    private final CapacityCache stock;
+    private final PendingPods pods;
+    private final NodeCache nodes;
+    private final ExplanationCache verdicts = new ExplanationCache(InstantSource.system());
+    private final PendingPodEvents teller;
+    private final AtomicLong version = new AtomicLong();
+    private final WorkQueue queue = new WorkQueue("explanations", 1, _ -> round());
+    private final AtomicBoolean nodesChanged = new AtomicBoolean(true);
+    private Set<String> pluginResources = Set.of();
+    private volatile Map<PendingReason, Long> waiting = Map.of();
+
+    public PendingPodReconciler(
+            KubernetesClient client,
+            ClaimCache claims,
+            Catalogs catalogs,
+            CapacityCache stock,
+            NodeCache nodes,
+            PendingPods pods) {
+        teller = new PendingPodEvents(EventRecorder.ofController(client)::update);
+        this.claims = claims;
+        this.catalogs = catalogs;
+        this.stock = stock;
+        this.pods = pods;
+        this.nodes = nodes;
+    }
+
+    /** All that it was given must have started. */
+    public void start() {
+        CelSelectors.warmUp();
+        pods.onChange(_ -> queue.addAfter(KEY, PAUSE));
+        claims.onAllocationChange(() -> queue.addAfter(KEY, PAUSE));
+        nodes.onChange(() -> {
+            nodesChanged.set(true);
+            rethink();
+        });
+        catalogs.current().onChange((_, _) -> rethink());
+        stock.onChange(this::rethink);
+    }
+
+    public Map<PendingReason, Long> waitingByReason() {
+        return waiting;
+    }
+
+    private void rethink() {
+        version.incrementAndGet();
+        queue.addAfter(KEY, PAUSE);
+    }
+
+    private void round() {
+        long seen = version.get();
+        Catalog catalog = catalogs.current().get();
+        List<Pod> unscheduled = pods.all();
+        // Every allocation brings a round, which must not go over the fleet for nothing.
+        if (nodesChanged.getAndSet(false)) {
+            pluginResources = findPluginResources();
+        }
+        var needs = new PodDemandReader(
+                new DeviceClassResolver(catalog, catalogs.foreignDeviceClasses(), pluginResources), claims::named);
+        Map<PodDemand, List<Pod>> alike = new HashMap<>();
+        for (Pod pod : unscheduled) {
+            orNothing(() -> needs.of(pod))
+                    .ifPresent(need ->
+                            alike.computeIfAbsent(need, _ -> new ArrayList<>()).add(pod));
+        }
+
+        var explainer = new Explainer(catalog, alike.isEmpty() ? List.of() : stock.nodes(), nodes::named);
+        if (!verdicts.update(alike.keySet(), seen, need -> orNothing(() -> explainer.explain(need)))) {
+            queue.addAfter(KEY, PAUSE);
+        }
+        List<Waiter> waiters = new ArrayList<>();
+        alike.forEach((need, group) -> verdicts.of(need)
+                .ifPresent(explanation ->
+                        group.forEach(pod -> waiters.add(new Waiter(EventRecorder.about(pod), explanation)))));
+        waiting = waiters.stream()
+                .collect(Collectors.groupingBy(each -> each.explanation().reason(), Collectors.counting()));
+
+        teller.forgetAllBut(
+                unscheduled.stream().map(pod -> pod.getMetadata().getUid()).collect(Collectors.toSet()));
+        teller.tell(waiters, Instant.now())
+                .map(next -> Duration.between(Instant.now(), next))
+                .ifPresent(delay -> queue.addAfter(KEY, delay.compareTo(PAUSE) < 0 ? PAUSE : delay));
+    }
+
+    private Set<String> findPluginResources() {
+        return nodes.all().stream()
+                .flatMap(node -> node.getStatus().getCapacity().keySet().stream())
+                .collect(Collectors.toSet());
+    }
+
+    // One tenant's odd pod must not cost the others their explanations.
+    private static <T> Optional<T> orNothing(Supplier<Optional<T>> step) {
+        try {
+            return step.get();
+        } catch (RuntimeException e) {
+            LOG.warn("Cannot explain a waiting pod", e);
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,23 @@
+package io.kerf.controller.pending;
+
+/** Why a pod waits, from the most hopeful to the least. The text is the reason of its Event. */
+public enum PendingReason {
+    IN_USE("GPUsInUse"),
+    FRAGMENTED("GPUsFragmented"),
+    UNAVAILABLE("GPUsUnavailable"),
+    GATE_OFF("FeatureGateOff"),
+    NODES_RULED_OUT("GPUNodesRuledOut"),
+    TOO_MANY("TooManyGPUs"),
+    NO_MATCH("NoMatchingGPU");
+
+    private final String text;
+
+    PendingReason(String text) {
+        this.text = text;
+    }
+
+    @Override
+    public String toString() {
+        return text;
+    }
+}

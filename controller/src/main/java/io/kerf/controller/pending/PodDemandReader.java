@@ -1,0 +1,213 @@
+package io.kerf.controller.pending;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodResourceClaim;
+import io.fabric8.kubernetes.api.model.PodResourceClaimStatus;
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.resource.v1.CapacityRequirements;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceConstraint;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequest;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceSubRequest;
+import io.fabric8.kubernetes.api.model.resource.v1.ExactDeviceRequest;
+import io.kerf.api.Names;
+import io.kerf.api.device.DeviceName;
+import io.kerf.controller.capacity.Amounts;
+import io.kerf.controller.pending.PodDemand.Request;
+import io.kerf.controller.pending.PodDemand.Tie;
+import io.kerf.controller.scheduler.NodeConstraints;
+import io.kerf.kube.resource.Claim;
+import io.kerf.kube.resource.Quantities;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Reads what a pod waits for, from its limits and its claims.
+ *
+ * <p>Whatever Kerf cannot judge, such as another driver's request, is taken to be met. So a need that does not fit is
+ * never less than the truth.
+ *
+ * @param claims finds a claim by its namespace and name
+ */
+record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, Optional<Claim>> claims) {
+    /** The most combinations of alternatives that are explained. */
+    private static final int MOST_OPTIONS = 16;
+
+    /** The scheduler stops at a node's first objection, and looks at devices last. */
+    private static final Pattern ABOUT_DEVICES = Pattern.compile(
+            "cannot allocate all claims|timed out trying to allocate devices|device class \\S+ does not exist|Insufficient "
+                    + Pattern.quote(Names.RESOURCE_PREFIX));
+
+    private static final Pattern INSUFFICIENT = Pattern.compile("Insufficient ([\\w./-]*\\w)");
+
+    /** Empty unless the scheduler has turned the pod away for want of devices, and some of them are Kerf's. */
+    Optional<PodDemand> of(Pod pod) {
+        if (pod.isMarkedForDeletion() || !lacksDevices(pod) || isBeingBound(pod)) {
+            return Optional.empty();
+        }
+        List<List<Request>> choices = new ArrayList<>();
+        limits(pod).forEach(request -> choices.add(List.of(request)));
+        Set<String> pools = new HashSet<>();
+        int ties = 0;
+        for (Claim claim : claimsOf(pod)) {
+            claim.results().forEach(result -> pools.add(result.getPool()));
+            if (!claim.isAllocated()) {
+                for (DeviceRequest request : claim.wanted().requests()) {
+                    choices.add(alternatives(request, claim.wanted().constraints(), ties));
+                }
+                ties += claim.wanted().constraints().size();
+            }
+        }
+        choices.removeIf(List::isEmpty);
+        return choices.isEmpty()
+                ? Optional.empty()
+                : options(choices).map(options -> new PodDemand(options, NodeConstraints.of(pod.getSpec(), pools)));
+    }
+
+    /** The scheduler's last complaint stays on a pod until it is bound, which may be long after it has its devices. */
+    private boolean isBeingBound(Pod pod) {
+        return Optional.ofNullable(pod.getStatus().getExtendedResourceClaimStatus())
+                .flatMap(status -> claims.apply(pod.getMetadata().getNamespace(), status.getResourceClaimName()))
+                .filter(Claim::isAllocated)
+                .isPresent();
+    }
+
+    private boolean lacksDevices(Pod pod) {
+        return pod.getStatus().getConditions().stream()
+                .anyMatch(condition -> "PodScheduled".equals(condition.getType())
+                        && "False".equals(condition.getStatus())
+                        && isAboutDevices(requireNonNullElse(condition.getMessage(), "")));
+    }
+
+    private boolean isAboutDevices(String complaint) {
+        return ABOUT_DEVICES.matcher(complaint).find()
+                || INSUFFICIENT.matcher(complaint).results().anyMatch(each -> sources.isVendorName(each.group(1)));
+    }
+
+    // Where a limit stays in a pod, no container borrows another's devices, so they add up.
+    private Stream<Request> limits(Pod pod) {
+        return Stream.concat(pod.getSpec().getInitContainers().stream(), pod.getSpec().getContainers().stream())
+                .map(Container::getResources)
+                .flatMap(resources -> resources.getLimits().entrySet().stream())
+                .flatMap(limit -> sources.ofResource(limit.getKey()).stream()
+                        .flatMap(source -> Quantities.bytes(limit.getValue().toString())
+                                .filter(count -> count > 0)
+                                .map(count -> new Request(
+                                        source, List.of(), List.of(), count, Amounts.of(Map.of()), false, false))
+                                .stream()));
+    }
+
+    private List<Claim> claimsOf(Pod pod) {
+        return Stream.concat(
+                        pod.getSpec().getResourceClaims().stream().map(PodResourceClaim::getResourceClaimName),
+                        pod.getStatus().getResourceClaimStatuses().stream()
+                                .map(PodResourceClaimStatus::getResourceClaimName))
+                .filter(name -> name != null)
+                .distinct()
+                .flatMap(name -> claims.apply(pod.getMetadata().getNamespace(), name).stream())
+                .toList();
+    }
+
+    /** Empty if it may be met in a way that Kerf cannot judge. */
+    private List<Request> alternatives(DeviceRequest request, List<DeviceConstraint> constraints, int firstTie) {
+        ExactDeviceRequest exactly = request.getExactly();
+        if (exactly != null && Boolean.TRUE.equals(exactly.getAdminAccess())) {
+            return List.of();
+        }
+        List<Request> alternatives = new ArrayList<>();
+        for (DeviceSubRequest each : exactly == null ? request.getFirstAvailable() : List.of(asAlternative(exactly))) {
+            List<String> names = List.of(request.getName(), request.getName() + "/" + each.getName());
+            Optional<Request> read = read(each, ties(constraints, names, firstTie));
+            if (read.isEmpty()) {
+                return List.of();
+            }
+            alternatives.add(read.get());
+        }
+        return alternatives;
+    }
+
+    private static DeviceSubRequest asAlternative(ExactDeviceRequest exactly) {
+        var alternative = new DeviceSubRequest();
+        alternative.setDeviceClassName(exactly.getDeviceClassName());
+        alternative.setSelectors(exactly.getSelectors());
+        alternative.setAllocationMode(exactly.getAllocationMode());
+        alternative.setCount(exactly.getCount());
+        alternative.setCapacity(exactly.getCapacity());
+        return alternative;
+    }
+
+    private static List<Tie> ties(List<DeviceConstraint> constraints, List<String> names, int firstTie) {
+        List<Tie> ties = new ArrayList<>();
+        for (int i = 0; i < constraints.size(); i++) {
+            DeviceConstraint constraint = constraints.get(i);
+            if (constraint.getMatchAttribute() != null
+                    && (constraint.getRequests().isEmpty()
+                            || names.stream().anyMatch(constraint.getRequests()::contains))) {
+                ties.add(new Tie(firstTie + i, constraint.getMatchAttribute()));
+            }
+        }
+        return ties;
+    }
+
+    private Optional<Request> read(DeviceSubRequest request, List<Tie> ties) {
+        Map<String, Quantity> capacities = new HashMap<>();
+        Optional.ofNullable(request.getCapacity())
+                .map(CapacityRequirements::getRequests)
+                .ifPresent(asked ->
+                        asked.forEach((name, amount) -> capacities.put(DeviceAttributes.unqualified(name), amount)));
+        long count =
+                "All".equals(request.getAllocationMode()) ? Request.ALL : requireNonNullElse(request.getCount(), 1L);
+        boolean shared = capacities.containsKey(DeviceName.SHARE_PERCENT);
+        return sources.ofClass(request.getDeviceClassName())
+                .map(source -> new Request(
+                        source,
+                        CelSelectors.relevant(request.getSelectors()),
+                        ties,
+                        count,
+                        Amounts.of(capacities),
+                        shared,
+                        shared && count != 1));
+    }
+
+    private static Optional<List<List<Request>>> options(List<List<Request>> choices) {
+        List<List<Request>> options = List.of(List.of());
+        for (List<Request> alternatives : choices) {
+            if (options.size() * alternatives.size() > MOST_OPTIONS) {
+                return Optional.empty();
+            }
+            options = options.stream()
+                    .flatMap(option -> alternatives.stream()
+                            .map(next -> Stream.concat(option.stream(), Stream.of(next))
+                                    .toList()))
+                    .toList();
+        }
+        return Optional.of(options.stream().map(PodDemandReader::merged).toList());
+    }
+
+    /** Requests that differ only in their count are one, whichever containers and claims they come from. */
+    private static List<Request> merged(List<Request> requests) {
+        Map<Request, Long> counts = new LinkedHashMap<>();
+        List<Request> others = new ArrayList<>();
+        for (Request request : requests) {
+            if (request.count() == Request.ALL || request.apart()) {
+                others.add(request);
+            } else {
+                counts.merge(request.times(1), Math.min(request.count(), Integer.MAX_VALUE), Long::sum);
+            }
+        }
+        return Stream.concat(
+                        counts.entrySet().stream().map(each -> each.getKey().times(each.getValue())), others.stream())
+                .toList();
+    }
+}

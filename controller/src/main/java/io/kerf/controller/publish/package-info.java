@@ -1,5 +1,0 @@
-/** From PhysicalGPUs to ResourceSlices. */
-@NullMarked
-package io.kerf.controller.publish;
-
-import org.jspecify.annotations.NullMarked;

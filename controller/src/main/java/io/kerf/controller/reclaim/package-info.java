@@ -1,5 +1,0 @@
-/** Frees the devices that Kubernetes forgets to. */
-@NullMarked
-package io.kerf.controller.reclaim;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,114 @@
+package io.kerf.controller.scheduler;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.Affinity;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeAffinity;
+import io.fabric8.kubernetes.api.model.NodeSelector;
+import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
+import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.Taint;
+import io.fabric8.kubernetes.api.model.Toleration;
+import io.kerf.api.Names;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which nodes a pod may run on, as far as that does not depend on other pods.
+ *
+ * @param terms of its required node affinity; empty if it has none
+ * @param pools those in which its claims have devices already
+ */
+public record NodeConstraints(
+        Map<String, String> nodeSelector,
+        List<NodeSelectorTerm> terms,
+        List<Toleration> tolerations,
+        Set<String> pools) {
+
+    /** The one barrier that is not the pod's to lift. */
+    public static final String OUT_OF_SERVICE = "being cordoned or not ready";
+
+    private static final Set<String> OUTAGE_TAINTS = Set.of(
+            "node.kubernetes.io/unschedulable", "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable");
+
+    public static NodeConstraints of(PodSpec pod, Set<String> pools) {
+        List<NodeSelectorTerm> terms = Optional.ofNullable(pod.getAffinity())
+                .map(Affinity::getNodeAffinity)
+                .map(NodeAffinity::getRequiredDuringSchedulingIgnoredDuringExecution)
+                .map(NodeSelector::getNodeSelectorTerms)
+                .orElse(List.of());
+        return new NodeConstraints(pod.getNodeSelector(), terms, pod.getTolerations(), pools);
+    }
+
+    /** Whether the pod may run on the node, now or once that is in service. */
+    public boolean includes(Node node) {
+        return barrier(node).filter(barrier -> !barrier.equals(OUT_OF_SERVICE)).isEmpty();
+    }
+
+    /** What keeps the pod off a node, in words that read on from "ruled out by". */
+    public Optional<String> barrier(Node node) {
+        String name = node.getMetadata().getName();
+        Map<String, String> labels = node.getMetadata().getLabels();
+        if (!labels.entrySet().containsAll(nodeSelector.entrySet())
+                || (!terms.isEmpty() && terms.stream().noneMatch(term -> matches(term, name, labels)))) {
+            return Optional.of("the pod's node selector or affinity");
+        }
+        if (!pools.isEmpty() && !pools.equals(Set.of(Names.pool(name)))) {
+            return Optional.of("a claim of the pod's that is allocated on another node");
+        }
+        return node.getSpec().getTaints().stream()
+                .filter(taint -> !taint.getEffect().equals("PreferNoSchedule"))
+                .filter(taint -> tolerations.stream().noneMatch(toleration -> tolerates(toleration, taint)))
+                .map(Taint::getKey)
+                .min(Comparator.comparing(OUTAGE_TAINTS::contains))
+                .map(key -> OUTAGE_TAINTS.contains(key) ? OUT_OF_SERVICE : "the taint " + key);
+    }
+
+    private static boolean matches(NodeSelectorTerm term, String name, Map<String, String> labels) {
+        return !(term.getMatchExpressions().isEmpty() && term.getMatchFields().isEmpty())
+                && term.getMatchExpressions().stream().allMatch(test -> passes(test, labels.get(test.getKey())))
+                && term.getMatchFields().stream().allMatch(test -> passes(test, name));
+    }
+
+    private static boolean passes(NodeSelectorRequirement test, @Nullable String value) {
+        return switch (test.getOperator()) {
+            case "In" -> value != null && test.getValues().contains(value);
+            case "NotIn" -> value == null || !test.getValues().contains(value);
+            case "Exists" -> value != null;
+            case "DoesNotExist" -> value == null;
+            case "Gt" -> isLess(test.getValues().getFirst(), value);
+            case "Lt" -> isLess(value, test.getValues().getFirst());
+            default -> true;
+        };
+    }
+
+    private static boolean tolerates(Toleration toleration, Taint taint) {
+        String value = requireNonNullElse(toleration.getValue(), "");
+        return isAnyOr(toleration.getKey(), taint.getKey())
+                && isAnyOr(toleration.getEffect(), taint.getEffect())
+                && switch (requireNonNullElse(toleration.getOperator(), "")) {
+                    case "", "Equal" -> value.equals(requireNonNullElse(taint.getValue(), ""));
+                    case "Gt" -> isLess(value, taint.getValue());
+                    case "Lt" -> isLess(taint.getValue(), value);
+                    default -> true;
+                };
+    }
+
+    private static boolean isAnyOr(@Nullable String tolerated, String actual) {
+        return tolerated == null || tolerated.isEmpty() || tolerated.equals(actual);
+    }
+
+    private static boolean isLess(@Nullable String first, @Nullable String second) {
+        try {
+            return first != null && second != null && Long.parseLong(first) < Long.parseLong(second);
+        } catch (NumberFormatException _) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,39 @@
+package io.kerf.controller.scheduler;
+
+import java.util.function.BiPredicate;
+
+/** What only some releases of Kubernetes get wrong or lack. When those are no longer supported, its users go with it. */
+public enum SchedulerQuirk {
+    /** Counters share a ResourceSlice with their devices. Later releases refuse such a slice. */
+    COUNTERS_BESIDE_DEVICES(before(35)),
+
+    /** A pod that asked by resource name keeps its claim after it has finished (kubernetes/kubernetes#134312). */
+    FINISHED_PODS_KEEP_CLAIMS(before(35)),
+
+    /** A container that asks by resource name gets devices of its own, and not those that an init container had. */
+    INIT_DEVICES_NOT_REUSED(before(35)),
+
+    /** A quota's key on an extended resource does not count the claims for that resource's DeviceClass. */
+    RESOURCE_QUOTA_IGNORES_CLAIMS(before(35)),
+
+    /** For one request with a count, the allocator tries each order of the devices rather than each set. */
+    TRIES_EVERY_ORDER(before(36)),
+
+    /** {@code allocationMode: All} on a device with counters makes the scheduler panic. */
+    PANICS_ON_ALL_WITH_COUNTERS((minor, patch) -> (minor == 35 && patch <= 5) || (minor == 36 && patch <= 1));
+
+    @SuppressWarnings("ImmutableEnumChecker") // Each is a lambda without state.
+    private final BiPredicate<Integer, Integer> releases;
+
+    SchedulerQuirk(BiPredicate<Integer, Integer> releases) {
+        this.releases = releases;
+    }
+
+    boolean isIn(int minor, int patch) {
+        return releases.test(minor, patch);
+    }
+
+    private static BiPredicate<Integer, Integer> before(int fixedIn) {
+        return (minor, _) -> minor < fixedIn;
+    }
+}

@@ -1,5 +1,0 @@
-/** Keeps shares and exclusive users off each other's hardware, which the scheduler cannot. */
-@NullMarked
-package io.kerf.controller.share;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,205 @@
+package io.kerf.controller.slices;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fabric8.kubernetes.api.model.Quantity;
+import io.fabric8.kubernetes.api.model.resource.v1.CapacityRequestPolicy;
+import io.fabric8.kubernetes.api.model.resource.v1.CapacityRequestPolicyRange;
+import io.fabric8.kubernetes.api.model.resource.v1.Counter;
+import io.fabric8.kubernetes.api.model.resource.v1.CounterSet;
+import io.fabric8.kubernetes.api.model.resource.v1.CounterSetBuilder;
+import io.fabric8.kubernetes.api.model.resource.v1.Device;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceAttribute;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceCapacity;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceCounterConsumption;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceCounterConsumptionBuilder;
+import io.kerf.api.Names;
+import io.kerf.api.device.DeviceId;
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Slot;
+import io.kerf.api.device.Strategy;
+import io.kerf.controller.gpuclass.Selection;
+import io.kerf.controller.snapshot.Gpu;
+import io.kerf.kube.resource.Claim;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import java.util.stream.Gatherers;
+import org.jspecify.annotations.Nullable;
+
+/** Writes listings in the API's terms. Every device has every attribute, since a missing one is an error in CEL. */
+final class DeviceEncoder {
+    private static final int MAX_STRING_BYTES = 64;
+    private static final List<String> BINARY_UNITS = List.of("Mi", "Gi", "Ti", "Pi");
+
+    private static final Map<String, Function<SliceDevice, String>> STRINGS = Map.ofEntries(
+            Map.entry("deviceType", DeviceEncoder::type),
+            Map.entry("vendor", each -> each.gpu().vendor()),
+            Map.entry("device", each -> each.gpu().labels().getOrDefault(Names.DEVICE_LABEL, "")),
+            Map.entry("productName", each -> each.gpu().capabilities().productName()),
+            Map.entry("gpuUUID", each -> each.gpu().state().uuid()),
+            Map.entry("migProfile", each -> profile(each.id().slot())),
+            Map.entry("driverVersion", each -> each.gpu().state().driverVersion()),
+            Map.entry("pciAddress", each -> each.gpu().address().toString()),
+            Map.entry("nvlinkGroup", each -> each.gpu().state().linkGroup()),
+            Map.entry(
+                    "resource.kubernetes.io/pciBusID",
+                    each -> each.gpu().address().toString()),
+            Map.entry(
+                    "resource.kubernetes.io/pcieRoot", each -> each.gpu().pci().pcieRoot()));
+
+    private static final Map<String, ToIntFunction<SliceDevice>> NUMBERS = Map.of(
+            "ccMajor", each -> each.gpu().computeCapability().major(),
+            "ccMinor", each -> each.gpu().computeCapability().minor(),
+            "numaNode", each -> each.gpu().pci().numaNode(),
+            "ordinal", each -> each.access() instanceof SliceDevice.Exclusive exclusive ? exclusive.ordinal() : -1,
+            "ordinalFromEnd",
+                    each -> each.access() instanceof SliceDevice.Exclusive exclusive ? exclusive.ordinalFromEnd() : -1);
+
+    private DeviceEncoder() {}
+
+    static Device of(SliceDevice listing) {
+        Map<String, DeviceAttribute> attributes = new TreeMap<>();
+        STRINGS.forEach((name, value) -> attributes.put(name, string(value.apply(listing))));
+        NUMBERS.forEach((name, value) -> attributes.put(name, number(value.applyAsInt(listing))));
+        List<List<String>> tokens = listing.tokens().stream()
+                .gather(Gatherers.windowFixed(Selection.TOKENS_PER_ATTRIBUTE))
+                .toList();
+        for (int i = 0; i < tokens.size(); i++) {
+            attributes.put(Selection.DOMAIN + "/set" + i, string(String.join(".", tokens.get(i))));
+        }
+        Device device =
+                device(listing.name().toString(), attributes, listing.gpu().memoryMiB(listing.id()));
+        switch (listing.access()) {
+            case SliceDevice.Shared shared -> share(device, listing, shared.gated());
+            case SliceDevice.Exclusive exclusive when exclusive.units().isEmpty() -> {}
+            case SliceDevice.Exclusive exclusive ->
+                device.setConsumesCounters(List.of(consumption(counterSetName(listing.gpu()), exclusive.units(), 1)));
+        }
+        return device;
+    }
+
+    private static void share(Device device, SliceDevice listing, boolean gated) {
+        device.setAllowMultipleAllocations(true);
+        device.getAttributes()
+                .put("sharingStrategy", string(String.valueOf(listing.name().strategy())));
+        Map<String, DeviceCapacity> capacity = device.getCapacity();
+        capacity.put(DeviceName.SHARE_PERCENT, divisible(count(100), count(100), count(1), count(1)));
+        // Without a default of zero, each share would be charged all of the memory.
+        capacity.put(
+                DeviceName.MEMORY,
+                divisible(mebibytes(listing.gpu().memoryMiB(listing.id())), count(0), count(0), mebibytes(1)));
+        if (listing.name().strategy() == Strategy.MPS) {
+            int clients = Math.max(
+                    1, listing.gpu().capabilities().mpsClientsOf(listing.id().slot()));
+            capacity.put(
+                    DeviceName.MPS_CLIENTS,
+                    divisible(count(clients), count(1), count(1), clients > 1 ? count(1) : null));
+        }
+        if (gated) {
+            device.setBindingConditions(List.of(Claim.SHARE_GRANTED));
+            device.setBindingFailureConditions(List.of(Claim.SHARE_REFUSED));
+        }
+    }
+
+    private static DeviceCapacity divisible(Quantity value, Quantity unasked, Quantity least, @Nullable Quantity step) {
+        var policy = new CapacityRequestPolicy();
+        policy.setDefault(unasked);
+        policy.setValidRange(new CapacityRequestPolicyRange(null, least, step));
+        return new DeviceCapacity(policy, value);
+    }
+
+    /** A device that stands for no hardware, and whose capacity satisfies any request. */
+    static Device placeholder(String name) {
+        Map<String, DeviceAttribute> attributes = new TreeMap<>();
+        STRINGS.keySet().forEach(key -> attributes.put(key, string("")));
+        NUMBERS.keySet().forEach(key -> attributes.put(key, number(-1)));
+        attributes.put("deviceType", string("placeholder"));
+        Device device = device(name, attributes, 1L << 30);
+        device.getCapacity().put(DeviceName.SHARE_PERCENT, new DeviceCapacity(null, count(100)));
+        device.getCapacity().put(DeviceName.MPS_CLIENTS, new DeviceCapacity(null, count(999)));
+        return device;
+    }
+
+    static CounterSet counterSet(Gpu gpu) {
+        return counterSet(counterSetName(gpu), gpu.capabilities().geometry().units(null));
+    }
+
+    static CounterSet counterSet(String name, Collection<String> units) {
+        return new CounterSetBuilder()
+                .withName(name)
+                .withCounters(counters(units, 1))
+                .build();
+    }
+
+    static DeviceCounterConsumption consumption(String counterSet, Collection<String> units, int amount) {
+        return new DeviceCounterConsumptionBuilder()
+                .withCounterSet(counterSet)
+                .withCounters(counters(units, amount))
+                .build();
+    }
+
+    private static Device device(String name, Map<String, DeviceAttribute> attributes, long memoryMiB) {
+        var device = new Device();
+        device.setName(name);
+        device.setAttributes(attributes);
+        device.setCapacity(new TreeMap<>(Map.of(DeviceName.MEMORY, new DeviceCapacity(null, mebibytes(memoryMiB)))));
+        return device;
+    }
+
+    private static Quantity count(int amount) {
+        return new Quantity(Integer.toString(amount));
+    }
+
+    private static String type(SliceDevice listing) {
+        if (listing.access() instanceof SliceDevice.Shared) {
+            return "share";
+        }
+        if (listing.gpu().capabilities().onlyPassesThrough()) {
+            return "vfio";
+        }
+        return listing.id().slot() == null ? "physical" : "mig";
+    }
+
+    private static String profile(@Nullable Slot slot) {
+        return slot == null ? "" : slot.profile().toString();
+    }
+
+    private static String counterSetName(Gpu gpu) {
+        return DeviceId.whole(gpu.address()).name();
+    }
+
+    private static Map<String, Counter> counters(Collection<String> units, int amount) {
+        Map<String, Counter> counters = new TreeMap<>();
+        units.forEach(unit -> counters.put(unit, new Counter(count(amount))));
+        return counters;
+    }
+
+    /** In the API server's canonical form, so that what is stored compares equal to what was sent. */
+    static Quantity mebibytes(long amount) {
+        int unit = 0;
+        while (amount != 0 && amount % 1024 == 0 && unit < BINARY_UNITS.size() - 1) {
+            amount /= 1024;
+            unit++;
+        }
+        return new Quantity(amount == 0 ? "0" : amount + BINARY_UNITS.get(unit));
+    }
+
+    private static DeviceAttribute string(String text) {
+        while (text.getBytes(UTF_8).length > MAX_STRING_BYTES) {
+            text = text.substring(0, text.offsetByCodePoints(text.length(), -1));
+        }
+        var attribute = new DeviceAttribute();
+        attribute.setString(text);
+        return attribute;
+    }
+
+    private static DeviceAttribute number(long value) {
+        var attribute = new DeviceAttribute();
+        attribute.setInt(value);
+        return attribute;
+    }
+}

@@ -1,0 +1,41 @@
+package io.kerf.controller.slices;
+
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.snapshot.Gpu;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The layout from 1.35: counters in slices of their own. From 1.36 the scheduler reads slices in order of name. */
+record SplitLayout(Features features) implements SliceLayout {
+    private static final int MAX_COUNTER_SETS = 8;
+    private static final int MAX_DEVICES_WITH_COUNTERS = 64;
+
+    @Override
+    public List<GpuGroup> group(List<Gpu> cards) {
+        return GpuGroup.split(cards, features, each -> each.mostDevices() <= MAX_DEVICES_WITH_COUNTERS);
+    }
+
+    @Override
+    public List<Content> arrangeExclusive(List<GpuGroup> groups, GpuOrder lineup, List<SliceDevice> listings) {
+        List<Content> slices = new ArrayList<>();
+        for (GpuGroup group : groups) {
+            slices.add(new Content(
+                    "%02d".formatted(slices.size()),
+                    group.scope(),
+                    lineup.within(group),
+                    List.of(),
+                    group.devices(listings)));
+        }
+        List<Gpu> cards =
+                groups.stream().flatMap(group -> group.cards().stream()).toList();
+        int counterSlices = 0;
+        for (GpuGroup group :
+                GpuGroup.split(cards, features, each -> each.counters().size() <= MAX_COUNTER_SETS)) {
+            if (!group.counters().isEmpty()) {
+                slices.add(new Content(
+                        "counters-" + counterSlices++, group.scope(), GpuOrder.NONE, group.counters(), List.of()));
+            }
+        }
+        return slices;
+    }
+}

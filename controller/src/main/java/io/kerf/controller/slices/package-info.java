@@ -1,0 +1,5 @@
+/** From PhysicalGPUs to ResourceSlices. */
+@NullMarked
+package io.kerf.controller.slices;
+
+import org.jspecify.annotations.NullMarked;

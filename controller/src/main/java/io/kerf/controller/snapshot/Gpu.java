@@ -1,0 +1,167 @@
+package io.kerf.controller.snapshot;
+
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.kerf.api.Names;
+import io.kerf.api.device.Capabilities;
+import io.kerf.api.device.DeviceId;
+import io.kerf.api.device.Geometry;
+import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
+import io.kerf.api.device.Profile;
+import io.kerf.api.device.ProfileName;
+import io.kerf.api.device.Slot;
+import io.kerf.api.plugin.PluginNames;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.kube.v1alpha1.Conditions;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A GPU that Kerf serves and that its node has described.
+ *
+ * @param owner the GPU's Node
+ * @param ready whether it may be offered now
+ * @param switchable whether it can enter and leave the partitioned mode
+ */
+public record Gpu(
+        String name,
+        String node,
+        @Nullable OwnerReference owner,
+        Map<String, String> labels,
+        PciInfo pci,
+        Capabilities capabilities,
+        CurrentState state,
+        boolean ready,
+        boolean switchable,
+        List<Holder> holders) {
+
+    public static Optional<Gpu> of(PhysicalGPU object) {
+        PhysicalGPUStatus status = object.getStatus();
+        if (status == null
+                || status.capabilities() == null
+                || status.currentState() == null
+                || !Conditions.isTrue(status.conditions(), PhysicalGPUStatus.MANAGED)) {
+            return Optional.empty();
+        }
+        return Optional.of(new Gpu(
+                object.getMetadata().getName(),
+                status.nodeInfo().nodeName(),
+                object.getMetadata().getOwnerReferences().stream()
+                        .filter(owner -> owner.getKind().equals("Node"))
+                        .findFirst()
+                        .orElse(null),
+                object.getMetadata().getLabels(),
+                status.pciInfo(),
+                status.capabilities(),
+                status.currentState(),
+                !Names.isSet(object.getMetadata().getLabels(), Names.CORDON_LABEL)
+                        && PhysicalGPUStatus.REQUIRED_CONDITIONS.stream()
+                                .allMatch(type -> Conditions.isTrue(status.conditions(), type)),
+                Conditions.isTrue(status.conditions(), PhysicalGPUStatus.MODE_SWITCHABLE),
+                status.holders()));
+    }
+
+    /** The UIDs of the claims that are prepared on these GPUs. */
+    public static Set<String> claimsHeldOn(List<Gpu> cards) {
+        return cards.stream()
+                .flatMap(gpu -> gpu.holders().stream())
+                .map(Holder::claimUID)
+                .collect(Collectors.toSet());
+    }
+
+    public PciAddress address() {
+        return pci.address();
+    }
+
+    public String vendor() {
+        return labels.getOrDefault(Names.VENDOR_LABEL, "");
+    }
+
+    /** Major and minor; zeros where the vendor has no such notion. */
+    public ComputeCapability computeCapability() {
+        return Optional.ofNullable(capabilities.computeCapability())
+                .flatMap(ComputeCapability::parse)
+                .orElse(ComputeCapability.NONE);
+    }
+
+    public Optional<Profile> profile(ProfileName name) {
+        // Sorting a node's devices asks thousands of times, which is too often for a stream.
+        for (Profile profile : capabilities.profiles()) {
+            if (profile.name().equals(name)) {
+                return Optional.of(profile);
+            }
+        }
+        return Optional.empty();
+    }
+
+    public long memoryMiB(DeviceId device) {
+        Slot slot = device.slot();
+        return slot == null
+                ? capabilities.memoryMiB()
+                : profile(slot.profile()).map(Profile::memoryMiB).orElse(0L);
+    }
+
+    /** Whether someone else made this partition, so that it is there whether or not a claim holds it. */
+    public boolean isFixed(DeviceId device) {
+        return state.fixedPartitions().stream().anyMatch(fixed -> fixed.slot().equals(device.slot()));
+    }
+
+    /** Every device that the GPU could give on a good day: in either mode, healthy, and held by no one. */
+    public List<DeviceId> potentialDevices(Features features) {
+        List<DeviceId> devices = new ArrayList<>();
+        devices.add(DeviceId.whole(address()));
+        if (features.cutsOnDemand()) {
+            for (Profile profile : capabilities.profiles()) {
+                profile.starts().forEach(start -> devices.add(device(new Slot(profile.name(), start))));
+            }
+        }
+        state.fixedPartitions().stream()
+                .filter(fixed -> profile(fixed.slot().profile()).isPresent())
+                .map(fixed -> device(fixed.slot()))
+                .filter(device -> !devices.contains(device))
+                .forEach(devices::add);
+        return devices;
+    }
+
+    /** The devices that the node could prepare now, were no claim in the way. */
+    public List<DeviceId> availableDevices(Features features) {
+        Geometry geometry = capabilities.geometry();
+        return ready
+                ? potentialDevices(features).stream()
+                        .filter(device -> isAvailable(device, geometry))
+                        .toList()
+                : List.of();
+    }
+
+    private boolean isAvailable(DeviceId device, Geometry geometry) {
+        if (state.sickPartitions().stream().anyMatch(sick -> geometry.overlap(device, device(sick.slot())))) {
+            return false;
+        }
+        // The scheduler knows of claims, but not of pods that have their device from a device plugin.
+        if (holders.stream()
+                .anyMatch(holder -> PluginNames.isPod(holder.claimUID())
+                        && geometry.overlap(device, holder.device().hardware()))) {
+            return false;
+        }
+        if (isFixed(device)) {
+            return state.fixedPartitions().stream()
+                    .anyMatch(fixed -> fixed.slot().equals(device.slot()) && fixed.uuid() != null);
+        }
+        boolean modeFits = switchable || state.partitioned() == (device.slot() != null);
+        return modeFits
+                && state.fixedPartitions().stream().noneMatch(fixed -> geometry.overlap(device, device(fixed.slot())));
+    }
+
+    private DeviceId device(Slot slot) {
+        return new DeviceId(address(), slot);
+    }
+}

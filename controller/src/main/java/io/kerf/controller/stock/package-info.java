@@ -1,5 +1,0 @@
-/** What each node could give, and what of that is free now. */
-@NullMarked
-package io.kerf.controller.stock;
-
-import org.jspecify.annotations.NullMarked;

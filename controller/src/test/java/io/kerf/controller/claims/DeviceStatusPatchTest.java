@@ -1,0 +1,73 @@
+package io.kerf.controller.claims;
+
+import static io.kerf.controller.Fixtures.H100;
+import static io.kerf.controller.Fixtures.yaml;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.kerf.api.device.DeviceName;
+import io.kerf.controller.Fixtures.Card;
+import io.kerf.controller.Stocks;
+import io.kerf.controller.snapshot.Gpu;
+import io.kerf.kube.resource.Claim;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class DeviceStatusPatchTest {
+    private static final String SHARE = "mig-0000-01-00-0-1g10gb-at6-mps";
+    private static final String DATA = "{physicalGPU: node-1-0, gpuUUID: GPU-0, uuid: MIG-a, migProfile: 1g.10gb}";
+    private static final String KEY = "driver: gpu.deckhouse.io, pool: gpus/node-1, device: " + SHARE + ", shareID: s1";
+
+    private static Claim claim(String devices) {
+        return Stocks.claim("""
+            metadata: {name: train, uid: mine, resourceVersion: "7"}
+            status: {allocation: {devices: {results: [{%s}]}}, devices: %s}
+            """.formatted(KEY, devices));
+    }
+
+    private static List<Gpu> heldBy(String claimUID, String partitionUUID) {
+        return List.of(new Card(H100, 0)
+                .heldBy(new Holder(DeviceName.of(SHARE), "team", "train", claimUID, partitionUUID))
+                .build());
+    }
+
+    @Test
+    void aPreparedPartitionIsIdentified() {
+        assertThat(DeviceStatusPatch.patch(claim("[]"), heldBy("mine", "MIG-a")).map(patch -> patch.toString()))
+                .contains(yaml("""
+                    patch:
+                      - {op: add, path: /metadata/resourceVersion, value: "7"}
+                      - {op: add, path: /status/devices, value: []}
+                      - {op: add, path: /status/devices/-, value: {%s, data: %s}}
+                    """.formatted(KEY, DATA)).path("patch").toString());
+    }
+
+    @Test
+    void anEntryThatIsThereKeepsItsPlaceAndGetsTheNewUuid() {
+        Claim claim = claim("[{driver: nic.example.com, device: a, data: [1]}, {%s, data: %s}]".formatted(KEY, DATA));
+
+        assertThat(DeviceStatusPatch.patch(claim, heldBy("mine", "MIG-a"))).isEmpty();
+        assertThat(DeviceStatusPatch.patch(claim, heldBy("mine", "MIG-b"))).hasValueSatisfying(patch -> {
+            assertThat(patch.findValuesAsString("path"))
+                    .containsExactly("/metadata/resourceVersion", "/status/devices/1/data");
+            assertThat(patch.at("/1/value/uuid").asString()).isEqualTo("MIG-b");
+        });
+    }
+
+    @Test
+    void aShareThatWaitsForItsGrantGetsNoEntry() {
+        Claim waiting = Stocks.claim("""
+            metadata: {name: train, uid: mine, resourceVersion: "7"}
+            status: {allocation: {devices: {results: [{%s, bindingConditions: [%s]}]}}}
+            """.formatted(KEY, Claim.SHARE_GRANTED));
+
+        assertThat(DeviceStatusPatch.patch(waiting, heldBy("mine", "MIG-a"))).isEmpty();
+    }
+
+    @Test
+    void nothingIsSaidBeforeTheNodeHasPreparedThisVeryClaim() {
+        assertThat(DeviceStatusPatch.patch(claim("[]"), heldBy("another", "MIG-a")))
+                .isEmpty();
+        assertThat(DeviceStatusPatch.patch(claim("[]"), heldBy("mine", null))).isEmpty();
+    }
+}

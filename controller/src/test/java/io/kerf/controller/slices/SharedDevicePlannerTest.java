@@ -1,0 +1,75 @@
+package io.kerf.controller.slices;
+
+import static io.kerf.api.device.Strategy.MPS;
+import static io.kerf.controller.Fixtures.ALL_GATES;
+import static io.kerf.controller.Fixtures.H100;
+import static io.kerf.controller.Fixtures.NO_GATES;
+import static io.kerf.controller.Fixtures.catalog;
+import static io.kerf.controller.Fixtures.gpuClass;
+import static io.kerf.controller.Fixtures.node;
+import static io.kerf.controller.Fixtures.slot;
+import static io.kerf.controller.Fixtures.whole;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.kerf.api.device.DeviceName;
+import io.kerf.controller.sharegate.ShareGate;
+import io.kerf.controller.snapshot.Gpu;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class SharedDevicePlannerTest {
+    private static final List<Gpu> CARDS = node(H100, 3);
+    private static final Occupancy IDLE = new Occupancy(List.of(), Map.of());
+
+    @Test
+    void sharesArePublishedOnlyWhereAClassOffersThem() {
+        assertThat(listings("{}", IDLE)).isEmpty();
+        assertThat(listings("{offers: [MPS], names: [node-1-1]}", IDLE))
+                .map(SliceDevice::name)
+                .containsExactly(new DeviceName(whole(1), MPS));
+        assertThat(SharedDevicePlanner.of(
+                        CARDS, IDLE, GpuOrder.NONE, catalog(NO_GATES, CARDS, gpuClass("gpu", "{offers: [MPS]}"))))
+                .isEmpty();
+    }
+
+    @Test
+    void aCardThatIsSharedAlreadyComesFirstAndAloneNeedsNoWait() {
+        var occupancy = new Occupancy(List.of(), Map.of(new DeviceName(whole(0), MPS), ShareGate.OPEN));
+
+        assertThat(listings("{offers: [MPS, TimeSlicing]}", occupancy))
+                .map(listing -> listing.name() + " " + ((SliceDevice.Shared) listing.access()).gated())
+                .startsWith("gpu-0000-01-00-0-mps false", "gpu-0000-03-00-0-mps true")
+                .noneMatch(each -> each.startsWith("gpu-0000-01-00-0-ts"));
+    }
+
+    @Test
+    void aSharedPartitionIsCutFromACardThatIsCutAlready() {
+        var occupancy = new Occupancy(List.of(slot(0, "3g.40gb", 4)), Map.of());
+
+        assertThat(listings("{nvidia: {mig: {profile: 2g.20gb}}, sharing: {strategy: MPS}}", occupancy))
+                .map(SliceDevice::id)
+                .startsWith(slot(0, "2g.20gb", 2), slot(0, "2g.20gb", 0), slot(2, "2g.20gb", 4));
+    }
+
+    @Test
+    void theDevicesOfOneKindShareASliceWhateverIsInUse() {
+        List<Gpu> cards = node(H100, 8);
+        var catalog = catalog(ALL_GATES, cards, gpuClass("gpu", "{offers: [MIG, MPS, TimeSlicing]}"));
+        List<SharedDevicePlanner.Group> idle = SharedDevicePlanner.of(cards, IDLE, GpuOrder.NONE, catalog);
+
+        assertThat(idle)
+                .filteredOn(group -> group.scope().stream().anyMatch(name -> name.matches(".*-1g10gb-at.-mps")))
+                .hasSize(1);
+        assertThat(SharedDevicePlanner.of(cards, new Occupancy(List.of(whole(3)), Map.of()), GpuOrder.NONE, catalog))
+                .map(SharedDevicePlanner.Group::scope)
+                .isEqualTo(idle.stream().map(SharedDevicePlanner.Group::scope).toList());
+    }
+
+    private static List<SliceDevice> listings(String spec, Occupancy occupancy) {
+        return SharedDevicePlanner.of(CARDS, occupancy, GpuOrder.NONE, catalog(ALL_GATES, CARDS, gpuClass("gpu", spec)))
+                .stream()
+                .flatMap(group -> group.listings().stream())
+                .toList();
+    }
+}

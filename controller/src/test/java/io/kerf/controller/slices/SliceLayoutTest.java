@@ -1,0 +1,165 @@
+package io.kerf.controller.slices;
+
+import static io.kerf.controller.Fixtures.A30;
+import static io.kerf.controller.Fixtures.ALL_GATES;
+import static io.kerf.controller.Fixtures.H100;
+import static io.kerf.controller.Fixtures.T4;
+import static io.kerf.controller.Fixtures.catalog;
+import static io.kerf.controller.Fixtures.gpuClass;
+import static io.kerf.controller.Fixtures.node;
+import static io.kerf.controller.Fixtures.version;
+import static io.kerf.controller.Fixtures.whole;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fabric8.kubernetes.api.model.resource.v1.CounterSet;
+import io.fabric8.kubernetes.api.model.resource.v1.Device;
+import io.kerf.api.device.Capabilities;
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Strategy;
+import io.kerf.controller.Fixtures.Card;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Selection;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.Features.Gate;
+import io.kerf.controller.sharegate.ShareGate;
+import io.kerf.controller.slices.SliceLayout.Content;
+import io.kerf.controller.snapshot.Gpu;
+import io.kerf.kube.v1alpha1.GPUClass;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class SliceLayoutTest {
+    private static final List<Capabilities> MODELS = List.of(H100, H100, A30, T4);
+    private static final Occupancy IDLE = new Occupancy(List.of(), Map.of());
+
+    @Test
+    void eightH100sTakeTwoSlicesOn134AndTheSecondIsTriedLast() {
+        List<Content> slices = arrange(node(H100, 8), ALL_GATES);
+
+        assertThat(slices).map(slice -> slice.devices().size()).containsExactly(112, 112);
+        assertThat(slices)
+                .map(slice -> slice.devices().getFirst().getBindingConditions().size())
+                .containsExactly(0, 1);
+    }
+
+    @Test
+    void eightH100sTakeFourSlicesAndOneOfCountersFrom135() {
+        assertThat(arrange(node(H100, 8), version(35, 0)))
+                .map(slice -> slice.suffix() + ":" + slice.devices().size() + "/"
+                        + slice.counters().size())
+                .containsExactly("00:52/0", "01:52/0", "02:52/0", "03:52/0", "counters-0:0/8");
+    }
+
+    @Test
+    void on134ASliceKeepsItsLengthWhateverIsWithdrawn() {
+        List<Gpu> cards = node(H100, 3);
+        Catalog catalog = fullest(cards, ALL_GATES);
+        var busy = new Occupancy(List.of(whole(0)), Map.of(new DeviceName(whole(1), Strategy.MPS), ShareGate.OPEN));
+
+        assertThat(SliceLayout.arrange(cards, busy, GpuOrder.NONE, catalog))
+                .map(slice -> slice.devices().size())
+                .isEqualTo(SliceLayout.arrange(cards, IDLE, GpuOrder.NONE, catalog).stream()
+                        .map(slice -> slice.devices().size())
+                        .toList());
+    }
+
+    @Test
+    void anyNodeUnderAnyGatesStaysWithinTheLimitsOfItsVersion() {
+        var random = new Random(1);
+        for (int round = 0; round < 60; round++) {
+            var features = new Features(
+                    34 + random.nextInt(3),
+                    0,
+                    Arrays.stream(Gate.values())
+                            .filter(_ -> random.nextInt(4) > 0)
+                            .collect(Collectors.toSet()));
+            List<Gpu> cards = IntStream.rangeClosed(0, random.nextInt(16))
+                    .mapToObj(index -> new Card(MODELS.get(random.nextInt(MODELS.size())), index))
+                    .map(card -> random.nextInt(8) == 0 ? card.sick().build() : card.build())
+                    .toList();
+
+            List<Content> slices = SliceLayout.arrange(cards, IDLE, GpuOrder.NONE, fullest(cards, features));
+
+            slices.forEach(slice -> checkLimits(slice, slices, features));
+            List<Device> devices =
+                    slices.stream().flatMap(slice -> slice.devices().stream()).toList();
+            assertThat(devices).map(Device::getName).doesNotHaveDuplicates();
+            assertThat(devices.stream().filter(device -> !isPlaceholder(device)))
+                    .hasSize(cards.stream()
+                                    .mapToInt(card ->
+                                            card.availableDevices(features).size())
+                                    .sum()
+                            * (features.shares() ? 3 : 1));
+            devices.forEach(SliceLayoutTest::checkAttributes);
+        }
+    }
+
+    private static void checkLimits(Content slice, List<Content> pool, Features features) {
+        boolean combined = features.minor() == 34;
+        if (combined) {
+            assertThat(slice.devices().size()).isBetween(features.has(Gate.CONSUMABLE_CAPACITY) ? 32 : 0, 128);
+            assertThat(slice.counters().stream()
+                            .mapToInt(set -> set.getCounters().size())
+                            .sum())
+                    .isLessThanOrEqualTo(32);
+        } else {
+            assertThat(slice.devices())
+                    .hasSizeLessThanOrEqualTo(slice.suffix().startsWith("shares") ? 128 : 64)
+                    .noneMatch(SliceLayoutTest::isPlaceholder);
+            assertThat(slice.counters())
+                    .hasSizeLessThanOrEqualTo(slice.devices().isEmpty() ? 8 : 0);
+        }
+        List<CounterSet> visible = (combined ? List.of(slice) : pool)
+                .stream().flatMap(each -> each.counters().stream()).toList();
+        for (Device device : slice.devices()) {
+            device.getConsumesCounters()
+                    .forEach(use -> assertThat(visible)
+                            .filteredOn(set -> set.getName().equals(use.getCounterSet()))
+                            .singleElement()
+                            .matches(set -> set.getCounters()
+                                    .keySet()
+                                    .containsAll(use.getCounters().keySet())));
+            if (isPlaceholder(device) && features.cutsOnDemand()) {
+                assertThat(device.getConsumesCounters().getFirst().getCounters().values())
+                        .allMatch(counter -> counter.getValue().toString().equals("2"));
+            }
+        }
+    }
+
+    private static void checkAttributes(Device device) {
+        assertThat(device.getName()).matches("[a-z0-9][a-z0-9-]{0,61}[a-z0-9]");
+        assertThat(device.getAttributes().size() + device.getCapacity().size()).isLessThanOrEqualTo(32);
+        assertThat(device.getAttributes().keySet())
+                .containsAll(DeviceEncoder.placeholder("any").getAttributes().keySet());
+        assertThat(device.getAttributes().values())
+                .allMatch(
+                        value -> value.getString() == null || value.getString().length() <= 64);
+    }
+
+    private static boolean isPlaceholder(Device device) {
+        return device.getName().startsWith("placeholder");
+    }
+
+    static List<Content> arrange(List<Gpu> cards, Features features) {
+        return SliceLayout.arrange(cards, IDLE, GpuOrder.NONE, catalog(features, cards));
+    }
+
+    /** Every GPU is shared in every way, and is in as many selections as it can be. */
+    private static Catalog fullest(List<Gpu> cards, Features features) {
+        return catalog(
+                features,
+                cards,
+                IntStream.rangeClosed(0, Selection.MAX_PER_CARD)
+                        .mapToObj(i -> gpuClass(
+                                "c" + i,
+                                i == 0
+                                        ? "{offers: [MIG, MPS, TimeSlicing]}"
+                                        : "{deviceType: Physical, requirements: {minMemory: %dMi}}".formatted(i)))
+                        .toArray(GPUClass[]::new));
+    }
+}
