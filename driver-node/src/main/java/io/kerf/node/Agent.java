@@ -26,9 +26,10 @@ import io.kerf.node.kubelet.Cri;
 import io.kerf.node.kubelet.KubeletPlugin;
 import io.kerf.node.kubelet.PodResources;
 import io.kerf.node.kubelet.SocketPaths;
+import io.kerf.node.layout.DefaultLayoutLabelCleaner;
+import io.kerf.node.layout.LayoutBlocks;
+import io.kerf.node.layout.LayoutReconciler;
 import io.kerf.node.layout.LayoutSettings;
-import io.kerf.node.layout.Layouts;
-import io.kerf.node.layout.Withdrawals;
 import io.kerf.node.metrics.Exporter;
 import io.kerf.node.mps.MpsLoops;
 import io.kerf.node.mps.MpsSettings;
@@ -68,7 +69,8 @@ final class Agent implements AutoCloseable {
     private final Loop recoveries;
     private final PodResources podResources;
     private final Exporter exporter;
-    private final Optional<Layouts> layouts;
+    private final Optional<LayoutReconciler> layouts;
+    private final Loop layoutLabels;
     private final Optional<PluginFront> front;
     private final RuntimeClasses runtimeClasses;
     private final Optional<RuntimeGuard> guard;
@@ -86,7 +88,7 @@ final class Agent implements AutoCloseable {
         this.client = client;
         own = new OwnResources(settings.state().resolve("resources"));
         node = thisNode(devicePlugin);
-        Withdrawals withdrawals = layout.isPresent() ? Withdrawals.in(settings.state()) : Withdrawals.NONE;
+        LayoutBlocks withdrawals = layout.isPresent() ? LayoutBlocks.in(settings.state()) : LayoutBlocks.NONE;
         var passthrough = new Passthrough(settings.sys(), settings.proc());
         runtimeClasses = new RuntimeClasses(client);
         HostChecks checks =
@@ -108,6 +110,10 @@ final class Agent implements AutoCloseable {
         podResources = new PodResources(settings.kubeletDirectory());
         exporter = new Exporter(settings.node(), inventory::reports, samples, podResources, settings.period());
         layouts = layout.map(this::layouts);
+        layoutLabels = new Loop(
+                "remove the default layout label",
+                settings.period(),
+                new DefaultLayoutLabelCleaner(client, node)::reconcile);
         front = devicePlugin.map(this::front);
         guard = host.guard().map(guarding -> guard(guarding, Root.ofHost(host.root()), checks));
 
@@ -151,10 +157,11 @@ final class Agent implements AutoCloseable {
         };
     }
 
-    private Layouts layouts(LayoutSettings layout) {
-        var machine = new Layouts.Machine(
+    private LayoutReconciler layouts(LayoutSettings layout) {
+        var machine = new LayoutReconciler.Machine(
                 node, machinery.forLayouts(podResources, inventory), settings.state(), settings.bootId());
-        return new Layouts(client, layout, machine, this::layoutsOfGroup, this::hasDefaultLayout, settings.period());
+        return new LayoutReconciler(
+                client, layout, machine, this::layoutsOfGroup, this::hasDefaultLayout, settings.period());
     }
 
     private PluginFront front(PluginSettings devicePlugin) {
@@ -210,10 +217,10 @@ final class Agent implements AutoCloseable {
         node.start(() -> {
             guard.ifPresent(RuntimeGuard::review);
             inventory.reviewNode();
-            layouts.ifPresent(Layouts::review);
+            layouts.ifPresent(LayoutReconciler::review);
             front.ifPresent(PluginFront::review);
         });
-        layouts.ifPresent(Layouts::start);
+        layouts.ifPresentOrElse(LayoutReconciler::start, layoutLabels::start);
         front.ifPresent(PluginFront::start);
         sockets.start();
         recoveries.start();
@@ -261,7 +268,7 @@ final class Agent implements AutoCloseable {
         front.ifPresent(PluginFront::close);
         mps.ifPresent(MpsLoops::close);
         recoveries.close();
-        layouts.ifPresent(Layouts::close);
+        layouts.ifPresentOrElse(LayoutReconciler::close, layoutLabels::close);
         machinery.close();
         exporter.close();
         podResources.close();

@@ -14,8 +14,8 @@ import io.kerf.node.health.Gate;
 import io.kerf.node.health.HealthBoard;
 import io.kerf.node.inventory.Inventory;
 import io.kerf.node.inventory.Surveyor;
-import io.kerf.node.layout.Hardware;
-import io.kerf.node.layout.Withdrawals;
+import io.kerf.node.layout.GpuAccess;
+import io.kerf.node.layout.LayoutBlocks;
 import io.kerf.node.pods.Assignments;
 import io.kerf.node.prepare.ClaimSpecs;
 import io.kerf.node.prepare.MpsPause;
@@ -52,14 +52,14 @@ final class Machinery implements AutoCloseable {
     private final ModeSwitches modes;
     private final Examiner examiner;
     private final Passthrough passthrough;
-    private final Withdrawals withdrawals;
+    private final LayoutBlocks withdrawals;
     private final ClaimSpecs specs;
 
     /** @param onUnreadable told once of each record that cannot be read */
     Machinery(
             Settings settings,
             List<Adapter> adapters,
-            Withdrawals withdrawals,
+            LayoutBlocks withdrawals,
             MpsPause pause,
             Predicate<Vendor> underMaintenance,
             Supplier<Optional<String>> whyCdiIsIgnored,
@@ -109,8 +109,8 @@ final class Machinery implements AutoCloseable {
         return new Recovery(node, vendors, stored, new KubeletPods(settings.pods()), looks, records, specs, remedies);
     }
 
-    Hardware forLayouts(Assignments kubelet, Inventory inventory) {
-        return new Hardware(cards, bus, exclusions, passthrough, modes, records, kubelet, inventory::review);
+    GpuAccess forLayouts(Assignments kubelet, Inventory inventory) {
+        return new GpuAccess(cards, bus, exclusions, passthrough, modes, records, kubelet, inventory::review);
     }
 
     @Override

@@ -8,7 +8,7 @@ import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.PciAddress;
 import io.kerf.cdi.ContainerEdits;
-import io.kerf.node.layout.Withdrawals;
+import io.kerf.node.layout.LayoutBlocks;
 import io.kerf.node.prepare.ClaimException;
 import io.kerf.node.prepare.MpsPause;
 import io.kerf.node.prepare.StoredClaims;
@@ -74,7 +74,7 @@ final class Rehearsal {
                 TIMEOUT,
                 List.of());
         return new Machinery(
-                settings, List.of(new Prop()), Withdrawals.NONE, MpsPause.NONE, _ -> false, Optional::empty, _ -> {});
+                settings, List.of(new Prop()), LayoutBlocks.NONE, MpsPause.NONE, _ -> false, Optional::empty, _ -> {});
     }
 
     /** Has a whole GPU at any address. */

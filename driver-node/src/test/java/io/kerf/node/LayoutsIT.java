@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.Names;
 import io.kerf.node.hardware.CardSelector;
-import io.kerf.node.kubelet.FakePodResources;
 import io.kerf.node.kubelet.wire.Claim;
 import java.io.IOException;
 import java.time.Duration;
@@ -161,14 +160,23 @@ class LayoutsIT extends WithLayouts {
     void aCardThatAnotherPluginGaveOutIsNotCutThoughItHasNoRecord() throws IOException {
         build("--gpus", "h100:1");
         drainTimeout = Duration.ZERO;
-        try (var kubelet = new FakePodResources(node.kubeletDirectory)) {
-            String uuid = machine.firstCard().path("uuid").stringValue();
-            kubelet.addFromPlugin("team", "notebook", "nvidia.com/gpu", List.of(uuid));
-            start();
-            label(REQUEST, "all-balanced");
-            awaitFailure("all-balanced", "a device that the kubelet has assigned is still in use");
-            assertThat(shapes()).containsExactly("whole");
-        }
+        String uuid = machine.firstCard().path("uuid").stringValue();
+        podResources.addFromPlugin("team", "notebook", "nvidia.com/gpu", List.of(uuid));
+        start();
+        label(REQUEST, "all-balanced");
+        awaitFailure("all-balanced", "a device that the kubelet has assigned is still in use");
+        assertThat(shapes()).containsExactly("whole");
+    }
+
+    @Test
+    void noGpuIsChangedWhileTheKubeletDoesNotSayWhichAreInUse() throws IOException {
+        build("--gpus", "h100:1");
+        drainTimeout = Duration.ZERO;
+        podResources.close();
+        start();
+        label(REQUEST, "all-balanced");
+        awaitFailure("all-balanced", "it is not known which GPUs are in use", "the kubelet does not list its pods");
+        assertThat(shapes()).containsExactly("whole");
     }
 
     @Test
@@ -241,6 +249,32 @@ class LayoutsIT extends WithLayouts {
         assertThat(shapes()).containsExactly("whole");
         assertThat(cluster.node().getMetadata().getAnnotations().get("gpu.deckhouse.io/default-layout"))
                 .isNull();
+    }
+
+    @Test
+    void theDefaultLabelGoesWhenLayoutsAreTurnedOff() throws IOException {
+        build("--gpus", "h100:1");
+        labels = true;
+        start();
+        awaitState("all-disabled", "success");
+        stop();
+        layoutsEnabled = false;
+        start();
+        awaitNoLayout();
+        assertThat(cluster.node().getMetadata().getAnnotations().get("gpu.deckhouse.io/default-layout"))
+                .isNull();
+    }
+
+    @Test
+    void theDefaultLabelIsAwayWhileKerfDoesNotWatchTheGpus() throws IOException {
+        build("--gpus", "h100:1");
+        labels = true;
+        start();
+        awaitState("all-disabled", "success");
+        label("nvidia.com/gpu.deploy.client", "paused-for-driver-upgrade");
+        awaitNoLayout();
+        label("nvidia.com/gpu.deploy.client", null);
+        awaitState("all-disabled", "success");
     }
 
     private void awaitNoLayout() {

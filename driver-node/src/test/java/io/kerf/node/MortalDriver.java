@@ -13,7 +13,7 @@ import io.kerf.node.hardware.Vendors;
 import io.kerf.node.health.Examiner;
 import io.kerf.node.health.Gate;
 import io.kerf.node.kubelet.wire.Claim;
-import io.kerf.node.layout.Withdrawals;
+import io.kerf.node.layout.LayoutBlocks;
 import io.kerf.node.prepare.ClaimException;
 import io.kerf.node.prepare.ClaimSpecs;
 import io.kerf.node.prepare.Claims;
@@ -88,7 +88,7 @@ final class MortalDriver implements AutoCloseable {
         Gate gate = new Gate(
                 new Exclusions(List.of()),
                 new Examiner(state.resolve("health"), bench.node.bootId, InstantSource.system()),
-                Withdrawals.NONE);
+                LayoutBlocks.NONE);
         Releaser releaser = new Releaser(cards, bus, modes, records, specs, passthrough);
         Preparer preparer = new Preparer(cards, modes, records, specs, releaser, passthrough, gate, MpsPause.NONE);
         StoredClaims stored = new StoredClaims(bench.cluster.client, FakeCluster.NODE);

@@ -11,7 +11,8 @@ import io.kerf.adapter.nvidia.NvidiaAdapter;
 import io.kerf.api.Names;
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.AdapterException;
-import io.kerf.api.layout.Shape;
+import io.kerf.api.layout.GpuLayout;
+import io.kerf.node.kubelet.FakePodResources;
 import io.kerf.node.layout.LayoutSettings;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
@@ -38,6 +39,8 @@ abstract class WithLayouts {
     Simulator machine;
     TestNode node;
     FakeCluster cluster;
+    FakePodResources podResources;
+    boolean layoutsEnabled = true;
     Duration drainTimeout = Duration.ofMinutes(5);
     LayoutSettings.Reboot reboot;
 
@@ -53,16 +56,17 @@ abstract class WithLayouts {
 
     private NvidiaAdapter adapter;
 
-    void build(String... options) {
+    void build(String... options) throws IOException {
         machine = Simulator.init(root.resolve("m"), options);
         node = new TestNode(machine.root());
         cluster = node.cluster;
+        podResources = new FakePodResources(node.kubeletDirectory);
     }
 
     void start() throws IOException {
         var real = new NvidiaAdapter(new HostPaths(machine.root(), Path.of("/"), Path.of("/proc"), Path.of("/sys")));
         adapter = real;
-        node.layouts = new LayoutSettings(real.layouts(), "kerf", "own", drainTimeout, reboot);
+        node.layouts = !layoutsEnabled ? null : new LayoutSettings(real.layouts(), "kerf", "own", drainTimeout, reboot);
         node.devicePlugin = labels ? new PluginSettings(real.dialect(Instant.EPOCH), "", "") : null;
         node.start((Adapter) Proxy.newProxyInstance(
                 Adapter.class.getClassLoader(), new Class<?>[] {Adapter.class}, (_, method, arguments) -> {
@@ -96,6 +100,7 @@ abstract class WithLayouts {
     @AfterEach
     void close() {
         stop();
+        podResources.close();
         node.close();
     }
 
@@ -146,7 +151,7 @@ abstract class WithLayouts {
         return machine.status()
                 .path("gpus")
                 .valueStream()
-                .map(gpu -> new Shape(
+                .map(gpu -> new GpuLayout(
                                 gpu.path("migCurrent").asBoolean(false),
                                 gpu.path("instances")
                                         .valueStream()

@@ -25,4 +25,11 @@ public record Card(
     public Card {
         partitions = List.copyOf(partitions);
     }
+
+    /** Whether the GPU has profiles that its driver lists only in the partitioned mode, as older drivers do. */
+    public boolean hidesProfiles() {
+        return !partitioned
+                && capabilities.partitionSupport() != null
+                && capabilities.profiles().isEmpty();
+    }
 }

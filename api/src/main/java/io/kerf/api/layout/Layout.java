@@ -8,7 +8,7 @@ import java.util.Optional;
  *
  * @param rules empty for a layout that is only referred to by name
  */
-public record Layout(String name, List<Rule> rules) {
+public record Layout(String name, List<LayoutRule> rules) {
     public Layout {
         rules = List.copyOf(rules);
     }
@@ -18,7 +18,7 @@ public record Layout(String name, List<Rule> rules) {
     }
 
     /** A later rule beats an earlier one. A GPU that has none is left alone. */
-    public Optional<Rule> ruleFor(int index, PciModel model) {
+    public Optional<LayoutRule> ruleFor(int index, PciModel model) {
         return rules.reversed().stream()
                 .filter(rule -> rule.covers(index, model))
                 .findFirst();
@@ -30,7 +30,7 @@ public record Layout(String name, List<Rule> rules) {
                 name,
                 rules.stream()
                         .map(rule -> rule.indexes().isEmpty()
-                                ? new Rule(List.of(), rule.models(), Shape.WHOLE, rule.line())
+                                ? new LayoutRule(List.of(), rule.models(), GpuLayout.WHOLE, rule.line())
                                 : rule)
                         .toList());
     }

@@ -20,7 +20,13 @@ public interface LayoutScheme {
     String requestLabel();
 
     /** The Node label that answers it. */
-    String stateLabel();
+    default String stateLabel() {
+        return stateLabelOf(requestLabel());
+    }
+
+    static String stateLabelOf(String requestLabel) {
+        return requestLabel + ".state";
+    }
 
     /** The name of the ConfigMap that shows a node's presets. */
     String presetsName(String node);

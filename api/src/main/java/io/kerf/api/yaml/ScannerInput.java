@@ -14,6 +14,14 @@ final class ScannerInput {
 
     private static final char SLASH = '\uE02F';
 
+    /** The scanner lacks the escapes for the line and paragraph separators. */
+    private static final Pattern ESCAPE = Pattern.compile("\\\\[\\\\LP]");
+
+    /** Each follows the escape for a no-break space, which is resolved exactly where theirs would be. */
+    private static final char LINE_SEPARATOR = '\uE04C';
+
+    private static final char PARAGRAPH_SEPARATOR = '\uE050';
+
     private ScannerInput() {}
 
     /** Web pages indent with no-break spaces, and editors allow comment lines in JSON. */
@@ -23,14 +31,29 @@ final class ScannerInput {
         String spaced = uncommented.stripLeading().startsWith("{")
                 ? uncommented.replace('\t', ' ')
                 : withoutSeparatingTabs(body);
-        return ANCHOR.matcher(spaced)
+        return ANCHOR.matcher(withKnownEscapes(spaced))
                 .replaceAll(name ->
                         Matcher.quoteReplacement(name.group().replace('.', DOT).replace('/', SLASH)));
     }
 
-    /** Gives back the text of a scalar in which something looked like an anchor. */
+    /** Gives back the text of a scalar in which something looked like an anchor or an escape. */
     static String restore(String scalar) {
-        return scalar.replace(DOT, '.').replace(SLASH, '/');
+        return scalar.replace(DOT, '.')
+                .replace(SLASH, '/')
+                .replace("\u00A0" + LINE_SEPARATOR, "\u2028")
+                .replace("\u00A0" + PARAGRAPH_SEPARATOR, "\u2029")
+                .replace("\\_" + LINE_SEPARATOR, "\\L")
+                .replace("\\_" + PARAGRAPH_SEPARATOR, "\\P");
+    }
+
+    private static String withKnownEscapes(String text) {
+        return ESCAPE.matcher(text)
+                .replaceAll(escape -> Matcher.quoteReplacement(
+                        switch (escape.group()) {
+                            case "\\L" -> "\\_" + LINE_SEPARATOR;
+                            case "\\P" -> "\\_" + PARAGRAPH_SEPARATOR;
+                            default -> escape.group();
+                        }));
     }
 
     /** A tab that indents stays one, since only the scanner knows whether it may be there. */

@@ -134,6 +134,18 @@ class YamlTest {
     }
 
     @Test
+    void theEscapesForSeparatorsCountOnlyInDoubleQuotes() throws InvalidFileException {
+        Value file = Yaml.read("""
+                quoted: "a\\Lb\\Pc\\\\Ld\\\\\\Pe"
+                single: 'a\\Lb\\P'
+                plain: C:\\Logs\\\\Path
+                """);
+        assertThat(file.get("quoted").text()).isEqualTo("a\u2028b\u2029c\\Ld\\\u2029e");
+        assertThat(file.get("single").text()).isEqualTo("a\\Lb\\P");
+        assertThat(file.get("plain").text()).isEqualTo("C:\\Logs\\\\Path");
+    }
+
+    @Test
     void anAnchorServesAnyNumberOfAliasesWithinTheLimitOnValues() throws InvalidFileException {
         assertThat(cards("cards:\n- &a {id: x, shared: on, count: 1}\n" + "- *a\n".repeat(1000)))
                 .hasSize(1001);

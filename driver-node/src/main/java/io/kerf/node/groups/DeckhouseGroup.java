@@ -3,9 +3,9 @@ package io.kerf.node.groups;
 import io.kerf.api.DnsNames;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Strategy;
+import io.kerf.api.layout.GpuLayout;
 import io.kerf.api.layout.Layout;
-import io.kerf.api.layout.Rule;
-import io.kerf.api.layout.Shape;
+import io.kerf.api.layout.LayoutRule;
 import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.plugin.PluginPolicy.Sharing;
@@ -59,18 +59,18 @@ final class DeckhouseGroup {
         if (configs.items().isEmpty()) {
             throw configs.mustBe("a list of GPUs, since partedConfig is custom");
         }
-        List<Rule> rules = new ArrayList<>(List.of(new Rule(List.of(), List.of(), Shape.WHOLE, 0)));
+        List<LayoutRule> rules = new ArrayList<>(List.of(new LayoutRule(List.of(), List.of(), GpuLayout.WHOLE, 0)));
         StringBuilder content = new StringBuilder();
         for (Value card : configs.items()) {
             int index = card.get("index").integer(0, 255);
-            Shape shape = shape(card.get("slices"));
-            rules.add(new Rule(List.of(index), List.of(), shape, 0));
+            GpuLayout shape = shape(card.get("slices"));
+            rules.add(new LayoutRule(List.of(index), List.of(), shape, 0));
             content.append(index).append(": ").append(shape).append('\n');
         }
         return new Layout("custom-" + DnsNames.digest(content.toString()), rules);
     }
 
-    private static Shape shape(Value slices) throws InvalidFileException {
+    private static GpuLayout shape(Value slices) throws InvalidFileException {
         Map<String, Integer> counts = new HashMap<>();
         for (Value slice : slices.items()) {
             Value profile = slice.get("profile");
@@ -79,6 +79,6 @@ final class DeckhouseGroup {
             Value count = slice.get("count");
             counts.merge(name.toString(), count.isAbsent() ? 1 : count.integer(1, 7), Integer::sum);
         }
-        return Shape.of(counts);
+        return GpuLayout.of(counts);
     }
 }

@@ -5,7 +5,7 @@ import io.kerf.api.adapter.Card;
 import io.kerf.api.device.DeviceId;
 import io.kerf.node.hardware.Exclusions;
 import io.kerf.node.hardware.LockedCard;
-import io.kerf.node.layout.Withdrawals;
+import io.kerf.node.layout.LayoutBlocks;
 import java.util.Optional;
 import java.util.function.Supplier;
 
@@ -13,15 +13,15 @@ import java.util.function.Supplier;
 public final class Gate {
     private final Exclusions exclusions;
     private final Examiner examiner;
-    private final Withdrawals withdrawals;
+    private final LayoutBlocks withdrawals;
     private final Supplier<Optional<String>> host;
 
-    public Gate(Exclusions exclusions, Examiner examiner, Withdrawals withdrawals) {
+    public Gate(Exclusions exclusions, Examiner examiner, LayoutBlocks withdrawals) {
         this(exclusions, examiner, withdrawals, Optional::empty);
     }
 
     /** The last tells why the host could give no device to any container, if that is so. */
-    public Gate(Exclusions exclusions, Examiner examiner, Withdrawals withdrawals, Supplier<Optional<String>> host) {
+    public Gate(Exclusions exclusions, Examiner examiner, LayoutBlocks withdrawals, Supplier<Optional<String>> host) {
         this.host = host;
         this.exclusions = exclusions;
         this.examiner = examiner;

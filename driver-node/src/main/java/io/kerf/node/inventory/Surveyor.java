@@ -14,7 +14,7 @@ import io.kerf.node.hardware.Samples;
 import io.kerf.node.health.Examiner;
 import io.kerf.node.health.Health;
 import io.kerf.node.health.HealthBoard;
-import io.kerf.node.layout.Withdrawals;
+import io.kerf.node.layout.LayoutBlocks;
 import io.kerf.node.records.ClaimRecords;
 import io.kerf.node.records.ClaimRef;
 import io.kerf.node.records.Ledger;
@@ -41,7 +41,7 @@ public final class Surveyor {
     private final Examiner examiner;
     private final HealthBoard board;
     private final Passthrough passthrough;
-    private final Withdrawals withdrawals;
+    private final LayoutBlocks withdrawals;
     private final Samples samples;
     private final Duration timeout;
 
@@ -59,7 +59,7 @@ public final class Surveyor {
             Examiner examiner,
             HealthBoard board,
             Passthrough passthrough,
-            Withdrawals withdrawals,
+            LayoutBlocks withdrawals,
             Samples samples,
             boolean expectsPassthrough,
             Duration timeout) {

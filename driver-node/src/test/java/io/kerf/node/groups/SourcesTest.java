@@ -10,9 +10,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
 import io.kerf.adapter.nvidia.plugin.NvidiaDialect;
 import io.kerf.api.device.Strategy;
+import io.kerf.api.layout.GpuLayout;
 import io.kerf.api.layout.Layout;
-import io.kerf.api.layout.Rule;
-import io.kerf.api.layout.Shape;
+import io.kerf.api.layout.LayoutRule;
 import io.kerf.api.plugin.PluginDialect;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.plugin.PluginPolicy.Sharing;
@@ -110,8 +110,8 @@ class SourcesTest {
               {index: 1, slices: [{profile: 1g.10gb.me}, {profile: 2g.20gb, count: 3}]}]}}""";
         Layout layout = ofNodeGroup(custom).layout();
         assertThat(layout.rules())
-                .map(Rule::shape)
-                .containsExactly(Shape.WHOLE, Shape.of(Map.of("1g.10gb+me", 1, "2g.20gb", 3)));
+                .map(LayoutRule::shape)
+                .containsExactly(GpuLayout.WHOLE, GpuLayout.of(Map.of("1g.10gb+me", 1, "2g.20gb", 3)));
         assertThat(ofNodeGroup(custom.replace("count: 3", "count: 2")).layout().name())
                 .startsWith("custom-")
                 .isNotEqualTo(layout.name());

@@ -39,11 +39,6 @@ final class MigLayouts implements LayoutScheme {
     }
 
     @Override
-    public String stateLabel() {
-        return "nvidia.com/mig.config.state";
-    }
-
-    @Override
     public String presetsName(String node) {
         return node + "-mig-config";
     }

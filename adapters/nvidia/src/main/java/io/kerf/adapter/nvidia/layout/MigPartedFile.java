@@ -1,10 +1,10 @@
 package io.kerf.adapter.nvidia.layout;
 
 import io.kerf.api.device.ProfileName;
+import io.kerf.api.layout.GpuLayout;
 import io.kerf.api.layout.Layout;
+import io.kerf.api.layout.LayoutRule;
 import io.kerf.api.layout.PciModel;
-import io.kerf.api.layout.Rule;
-import io.kerf.api.layout.Shape;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.api.yaml.Value;
 import java.util.ArrayList;
@@ -36,9 +36,9 @@ public final class MigPartedFile {
         file.get("version").oneOf(List.of("v1"));
         List<Layout> layouts = new ArrayList<>();
         for (var config : file.get("mig-configs").entries().entrySet()) {
-            List<Rule> rules = new ArrayList<>();
+            List<LayoutRule> rules = new ArrayList<>();
             for (Value entry : config.getValue().items()) {
-                Rule rule = rule(entry);
+                LayoutRule rule = rule(entry);
                 // An empty list of devices, as a template may leave, matches none.
                 if (!entry.get("devices").isList() || !rule.indexes().isEmpty()) {
                     rules.add(rule);
@@ -52,9 +52,10 @@ public final class MigPartedFile {
         return layouts;
     }
 
-    private static Rule rule(Value entry) throws InvalidFileException {
+    private static LayoutRule rule(Value entry) throws InvalidFileException {
         entry.allowOnly("devices", "device-filter", "mig-enabled", "mig-devices");
-        return new Rule(indexes(entry.get("devices")), models(entry.get("device-filter")), shape(entry), entry.line());
+        return new LayoutRule(
+                indexes(entry.get("devices")), models(entry.get("device-filter")), shape(entry), entry.line());
     }
 
     private static List<Integer> indexes(Value devices) throws InvalidFileException {
@@ -87,7 +88,7 @@ public final class MigPartedFile {
         return models;
     }
 
-    private static Shape shape(Value entry) throws InvalidFileException {
+    private static GpuLayout shape(Value entry) throws InvalidFileException {
         boolean enabled = entry.get("mig-enabled").bool();
         Value devices = entry.get("mig-devices");
         if (enabled && devices.isAbsent()) {
@@ -103,7 +104,7 @@ public final class MigPartedFile {
                 throw count.getValue().error("names the profile %s a second time".formatted(profile));
             }
         }
-        return new Shape(enabled, counts);
+        return new GpuLayout(enabled, counts);
     }
 
     private static String profile(String key, Value count) throws InvalidFileException {
@@ -124,14 +125,14 @@ public final class MigPartedFile {
         return text.toString();
     }
 
-    private static void write(Rule rule, StringBuilder text) {
+    private static void write(LayoutRule rule, StringBuilder text) {
         text.append("    - devices: %s\n".formatted(rule.indexes().isEmpty() ? "all" : rule.indexes()));
         if (!rule.models().isEmpty()) {
             text.append(rule.models().stream()
                     .map(MigPartedFile::filter)
                     .collect(Collectors.joining("\", \"", "      device-filter: [\"", "\"]\n")));
         }
-        Shape shape = rule.shape();
+        GpuLayout shape = rule.shape();
         text.append("      mig-enabled: %s\n".formatted(shape.partitioned()));
         if (shape.partitioned()) {
             text.append(shape.counts().isEmpty() ? "      mig-devices: {}\n" : "      mig-devices:\n");

@@ -2,11 +2,11 @@ package io.kerf.adapter.nvidia.layout;
 
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName.Variant;
+import io.kerf.api.layout.GpuLayout;
 import io.kerf.api.layout.Layout;
-import io.kerf.api.layout.Packing;
+import io.kerf.api.layout.LayoutRule;
 import io.kerf.api.layout.PciModel;
-import io.kerf.api.layout.Rule;
-import io.kerf.api.layout.Shape;
+import io.kerf.api.layout.PlacementSolver;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -24,38 +24,38 @@ public final class Presets {
     private Presets() {}
 
     public static List<Layout> of(Map<PciModel, List<Profile>> models) {
-        Map<String, List<Rule>> presets = new TreeMap<>();
-        presets.put("all-disabled", List.of(new Rule(List.of(), List.of(), Shape.WHOLE, 0)));
+        Map<String, List<LayoutRule>> presets = new TreeMap<>();
+        presets.put("all-disabled", List.of(new LayoutRule(List.of(), List.of(), GpuLayout.WHOLE, 0)));
         Map<PciModel, List<Profile>> byId = new TreeMap<>(Comparator.comparing(PciModel::device));
         models.forEach((model, profiles) -> byId.put(model.inAnySubsystem(), profiles));
         byId.forEach((model, profiles) -> {
             List<PciModel> filter = byId.size() == 1 ? List.of() : List.of(model);
             shapes(profiles)
                     .forEach((name, shape) -> presets.computeIfAbsent(name, _ -> new ArrayList<>())
-                            .add(new Rule(List.of(), filter, shape, 0)));
+                            .add(new LayoutRule(List.of(), filter, shape, 0)));
         });
         return presets.entrySet().stream()
                 .map(preset -> new Layout(preset.getKey(), preset.getValue()))
                 .toList();
     }
 
-    private static Map<String, Shape> shapes(List<Profile> profiles) {
-        Map<String, Shape> shapes = new HashMap<>();
+    private static Map<String, GpuLayout> shapes(List<Profile> profiles) {
+        Map<String, GpuLayout> shapes = new HashMap<>();
         if (!profiles.isEmpty()) {
-            var packing = new Packing(profiles);
-            shapes.put("all-enabled", Shape.of(Map.of()));
+            var packing = new PlacementSolver(profiles);
+            shapes.put("all-enabled", GpuLayout.of(Map.of()));
             balanced(profiles, packing).ifPresent(shape -> shapes.put("all-balanced", shape));
             for (Profile profile : profiles) {
                 String name = profile.name().toString();
                 // A label's value cannot hold a plus.
-                shapes.put("all-" + name.replace('+', '.'), Shape.of(Map.of(name, packing.most(profile))));
+                shapes.put("all-" + name.replace('+', '.'), GpuLayout.of(Map.of(name, packing.most(profile))));
             }
         }
         return shapes;
     }
 
     /** Of the plain profiles of each size it takes the one that fits most often. */
-    private static Optional<Shape> balanced(List<Profile> profiles, Packing packing) {
+    private static Optional<GpuLayout> balanced(List<Profile> profiles, PlacementSolver packing) {
         int slices = profiles.stream()
                 .mapToInt(profile -> profile.name().computeSlices())
                 .max()
@@ -67,6 +67,6 @@ public final class Presets {
                         profile.name().computeSlices() == size && profile.name().variant() == Variant.PLAIN)
                 .max(Comparator.comparingInt(packing::most))
                 .ifPresent(profile -> counts.put(profile.name().toString(), count)));
-        return counts.isEmpty() || counts.size() < sizes.size() ? Optional.empty() : Optional.of(Shape.of(counts));
+        return counts.isEmpty() || counts.size() < sizes.size() ? Optional.empty() : Optional.of(GpuLayout.of(counts));
     }
 }

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.kerf.api.layout.Layout;
+import io.kerf.api.layout.LayoutRule;
 import io.kerf.api.layout.PciModel;
-import io.kerf.api.layout.Rule;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.api.yaml.Yaml;
 import java.util.List;
@@ -38,7 +38,7 @@ class MigPartedFileTest {
         Layout layout = MigPartedFile.read(Yaml.read(text)).getLast();
         return IntStream.range(0, 2)
                 .mapToObj(index -> layout.ruleFor(index, model)
-                        .map(Rule::shape)
+                        .map(LayoutRule::shape)
                         .map(String::valueOf)
                         .orElse("left alone"))
                 .toList();

@@ -3,10 +3,10 @@ package io.kerf.adapter.nvidia.layout;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.api.layout.GpuLayout;
 import io.kerf.api.layout.Layout;
-import io.kerf.api.layout.Packing;
 import io.kerf.api.layout.PciModel;
-import io.kerf.api.layout.Shape;
+import io.kerf.api.layout.PlacementSolver;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.api.yaml.Yaml;
 import java.util.List;
@@ -29,7 +29,7 @@ class PresetsTest {
         Map<String, String> shapes = new TreeMap<>();
         for (Layout layout : layouts) {
             layout.ruleFor(0, model).ifPresent(rule -> {
-                assertThat(new Packing(KnownProfiles.of(model)).place(rule.shape()))
+                assertThat(new PlacementSolver(KnownProfiles.of(model)).place(rule.shape()))
                         .isPresent();
                 shapes.put(layout.name(), rule.shape().toString());
             });
@@ -69,14 +69,16 @@ class PresetsTest {
 
     @Test
     void packingFindsTheOneOrderThatFitsAndKnowsWhenNoneDoes() {
-        var packing = new Packing(KnownProfiles.of(A100_80));
-        assertThat(packing.place(Shape.of(Map.of("1g.10gb", 1, "1g.20gb", 1, "2g.20gb", 2))))
+        var packing = new PlacementSolver(KnownProfiles.of(A100_80));
+        assertThat(packing.place(GpuLayout.of(Map.of("1g.10gb", 1, "1g.20gb", 1, "2g.20gb", 2))))
                 .isPresent();
-        assertThat(packing.place(Shape.of(Map.of("1g.10gb", 6, "1g.20gb", 1))).orElseThrow())
+        assertThat(packing.place(GpuLayout.of(Map.of("1g.10gb", 6, "1g.20gb", 1)))
+                        .orElseThrow())
                 .last()
                 .hasToString("1g.20gb at 6");
-        assertThat(packing.place(Shape.of(Map.of("3g.40gb", 2, "1g.10gb", 1)))).isEmpty();
-        assertThat(packing.place(Shape.of(Map.of("1g.10gb+me", 2)))).isEmpty();
-        assertThat(packing.place(Shape.of(Map.of("1g.10gb", 999)))).isEmpty();
+        assertThat(packing.place(GpuLayout.of(Map.of("3g.40gb", 2, "1g.10gb", 1))))
+                .isEmpty();
+        assertThat(packing.place(GpuLayout.of(Map.of("1g.10gb+me", 2)))).isEmpty();
+        assertThat(packing.place(GpuLayout.of(Map.of("1g.10gb", 999)))).isEmpty();
     }
 }

@@ -16,22 +16,22 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The answer to the request on the Node. Used by one thread. */
-final class NodeLabels {
-    private static final Logger LOG = LoggerFactory.getLogger(NodeLabels.class);
+final class LayoutStatusWriter {
+    private static final Logger LOG = LoggerFactory.getLogger(LayoutStatusWriter.class);
 
     private final KubernetesClient client;
     private final ThisNode node;
     private final LayoutScheme scheme;
     private final Events events;
-    private Answer answer = Answer.NONE;
-    private @Nullable Report told;
+    private Labels current = Labels.NONE;
+    private @Nullable LayoutStatus lastStatus;
 
     /** The state label, and the layout that it refers to. Each is empty if absent. */
-    record Answer(String state, String layout) {
-        static final Answer NONE = new Answer("", "");
+    record Labels(String state, String layout) {
+        static final Labels NONE = new Labels("", "");
     }
 
-    NodeLabels(KubernetesClient client, ThisNode node, LayoutScheme scheme) {
+    LayoutStatusWriter(KubernetesClient client, ThisNode node, LayoutScheme scheme) {
         this.client = client;
         this.node = node;
         this.scheme = scheme;
@@ -39,26 +39,27 @@ final class NodeLabels {
     }
 
     /** Where the watch shows anything but what was last written, it may only be behind, so the API server is asked. */
-    Answer answer() {
-        if (!answerIn(node.labels()).equals(answer)) {
-            answer = answerIn(
+    Labels current() {
+        if (!labelsIn(node.labels()).equals(current)) {
+            current = labelsIn(
                     client.nodes().withName(node.name()).require().getMetadata().getLabels());
         }
-        return answer;
+        return current;
     }
 
     /** The Event comes first, so that whoever sees a state finds its cause. */
-    void report(Report report) {
-        var next = new Answer(report.state().label(), report.layout());
-        boolean oldNews = report.equals(told) || (told == null && report.state() == Report.State.SUCCESS);
-        if (!oldNews || !next.equals(answer)) {
-            tell(report.state() == Report.State.FAILED, report.state().reason, report.message());
+    void report(LayoutStatus status) {
+        var next = new Labels(status.state().label(), status.layout());
+        boolean oldNews =
+                status.equals(lastStatus) || (lastStatus == null && status.state() == LayoutStatus.State.SUCCESS);
+        if (!oldNews || !next.equals(current)) {
+            record(status.state() == LayoutStatus.State.FAILED, status.state().reason, status.message());
         }
-        told = report;
+        lastStatus = status;
         write(next);
     }
 
-    void tell(boolean warning, String reason, String message) {
+    void record(boolean warning, String reason, String message) {
         if (warning) {
             LOG.warn("{}", message);
             events.warning(events.aboutNode(), reason, message);
@@ -69,23 +70,23 @@ final class NodeLabels {
     }
 
     void clear() {
-        write(Answer.NONE);
+        write(Labels.NONE);
     }
 
-    private void write(Answer next) {
-        if (!next.equals(answer)) {
+    private void write(Labels next) {
+        if (!next.equals(current)) {
             ObjectNode patch = JsonMapper.shared().createObjectNode();
             patch.putObject("metadata")
                     .putObject("labels")
                     .put(scheme.stateLabel(), next.state().isEmpty() ? null : next.state())
                     .put(Names.LAYOUT_LABEL, next.layout().isEmpty() ? null : next.layout());
             client.nodes().withName(node.name()).patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString());
-            answer = next;
+            current = next;
         }
     }
 
-    private Answer answerIn(Map<String, String> labels) {
-        return new Answer(value(labels, scheme.stateLabel()), value(labels, Names.LAYOUT_LABEL));
+    private Labels labelsIn(Map<String, String> labels) {
+        return new Labels(value(labels, scheme.stateLabel()), value(labels, Names.LAYOUT_LABEL));
     }
 
     private static String value(Map<String, String> labels, String key) {

@@ -6,7 +6,7 @@ import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.api.yaml.Yaml;
 import io.kerf.node.cluster.ConfigFiles;
 import io.kerf.node.cluster.Watch;
-import io.kerf.node.layout.Planner.Definitions;
+import io.kerf.node.layout.LayoutPlanner.Definitions;
 import io.kerf.node.time.Deadline;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +14,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The administrator's file of layouts, in its ConfigMap. It is watched from the first time that it is needed. */
-final class OwnLayouts implements AutoCloseable {
+final class LayoutConfigMap implements AutoCloseable {
     static final String KEY = "config.yaml";
 
     private static final Definitions NONE = new Definitions(List.of(), null);
@@ -26,7 +26,7 @@ final class OwnLayouts implements AutoCloseable {
     private String version = "";
     private Definitions definitions = NONE;
 
-    OwnLayouts(KubernetesClient client, LayoutSettings settings, Runnable onChange) {
+    LayoutConfigMap(KubernetesClient client, LayoutSettings settings, Runnable onChange) {
         this.client = client;
         this.settings = settings;
         this.onChange = onChange;

@@ -10,11 +10,11 @@ import java.util.List;
 import java.util.Optional;
 
 /** Finds places for partitions on one GPU, without touching it. */
-public final class Packing {
+public final class PlacementSolver {
     private final List<Profile> profiles;
     private final Geometry geometry;
 
-    public Packing(List<Profile> profiles) {
+    public PlacementSolver(List<Profile> profiles) {
         this.profiles = List.copyOf(profiles);
         this.geometry = new Geometry(profiles);
     }
@@ -26,7 +26,7 @@ public final class Packing {
     }
 
     /** Empty if there is no way. GPUs fill from the far end, so that what is left over suits the widest profiles. */
-    public Optional<List<Slot>> place(Shape shape) {
+    public Optional<List<Slot>> place(GpuLayout shape) {
         List<Profile> wanted = new ArrayList<>();
         for (var count : shape.counts().entrySet()) {
             Optional<Profile> profile = profile(count.getKey());

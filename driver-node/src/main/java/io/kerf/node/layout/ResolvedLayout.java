@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.layout.Shape;
+import io.kerf.api.layout.GpuLayout;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
@@ -15,24 +15,24 @@ import java.util.TreeMap;
  *
  * @param source a digest of the rules that the administrator wrote; empty for a preset
  */
-record Goal(String name, String source, Map<PciAddress, Cut> cards) {
-    Goal {
+record ResolvedLayout(String name, String source, Map<PciAddress, MigConfig> gpus) {
+    ResolvedLayout {
         requireNonNull(name, "name");
         requireNonNull(source, "source");
-        cards = Collections.unmodifiableMap(new TreeMap<>(cards));
+        gpus = Collections.unmodifiableMap(new TreeMap<>(gpus));
     }
 
-    Optional<Cut> cutOf(PciAddress card) {
-        return Optional.ofNullable(cards.get(card));
+    Optional<MigConfig> configOf(PciAddress gpu) {
+        return Optional.ofNullable(gpus.get(gpu));
     }
 
     /** Whether the two ask for the same, wherever they put it. */
-    boolean isLike(Goal other) {
+    boolean isEquivalentTo(ResolvedLayout other) {
         return name.equals(other.name) && shapes().equals(other.shapes());
     }
 
-    private Map<PciAddress, Shape> shapes() {
-        return cards.entrySet().stream()
-                .collect(toMap(Map.Entry::getKey, card -> card.getValue().shape()));
+    private Map<PciAddress, GpuLayout> shapes() {
+        return gpus.entrySet().stream()
+                .collect(toMap(Map.Entry::getKey, gpu -> gpu.getValue().shape()));
     }
 }

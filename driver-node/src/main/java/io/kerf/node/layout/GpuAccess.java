@@ -21,8 +21,8 @@ import java.util.function.Consumer;
  *
  * @param onChange told which GPUs have been changed, withdrawn or given back
  */
-public record Hardware(
-        Cards cards,
+public record GpuAccess(
+        Cards gpus,
         PciBus bus,
         Exclusions exclusions,
         Passthrough passthrough,
@@ -31,9 +31,9 @@ public record Hardware(
         Assignments kubelet,
         Consumer<List<PciAddress>> onChange) {
     /** For all the calls that cutting one GPU takes. */
-    private static final Duration TURN = Duration.ofMinutes(3);
+    private static final Duration LOCK_TIMEOUT = Duration.ofMinutes(3);
 
-    LockedCards lock(PciAddress card) throws IOException, TimeoutException {
-        return cards.lockToFinish(List.of(card), Deadline.after(TURN));
+    LockedCards lock(PciAddress gpu) throws IOException, TimeoutException {
+        return gpus.lockToFinish(List.of(gpu), Deadline.after(LOCK_TIMEOUT));
     }
 }

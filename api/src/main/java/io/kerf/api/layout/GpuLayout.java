@@ -10,17 +10,17 @@ import java.util.stream.Collectors;
  *
  * @param counts by the profile's name, which is text because a file may name one that no GPU here has
  */
-public record Shape(boolean partitioned, Map<String, Integer> counts) {
-    public static final Shape WHOLE = new Shape(false, Map.of());
+public record GpuLayout(boolean partitioned, Map<String, Integer> counts) {
+    public static final GpuLayout WHOLE = new GpuLayout(false, Map.of());
 
-    public Shape {
+    public GpuLayout {
         var sorted = new TreeMap<>(counts);
         sorted.values().removeIf(count -> count == 0);
         counts = Collections.unmodifiableMap(sorted);
     }
 
-    public static Shape of(Map<String, Integer> counts) {
-        return new Shape(true, counts);
+    public static GpuLayout of(Map<String, Integer> counts) {
+        return new GpuLayout(true, counts);
     }
 
     @Override

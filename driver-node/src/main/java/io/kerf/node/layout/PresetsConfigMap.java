@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Shows the node's presets in a ConfigMap of its own. Nothing reads it back. Used by one thread. */
-final class PresetsMap {
+final class PresetsConfigMap {
     /** How soon one that was edited or deleted is put right. */
     private static final Duration RECHECK = Duration.ofMinutes(5);
 
@@ -24,7 +24,7 @@ final class PresetsMap {
     private Map<PciModel, List<Profile>> shown = Map.of();
     private Deadline recheck = Deadline.after(RECHECK);
 
-    PresetsMap(KubernetesClient client, LayoutSettings settings) {
+    PresetsConfigMap(KubernetesClient client, LayoutSettings settings) {
         this.client = client;
         this.settings = settings;
     }
@@ -42,7 +42,7 @@ final class PresetsMap {
                 .addToLabels(Names.NODE_LABEL, DnsNames.labelValue(node.getName()))
                 .withOwnerReferences(node)
                 .endMetadata()
-                .addToData(OwnLayouts.KEY, scheme.write(scheme.presets(models)))
+                .addToData(LayoutConfigMap.KEY, scheme.write(scheme.presets(models)))
                 .build();
         ConfigMap stored = client.resource(wanted).get();
         if (stored == null) {

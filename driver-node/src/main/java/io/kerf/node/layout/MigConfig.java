@@ -4,13 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.kerf.api.adapter.Card;
-import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.Geometry;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
-import io.kerf.api.layout.Shape;
+import io.kerf.api.layout.GpuLayout;
 import io.kerf.node.records.Hold;
 import io.kerf.node.records.Ledger;
 import java.util.List;
@@ -22,15 +21,15 @@ import java.util.stream.Collectors;
  *
  * @param unusable the half-made and subdivided ones, which Kerf can destroy but not make
  */
-record Cut(boolean partitioned, List<Slot> slots, List<Slot> unusable) {
-    Cut {
+record MigConfig(boolean partitioned, List<Slot> slots, List<Slot> unusable) {
+    MigConfig {
         slots = List.copyOf(slots);
         unusable = List.copyOf(unusable);
     }
 
     /** The GPU as it is when its claims have gone, and with them what was cut or switched for their sake. */
-    static Cut atRest(PciAddress address, Card card, Ledger ledger) {
-        Map<Boolean, List<Slot>> byUse = ledger.fixed(address, card.partitions()).stream()
+    static MigConfig persistent(PciAddress address, Card gpu, Ledger ledger) {
+        Map<Boolean, List<Slot>> byUse = ledger.fixed(address, gpu.partitions()).stream()
                 .collect(Collectors.partitioningBy(
                         partition -> partition.uuid() != null,
                         Collectors.mapping(Partition::slot, Collectors.toList())));
@@ -39,16 +38,16 @@ record Cut(boolean partitioned, List<Slot> slots, List<Slot> unusable) {
         boolean found = ledger.holdsOn(address).stream()
                 .findFirst()
                 .map(Hold::foundPartitioned)
-                .orElse(card.partitioned());
-        return new Cut(found || !slots.isEmpty() || !unusable.isEmpty(), slots, unusable);
+                .orElse(gpu.partitioned());
+        return new MigConfig(found || !slots.isEmpty() || !unusable.isEmpty(), slots, unusable);
     }
 
-    Shape shape() {
-        return new Shape(
+    GpuLayout shape() {
+        return new GpuLayout(
                 partitioned, slots.stream().collect(toMap(slot -> slot.profile().toString(), _ -> 1, Integer::sum)));
     }
 
-    boolean has(Shape shape) {
+    boolean has(GpuLayout shape) {
         return unusable.isEmpty() && shape().equals(shape);
     }
 
@@ -57,15 +56,11 @@ record Cut(boolean partitioned, List<Slot> slots, List<Slot> unusable) {
     }
 
     /** The slots that the GPU lacks, and could have again without losing anything. */
-    List<Slot> restorable(PciAddress address, Card card) {
-        Capabilities capabilities = card.capabilities();
-        Geometry geometry = capabilities.geometry();
-        // Older drivers list profiles only in the partitioned mode.
-        boolean hidden = capabilities.partitionSupport() != null
-                && capabilities.profiles().isEmpty();
+    List<Slot> restorable(PciAddress address, Card gpu) {
+        Geometry geometry = gpu.capabilities().geometry();
         return slots.stream()
-                .filter(slot -> hidden || geometry.has(slot))
-                .filter(slot -> card.partitions().stream()
+                .filter(slot -> gpu.hidesProfiles() || geometry.has(slot))
+                .filter(slot -> gpu.partitions().stream()
                         .noneMatch(other -> other.slot().equals(slot)
                                 ? other.uuid() != null
                                 : geometry.overlap(new DeviceId(address, slot), new DeviceId(address, other.slot()))))

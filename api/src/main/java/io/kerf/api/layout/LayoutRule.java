@@ -9,8 +9,8 @@ import java.util.List;
  * @param models empty for any
  * @param line where a file states the rule; 0 if none does
  */
-public record Rule(List<Integer> indexes, List<PciModel> models, Shape shape, int line) {
-    public Rule {
+public record LayoutRule(List<Integer> indexes, List<PciModel> models, GpuLayout shape, int line) {
+    public LayoutRule {
         indexes = List.copyOf(indexes);
         models = List.copyOf(models);
     }

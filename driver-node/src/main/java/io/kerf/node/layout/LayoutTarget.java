@@ -12,25 +12,26 @@ import java.util.List;
  *
  * @param profiles as far as they are known, which may be from an earlier look or from the vendor's table
  */
-record Seat(int index, PciAddress address, PciModel model, List<Profile> profiles, Sight sight) {
-    sealed interface Sight {}
+record LayoutTarget(int index, PciAddress address, PciModel model, List<Profile> profiles, State state) {
+    sealed interface State {}
 
     /**
      * A GPU that answered.
      *
-     * @param holders in words
+     * @param consumers in words
      * @param switchesAtBoot whether a reboot gets past the GPU's mode lock
      */
-    record Seen(Card card, Cut atRest, List<String> holders, boolean switchesAtBoot) implements Sight {}
+    record Inspected(Card gpu, MigConfig persistent, List<String> consumers, boolean switchesAtBoot) implements State {}
 
     /** A virtual machine has the GPU, and so it is whole. */
-    record Lent(ClaimRef claim) implements Sight {}
+    record PassedThrough(ClaimRef claim) implements State {}
 
-    record Silent(String cause) implements Sight {}
+    record Unreachable(String cause) implements State {}
 
     /** False for a GPU that cannot be asked. */
     boolean lacksPartitioning() {
-        return sight instanceof Seen seen && seen.card().capabilities().partitionSupport() == null;
+        return state instanceof Inspected inspected
+                && inspected.gpu().capabilities().partitionSupport() == null;
     }
 
     @Override

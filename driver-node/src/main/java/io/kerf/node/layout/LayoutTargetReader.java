@@ -18,73 +18,72 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeoutException;
 
-/** Looks at one vendor's GPUs. An excluded GPU has no seat, but keeps its index. Used by one thread. */
-final class Seats {
+/** Looks at one vendor's GPUs. An excluded GPU has no target, but keeps its index. Used by one thread. */
+final class LayoutTargetReader {
     private final LayoutScheme scheme;
-    private final Hardware hardware;
+    private final GpuAccess access;
     private final Map<PciModel, List<Profile>> profiles = new HashMap<>();
 
-    Seats(LayoutScheme scheme, Hardware hardware) {
+    LayoutTargetReader(LayoutScheme scheme, GpuAccess access) {
         this.scheme = scheme;
-        this.hardware = hardware;
+        this.access = access;
     }
 
-    List<Seat> look() throws IOException {
-        List<PciInfo> cards = onBus();
-        List<Seat> seats = new ArrayList<>();
-        for (PciInfo pci : cards) {
+    List<LayoutTarget> inspect() throws IOException {
+        List<PciInfo> gpus = onBus();
+        List<LayoutTarget> targets = new ArrayList<>();
+        for (PciInfo pci : gpus) {
             PciModel model = model(pci);
             // A GPU that is excluded by its UUID is recognised only by the look.
-            Seat.Sight sight = isExcluded(pci) ? null : look(pci.address(), model);
-            if (sight != null && !isExcluded(pci)) {
+            LayoutTarget.State state = isExcluded(pci) ? null : inspect(pci.address(), model);
+            if (state != null && !isExcluded(pci)) {
                 List<Profile> known = profiles.getOrDefault(model, scheme.knownProfiles(model));
-                seats.add(new Seat(cards.indexOf(pci), pci.address(), model, known, sight));
+                targets.add(new LayoutTarget(gpus.indexOf(pci), pci.address(), model, known, state));
             }
         }
-        return seats;
+        return targets;
     }
 
     /** The models that have answered so far. The GPUs are asked only while one of them has not. */
-    Map<PciModel, List<Profile>> models(List<PciInfo> cards) throws IOException {
+    Map<PciModel, List<Profile>> models(List<PciInfo> gpus) throws IOException {
         List<PciModel> present = new ArrayList<>();
-        for (PciInfo pci : cards) {
+        for (PciInfo pci : gpus) {
             if (!isExcluded(pci)) {
                 present.add(model(pci));
             }
         }
         if (!profiles.keySet().containsAll(present)) {
-            look();
+            inspect();
         }
         profiles.keySet().retainAll(present);
         return Map.copyOf(profiles);
     }
 
-    private Seat.Sight look(PciAddress address, PciModel model) throws IOException {
-        try (LockedCards locked = hardware.lock(address)) {
-            Ledger ledger = hardware.records().ledger();
-            if (hardware.passthrough().absence(address, ledger).orElse(null) instanceof Absence.Lent lent) {
-                return new Seat.Lent(lent.claim());
+    private LayoutTarget.State inspect(PciAddress address, PciModel model) throws IOException {
+        try (LockedCards locked = access.lock(address)) {
+            Ledger ledger = access.records().ledger();
+            if (access.passthrough().absence(address, ledger).orElse(null) instanceof Absence.Lent lent) {
+                return new LayoutTarget.PassedThrough(lent.claim());
             }
-            LockedCard lockedCard = locked.get(address);
-            Card card = lockedCard.inspect();
-            hardware.exclusions().identify(address, card.uuid());
-            boolean hidden = !card.partitioned()
-                    && card.capabilities().partitionSupport() != null
-                    && card.capabilities().profiles().isEmpty();
+            LockedCard lockedGpu = locked.get(address);
+            Card gpu = lockedGpu.inspect();
+            access.exclusions().identify(address, gpu.uuid());
             profiles.put(
                     model,
-                    hidden ? scheme.knownProfiles(model) : card.capabilities().profiles());
-            return new Seat.Seen(
-                    card,
-                    Cut.atRest(address, card, ledger),
-                    holders(address, ledger),
-                    card.modeLock() != null && lockedCard.switchesAtBoot(scheme));
+                    gpu.hidesProfiles()
+                            ? scheme.knownProfiles(model)
+                            : gpu.capabilities().profiles());
+            return new LayoutTarget.Inspected(
+                    gpu,
+                    MigConfig.persistent(address, gpu, ledger),
+                    consumers(address, ledger),
+                    gpu.modeLock() != null && lockedGpu.switchesAtBoot(scheme));
         } catch (AdapterException | TimeoutException e) {
-            return new Seat.Silent(String.valueOf(e.getMessage()));
+            return new LayoutTarget.Unreachable(String.valueOf(e.getMessage()));
         }
     }
 
-    private static List<String> holders(PciAddress address, Ledger ledger) {
+    private static List<String> consumers(PciAddress address, Ledger ledger) {
         return ledger.records().stream()
                 .filter(record -> record.cards().contains(address))
                 .map(record -> record.claim().name().isEmpty()
@@ -95,22 +94,22 @@ final class Seats {
     }
 
     List<PciInfo> onBus() throws IOException {
-        return hardware.bus().scan().stream()
+        return access.bus().scan().stream()
                 .filter(pci -> pci.vendorID().equals(scheme.vendor().pciId()))
                 .toList();
     }
 
     private PciModel model(PciInfo pci) {
-        return new PciModel(pci.vendorID(), pci.deviceID(), hardware.bus().subsystemOf(pci.address()));
+        return new PciModel(pci.vendorID(), pci.deviceID(), access.bus().subsystemOf(pci.address()));
     }
 
     /** By a value, or by an administrator who keeps it on vfio-pci. */
     private boolean isExcluded(PciInfo pci) throws IOException {
-        PciAddress card = pci.address();
-        return hardware.exclusions().whyExcluded(card).isPresent()
-                || (hardware.passthrough().isOnVfio(card)
-                        && hardware.passthrough()
-                                .absence(card, hardware.records().ledger())
+        PciAddress gpu = pci.address();
+        return access.exclusions().whyExcluded(gpu).isPresent()
+                || (access.passthrough().isOnVfio(gpu)
+                        && access.passthrough()
+                                .absence(gpu, access.records().ledger())
                                 .filter(absence -> absence instanceof Absence.Kept
                                         || (absence instanceof Absence.Lent lent && lent.kept()))
                                 .isPresent());

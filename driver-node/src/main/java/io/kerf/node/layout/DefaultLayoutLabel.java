@@ -14,6 +14,7 @@ import io.kerf.api.plugin.PluginNames;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
@@ -23,34 +24,48 @@ import tools.jackson.databind.node.ObjectNode;
  * an annotation tells it from an administrator's label, and it hands Kerf no GPU. Each write is for one version of the
  * Node, so none can replace a request that has come meanwhile.
  */
-record DefaultLabel(KubernetesClient client, LayoutScheme scheme) {
-    /** The layout that someone has asked for; empty if nobody has. */
-    String request(ObjectMeta node) {
-        return isSet(node) ? "" : Objects.requireNonNullElse(node.getLabels().get(scheme.requestLabel()), "");
+record DefaultLayoutLabel(KubernetesClient client) {
+    /** The layout that someone has asked for with this label; empty if nobody has. */
+    static String request(ObjectMeta node, String label) {
+        return isSet(node) ? "" : Objects.requireNonNullElse(node.getLabels().get(label), "");
     }
 
-    boolean isSet(ObjectMeta node) {
-        return PluginNames.defaultLayoutLabel(node.getLabels(), node.getAnnotations())
-                .isPresent();
+    static boolean isSet(ObjectMeta node) {
+        return key(node).isPresent();
     }
 
-    /** For a node without a request. Writes the label and its answer, or removes them. */
-    void set(ObjectMeta node, boolean whole) {
-        String name = whole ? scheme.wholePreset() : null;
+    private static Optional<String> key(ObjectMeta node) {
+        return PluginNames.defaultLayoutLabel(node.getLabels(), node.getAnnotations());
+    }
+
+    /** For a node without a request. */
+    void set(ObjectMeta node, String label, String layout) {
         Map<String, @Nullable String> labels = new HashMap<>();
-        if (whole || isSet(node)) {
-            labels.put(scheme.requestLabel(), name);
-        }
-        labels.put(Names.LAYOUT_LABEL, name);
-        labels.put(scheme.stateLabel(), whole ? Report.State.SUCCESS.label() : null);
-        write(node, labels, whole ? scheme.requestLabel() + "=" + name : null);
+        labels.put(label, layout);
+        labels.put(Names.LAYOUT_LABEL, layout);
+        labels.put(LayoutScheme.stateLabelOf(label), LayoutStatus.State.SUCCESS.label());
+        write(node, labels, label + "=" + layout);
+    }
+
+    /** For a node without a request. Also removes a status that an earlier request has left. */
+    void clear(ObjectMeta node, String label) {
+        Map<String, @Nullable String> labels = new HashMap<>();
+        key(node).ifPresent(key -> labels.put(key, null));
+        labels.put(Names.LAYOUT_LABEL, null);
+        labels.put(LayoutScheme.stateLabelOf(label), null);
+        write(node, labels, null);
+    }
+
+    /** For where Kerf cannot keep the label true. Another manager would take it for a request. */
+    void remove(ObjectMeta node) {
+        key(node).ifPresentOrElse(key -> clear(node, key), () -> unmark(node));
     }
 
     /**
      * For a node with a request, which must stay one even if it comes to name the default. False if the Node has
      * changed, and has to be read again.
      */
-    boolean giveWay(ObjectMeta node) {
+    boolean unmark(ObjectMeta node) {
         return write(node, new HashMap<>(), null);
     }
 

@@ -1,0 +1,256 @@
+package io.kerf.node.layout;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.device.PciInfo;
+import io.kerf.api.layout.Layout;
+import io.kerf.api.layout.LayoutScheme;
+import io.kerf.node.cluster.Standing;
+import io.kerf.node.cluster.ThisNode;
+import io.kerf.node.layout.LayoutPlanner.Definitions;
+import io.kerf.node.layout.LayoutStatusWriter.Labels;
+import io.kerf.node.time.Deadline;
+import io.kerf.node.time.Loop;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Compares the label, the checkpoint and the GPUs in every round, and takes the next step. */
+public final class LayoutReconciler implements AutoCloseable {
+    private final ThisNode node;
+    private final LayoutScheme scheme;
+    private final GpuAccess access;
+    private final Supplier<List<Layout>> groupLayouts;
+    private final Supplier<Optional<Boolean>> hasDefault;
+    private final Duration period;
+    private final LayoutCheckpointStore store;
+    private final LayoutStatusWriter labels;
+    private final DefaultLayoutLabel defaultLabel;
+    private final LayoutConfigMap custom;
+    private final PresetsConfigMap presets;
+    private final LayoutTargetReader targets;
+    private final LayoutPlanner planner;
+    private final MigConfigurer configurer;
+    private final LayoutApplier applier;
+    private final Loop loop;
+    private @Nullable String fileFault;
+
+    /**
+     * The machine as layouts need it.
+     *
+     * @param state the folder that outlives a boot
+     * @param bootId the file in which the kernel names this boot
+     */
+    public record Machine(ThisNode node, GpuAccess access, Path state, Path bootId) {}
+
+    /**
+     * @param groupLayouts the layouts of the node's group, which come after the administrator's file and before the presets
+     * @param hasDefault whether the node is to show the {@link DefaultLayoutLabel} if it has no request; empty if not known
+     */
+    public LayoutReconciler(
+            KubernetesClient client,
+            LayoutSettings settings,
+            Machine machine,
+            Supplier<List<Layout>> groupLayouts,
+            Supplier<Optional<Boolean>> hasDefault,
+            Duration period) {
+        this.node = machine.node();
+        this.scheme = settings.scheme();
+        this.access = machine.access();
+        this.groupLayouts = groupLayouts;
+        this.hasDefault = hasDefault;
+        this.period = period;
+        store = new LayoutCheckpointStore(machine.state());
+        labels = new LayoutStatusWriter(client, node, scheme);
+        defaultLabel = new DefaultLayoutLabel(client);
+        custom = new LayoutConfigMap(client, settings, this::review);
+        presets = new PresetsConfigMap(client, settings);
+        targets = new LayoutTargetReader(scheme, access);
+        planner = new LayoutPlanner(scheme, settings.reboot() != null);
+        configurer = new MigConfigurer(scheme, access);
+        applier = new LayoutApplier(settings, store, access, labels, machine.bootId());
+        loop = new Loop("keep the GPUs' layout", period, this::reconcile);
+    }
+
+    public void start() {
+        loop.start();
+    }
+
+    /** Has the labels looked at soon. */
+    public void review() {
+        loop.nudge();
+    }
+
+    private void reconcile() throws IOException, AdapterException, InterruptedException {
+        Optional<OwnerReference> owner = node.asOwner();
+        ObjectMeta shown = node.get().map(Node::getMetadata).orElse(null);
+        if (owner.isEmpty() || shown == null) {
+            return;
+        }
+        List<PciInfo> gpus = targets.onBus();
+        if (gpus.isEmpty()) {
+            defaultLabel.remove(shown);
+            return;
+        }
+        String request = DefaultLayoutLabel.request(shown, scheme.requestLabel());
+        if (!request.isEmpty() && !defaultLabel.unmark(shown)) {
+            return;
+        }
+        switch (node.standing(scheme.vendor())) {
+            case Standing.Free() -> {
+                follow(take(request));
+                if (request.isEmpty()) {
+                    updateDefaultLabel(shown);
+                }
+                if (applier.awaitIdle(Deadline.after(period))) {
+                    loop.nudge();
+                } else {
+                    presets.publish(owner.get(), targets.models(gpus));
+                }
+            }
+            case Standing.Maintenance maintenance -> {
+                take(request);
+                if (request.isEmpty()) {
+                    defaultLabel.remove(shown);
+                } else if (!request.equals(labels.current().layout())) {
+                    labels.report(LayoutStatus.pending(request, maintenance.message()));
+                }
+            }
+            case Standing.Rival _ -> defaultLabel.remove(shown);
+            case Standing.Unknown _ -> {}
+        }
+    }
+
+    private void updateDefaultLabel(ObjectMeta shown) {
+        if (hasDefault.get().orElse(DefaultLayoutLabel.isSet(shown))) {
+            defaultLabel.set(shown, scheme.requestLabel(), scheme.wholePreset());
+        } else {
+            defaultLabel.clear(shown, scheme.requestLabel());
+        }
+    }
+
+    /**
+     * A new name is an administrator's request, and so is the removal of the answer. A label that was answered before
+     * there was a checkpoint is not: the GPUs may have been cut by hand since.
+     */
+    private LayoutCheckpoint take(String request) throws IOException {
+        LayoutCheckpoint checkpoint = store.read();
+        Labels current = labels.current();
+        if (request.isEmpty() && !checkpoint.request().isEmpty()) {
+            labels.clear();
+        }
+        boolean stateRemoved = current.state().isEmpty() && !current.layout().isEmpty();
+        if (request.equals(checkpoint.request()) && !stateRemoved) {
+            return checkpoint;
+        }
+        boolean inherited = checkpoint.request().isEmpty()
+                && !current.state().isEmpty()
+                && (current.layout().isEmpty() || current.layout().equals(request));
+        return applier.save(checkpoint, checkpoint.requested(request, !request.isEmpty() && !inherited));
+    }
+
+    private void follow(LayoutCheckpoint checkpoint) throws IOException, AdapterException {
+        LayoutCheckpoint.Change change = checkpoint.change();
+        if (change != null && change.hasBegun()) {
+            if (change.layout().name().equals(checkpoint.request())) {
+                applier.proceed(checkpoint);
+            } else {
+                follow(applier.abandon(checkpoint));
+            }
+        } else if (checkpoint.request().isEmpty()) {
+            applier.save(checkpoint, checkpoint.with(null));
+        } else {
+            apply(checkpoint, plan(checkpoint));
+        }
+    }
+
+    private LayoutPlan plan(LayoutCheckpoint checkpoint) throws IOException {
+        List<LayoutTarget> found = targets.inspect();
+        List<LayoutTarget> incomplete = found.stream()
+                .filter(target -> needsRestoring(checkpoint, target))
+                .toList();
+        Optional<String> notRestored = restoreMissing(checkpoint, incomplete);
+        if (notRestored.isPresent() && !checkpoint.mayDestroy()) {
+            return new LayoutPlan.Refused("it cannot be put back: " + notRestored.get());
+        }
+        Optional<Definitions> definitions = definitions();
+        return definitions.isEmpty()
+                ? new LayoutPlan.Waiting("the API server has not shown the ConfigMap of layouts")
+                : planner.plan(checkpoint, definitions.get(), incomplete.isEmpty() ? found : targets.inspect());
+    }
+
+    private static boolean needsRestoring(LayoutCheckpoint checkpoint, LayoutTarget target) {
+        return !checkpoint.isChanging(target.address())
+                && target.state() instanceof LayoutTarget.Inspected inspected
+                && checkpoint
+                        .appliedTo(target.address())
+                        .filter(config -> !config.equals(inspected.persistent()))
+                        .isPresent();
+    }
+
+    /** Returns the last failure. One GPU's keeps no other from being restored. */
+    private Optional<String> restoreMissing(LayoutCheckpoint checkpoint, List<LayoutTarget> incomplete)
+            throws IOException {
+        String failure = null;
+        for (LayoutTarget target : incomplete) {
+            try {
+                configurer.restoreMissing(
+                        target.address(), checkpoint.appliedTo(target.address()).orElseThrow());
+            } catch (AdapterException e) {
+                failure = e.getMessage();
+            }
+            access.onChange().accept(List.of(target.address()));
+        }
+        return Optional.ofNullable(failure);
+    }
+
+    private Optional<Definitions> definitions() {
+        return custom.read(Deadline.after(period)).map(read -> {
+            if (read.fault() != null && !read.fault().equals(fileFault)) {
+                labels.record(true, "LayoutFileInvalid", read.fault());
+            }
+            fileFault = read.fault();
+            return new Definitions(
+                    Stream.concat(read.layouts().stream(), groupLayouts.get().stream())
+                            .toList(),
+                    read.fault());
+        });
+    }
+
+    private void apply(LayoutCheckpoint checkpoint, LayoutPlan plan) throws IOException, AdapterException {
+        String name = checkpoint.request();
+        LayoutCheckpoint.Failure failure = checkpoint.failure();
+        switch (plan) {
+            case LayoutPlan.Refused(String cause) ->
+                rest(checkpoint, checkpoint.with(null), LayoutStatus.failed(name, cause));
+            case LayoutPlan.Waiting(String cause) ->
+                rest(checkpoint, checkpoint.with(null), LayoutStatus.pending(name, cause));
+            case LayoutPlan.Ready ready
+            when ready.changing().isEmpty() ->
+                rest(checkpoint, checkpoint.succeeded(ready.layout()), LayoutStatus.success(name));
+            case LayoutPlan.Ready ready
+            when failure != null && failure.layout().isEquivalentTo(ready.layout()) ->
+                rest(checkpoint, checkpoint.with(null), LayoutStatus.failed(name, failure.message()));
+            case LayoutPlan.Ready ready -> applier.drain(applier.save(checkpoint, checkpoint.retried()), ready);
+        }
+    }
+
+    private void rest(LayoutCheckpoint earlier, LayoutCheckpoint checkpoint, LayoutStatus status) throws IOException {
+        applier.save(earlier, checkpoint);
+        labels.report(status);
+    }
+
+    @Override
+    public void close() {
+        loop.close();
+        custom.close();
+    }
+}

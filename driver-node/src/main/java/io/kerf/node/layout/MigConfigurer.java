@@ -1,0 +1,175 @@
+package io.kerf.node.layout;
+
+import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.adapter.AdapterException.Reason;
+import io.kerf.api.adapter.Card;
+import io.kerf.api.device.Partition;
+import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.Slot;
+import io.kerf.api.layout.LayoutScheme;
+import io.kerf.node.hardware.LockedCard;
+import io.kerf.node.hardware.LockedCards;
+import io.kerf.node.pods.Assignment.FromPlugin;
+import io.kerf.node.records.ClaimRecord;
+import io.kerf.node.records.Hold;
+import io.kerf.node.records.Ledger;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Changes GPUs, each under its lock. Every step can be repeated after a crash. */
+final class MigConfigurer {
+    private static final Logger LOG = LoggerFactory.getLogger(MigConfigurer.class);
+
+    private final LayoutScheme scheme;
+    private final GpuAccess access;
+
+    private interface Work<T> {
+        T on(LockedCard gpu) throws AdapterException, IOException;
+    }
+
+    MigConfigurer(LayoutScheme scheme, GpuAccess access) {
+        this.scheme = scheme;
+        this.access = access;
+    }
+
+    /**
+     * Empty while a claim holds the GPU. One that was admitted before the GPU was blocked has its record by now.
+     *
+     * @param assigned the UUIDs of {@link #assignedByPlugins}
+     */
+    Optional<MigConfig> configIfIdle(PciAddress address, Set<String> assigned) throws AdapterException, IOException {
+        return locked(address, gpu -> {
+            Ledger ledger = access.records().ledger();
+            if (!ledger.holdsOn(address).isEmpty()) {
+                return Optional.empty();
+            }
+            Card found = gpu.inspect();
+            boolean inUse = assigned.contains(found.uuid())
+                    || found.partitions().stream()
+                            .anyMatch(partition -> partition.uuid() != null && assigned.contains(partition.uuid()));
+            return inUse ? Optional.empty() : Optional.of(MigConfig.persistent(address, found, ledger));
+        });
+    }
+
+    /**
+     * The pods of a device plugin that Kerf has just replaced get their records a moment later.
+     *
+     * @throws IOException if the kubelet does not answer, when any GPU may be in use
+     */
+    Set<String> assignedByPlugins() throws IOException {
+        return access.kubelet().list().stream()
+                .flatMap(each -> each.source() instanceof FromPlugin unit ? Stream.of(unit.uuid()) : Stream.empty())
+                .collect(Collectors.toSet());
+    }
+
+    /** For a vacant GPU. False if it has been emptied, but gets to the mode only by a reboot. */
+    boolean apply(PciAddress address, MigConfig desired, boolean mayReboot) throws AdapterException, IOException {
+        return locked(address, gpu -> {
+            Card found = gpu.inspect();
+            List<Slot> kept = new ArrayList<>();
+            for (Partition partition : found.partitions()) {
+                Slot slot = partition.slot();
+                if ((partition.uuid() == null ? desired.unusable() : desired.slots()).contains(slot)) {
+                    kept.add(slot);
+                } else {
+                    gpu.destroyPartition(slot);
+                }
+            }
+            if (found.partitioned() != desired.partitioned() && !switchMode(gpu, desired.partitioned(), mayReboot)) {
+                return false;
+            }
+            for (Slot slot : desired.slots()) {
+                if (!kept.contains(slot)) {
+                    gpu.createPartition(slot);
+                }
+            }
+            return true;
+        });
+    }
+
+    private boolean switchMode(LockedCard gpu, boolean partitioned, boolean mayReboot) throws AdapterException {
+        Card found = gpu.inspect();
+        if (found.modeLock() != null && found.partitioned() != partitioned && mayReboot && gpu.switchesAtBoot(scheme)) {
+            return false;
+        }
+        try {
+            access.modes().setPartitioned(gpu, partitioned);
+            return true;
+        } catch (AdapterException e) {
+            if (e.reason() == Reason.UNSUPPORTED && mayReboot && gpu.switchesAtBoot(scheme)) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    void setModeAtBoot(PciAddress address, boolean partitioned) throws AdapterException, IOException {
+        locked(address, gpu -> {
+            gpu.setModeAtBoot(scheme, partitioned);
+            return partitioned;
+        });
+    }
+
+    void keepModeAtBoot(PciAddress address) throws AdapterException, IOException {
+        setModeAtBoot(address, locked(address, LockedCard::inspect).partitioned());
+    }
+
+    /** Makes again what a boot or a reload of the driver took. It destroys nothing, and works around claims. */
+    void restoreMissing(PciAddress address, MigConfig config) throws AdapterException, IOException {
+        List<Slot> made = locked(address, gpu -> {
+            adopt(address, config);
+            Card found = gpu.inspect();
+            if (found.partitioned() != config.partitioned()) {
+                if (!maySwitch(address, found)) {
+                    return List.of();
+                }
+                access.modes().setPartitioned(gpu, config.partitioned());
+                found = gpu.inspect();
+            }
+            List<Slot> missing = config.restorable(address, found);
+            for (Slot slot : missing) {
+                gpu.createPartition(slot);
+            }
+            return missing;
+        });
+        if (!made.isEmpty()) {
+            LOG.info("GPU {}: made its layout's partitions again: {}", address, made);
+        }
+    }
+
+    private boolean maySwitch(PciAddress address, Card gpu) throws IOException {
+        return gpu.modeLock() == null
+                && gpu.partitions().isEmpty()
+                && access.modes().isWorthTrying(address)
+                && access.records().ledger().holdsOn(address).stream()
+                        .allMatch(hold -> (hold.hardware().slot() != null) != gpu.partitioned());
+    }
+
+    /** A claim that came back before the layout has cut its partition itself, and would destroy it on leaving. */
+    private void adopt(PciAddress address, MigConfig config) throws IOException {
+        for (ClaimRecord record : access.records().ledger().records()) {
+            for (Hold hold : record.holdsOn(address)) {
+                Slot slot = hold.hardware().slot();
+                if (hold.made() && slot != null && config.slots().contains(slot)) {
+                    access.records().amend(record.claim(), hold.device(), held -> held.withMade(false));
+                }
+            }
+        }
+    }
+
+    private <T> T locked(PciAddress address, Work<T> work) throws AdapterException, IOException {
+        try (LockedCards locked = access.lock(address)) {
+            return work.on(locked.get(address));
+        } catch (TimeoutException e) {
+            throw new AdapterException(Reason.BUSY, String.valueOf(e.getMessage()), e);
+        }
+    }
+}
