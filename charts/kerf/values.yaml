@@ -42,6 +42,10 @@ defaultClass:
   enabled: true
   # Add MPS or TimeSlicing for shares, such as `gpu.deckhouse.io/gpu-mps-percent: 25`, and VFIO for virtual machines.
   offers: [Whole, MIG]
+  # For its MPS shares.
+  mps:
+    # An MPS device serves one namespace at a time. With true it serves all at once, and their pods share a /dev/shm.
+    acrossNamespaces: false
 
 # NVIDIA's resource names in DRA mode. See docs/use/usage.md.
 vendorNames:

@@ -117,6 +117,15 @@ spec:
                           description: Its profile, such as 1g.10gb, in any letter case.
                           type: string
                           maxLength: 32
+                mps:
+                  description: For a class with MPS in offers or as its sharing.strategy.
+                  type: object
+                  properties:
+                    acrossNamespaces:
+                      description: >-
+                        By default an MPS device serves one namespace at a time. With true it serves this class's users
+                        of all namespaces at once. They then share a /dev/shm and can command each other's MPS daemon.
+                      type: boolean
                 sharing:
                   description: Makes the quantity 1 mean one share of the GPU or MIG device.
                   type: object

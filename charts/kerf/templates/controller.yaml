@@ -36,6 +36,9 @@ spec:
             {{- end }}
             {{- if eq (include "kerf.defaultClassMaker" .) "controller" }}
             - --default-class={{ join "," .Values.defaultClass.offers }}
+            {{- if (.Values.defaultClass.mps).acrossNamespaces }}
+            - --default-class-mps-across-namespaces
+            {{- end }}
             {{- end }}
             {{- with .Values.podTolerations }}
             - {{ printf "--pod-tolerations=%s" (toJson .) | quote }}

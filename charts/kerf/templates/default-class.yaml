@@ -5,4 +5,7 @@ metadata:
   {{- include "kerf.clusterMetadata" (list $ "gpu") | nindent 2 }}
 spec:
   offers: {{ toJson .Values.defaultClass.offers }}
+  {{- if (.Values.defaultClass.mps).acrossNamespaces }}
+  mps: {acrossNamespaces: true}
+  {{- end }}
 {{- end }}

@@ -1,6 +1,6 @@
 {{- if .Values.dra.enabled }}
 # The controller writes these policies, since they list classes and nodes. The garbage collector removes each with its binding.
-{{- $policies := list "kerf-all-devices" "kerf-claim-quotas" }}
+{{- $policies := list "kerf-all-devices" "kerf-claim-quotas" "kerf-mps-tenants" }}
 {{- if include "kerf.vendorNames" . }}{{ $policies = append $policies "kerf-vendor-pods" }}{{ end }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -27,6 +27,9 @@
   {{- end }}
 {{- end }}
 
+{{- if and .Values.dra.enabled .Values.defaultClass.enabled (.Values.defaultClass.mps).acrossNamespaces (not (has "MPS" $offers)) }}
+  {{- fail "defaultClass.mps.acrossNamespaces needs MPS in defaultClass.offers" }}
+{{- end }}
 {{- if and (has "MPS" $offers) (not .Values.mps.enabled) }}
   {{- fail "MPS in defaultClass.offers needs mps.enabled=true; set that, or offer TimeSlicing instead" }}
 {{- end }}

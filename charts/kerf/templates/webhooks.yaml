@@ -90,6 +90,23 @@ webhooks:
             c.?resources.?limits.orValue({}).exists(name, name.startsWith('gpu.deckhouse.io/') || {{ include "kerf.isVendorName" . }}))
       - name: changes-the-spec
         expression: object.spec != oldObject.spec
+  # Keeps an MPS share off the devices of other namespaces. The policy kerf-mps-tenants stands behind it.
+  - name: claim-tenants.gpu.deckhouse.io
+    {{- include "kerf.webhook" (list $ "/claim-tenants") | nindent 4 }}
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    rules:
+      - {apiGroups: [resource.k8s.io], apiVersions: [v1], resources: [resourceclaims], operations: [CREATE, UPDATE]}
+    matchConditions:
+      - name: has-a-new-spec
+        expression: request.userInfo.username != 'system:kube-scheduler' && (oldObject == null || object.spec != oldObject.spec)
+      - name: asks-for-a-percent
+        expression: >-
+          object.spec.?devices.?requests.orValue(null) != null && object.spec.devices.requests.exists(each,
+            (has(each.exactly) ? [each.exactly] : each.?firstAvailable.orValue([])).exists(r,
+              'sharePercent' in r.?capacity.?requests.orValue({})))
   {{- if .Values.podTolerations }}
   # It only adds tolerations, and sees other drivers' pods too, so it fails open.
   - name: claim-users.gpu.deckhouse.io
@@ -129,6 +146,21 @@ webhooks:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
     {{- include "kerf.asksByVendorName" . | nindent 4 }}
   {{- end }}
+  # An MPS container gets its daemon's /dev/shm. This sees the pod with all its sidecars, and other drivers' pods too.
+  - name: shared-memory.gpu.deckhouse.io
+    {{- include "kerf.webhook" (list $ "/shared-memory") | nindent 4 }}
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 3
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
+    matchConditions:
+      - name: has-several-containers
+        expression: size(object.spec.containers) + size(object.spec.?initContainers.orValue([])) > 1
+      - name: may-have-a-share
+        expression: >-
+          object.spec.?resourceClaims.orValue([]).exists(c, [c.?resourceClaimTemplateName.orValue('')].all(name,
+            !name.startsWith('kerf.') || name.endsWith('-percent')))
   # What this misses, the node refuses. Claims that the control plane makes were checked as pods or templates.
   - name: claims.gpu.deckhouse.io
     {{- include "kerf.webhook" (list $ "/claims") | nindent 4 }}

@@ -75,6 +75,9 @@ public final class Main implements Callable<Integer> {
     @Option(names = "--default-class", split = ",", description = "Writes the GPUClass gpu, with these offers.")
     private List<String> defaultOffers = new ArrayList<>();
 
+    @Option(names = "--default-class-mps-across-namespaces", description = "Sets mps.acrossNamespaces in that class.")
+    private boolean defaultMpsAcrossNamespaces;
+
     @Option(
             names = "--health-port",
             description = "Serves /healthz and /readyz once started. Default: ${DEFAULT-VALUE}.")
@@ -180,7 +183,7 @@ public final class Main implements Callable<Integer> {
             Catalogs catalogs,
             Live<Features> features,
             Runnable probeFeatures) {
-        DefaultClass.apply(client, defaultOffers);
+        DefaultClass.apply(client, defaultOffers, defaultMpsAcrossNamespaces);
         var claims = new ClaimCache(client);
         claims.start();
         new ConflictReconciler(client, fleet, claims, features).start();

@@ -43,7 +43,7 @@ record Assumptions(Features features, List<String> offers, VendorNames vendorNam
                 .withUid(POOL)
                 .withGeneration(1L)
                 .build());
-        pool.setSpec(new GPUClassSpec(null, null, null, null, offers, null, null, null));
+        pool.setSpec(GPUClassSpec.offering(offers));
         return pool;
     }
 }

@@ -57,6 +57,8 @@ public final class Admissions {
                         review -> new PodUpdateAdmission(catalogs.current().get(), tolerations)
                                 .decide(review.oldObject(), review.object())),
                 entry("/claim-users", new ClaimUsers(client, catalogs, tolerations)::review),
+                entry("/shared-memory", new ClaimUsers(client, catalogs, tolerations)::sharedMemory),
+                entry("/claim-tenants", this::claimTenant),
                 entry("/claims", this::claim),
                 entry("/claim-quotas", quotas::claim),
                 entry("/quotas", quotas::quota),
@@ -70,6 +72,10 @@ public final class Admissions {
                 client, ClaimPolicies.ALL_DEVICES, () -> claimPolicies().allDevices());
         catalogs.current().onChange((_, _) -> allDevices.refresh());
         allDevices.start();
+        var mpsTenants = new PolicyReconciler(
+                client, ClaimPolicies.MPS_TENANTS, () -> claimPolicies().mpsTenants());
+        catalogs.current().onChange((_, _) -> mpsTenants.refresh());
+        mpsTenants.start();
         new CompanionQuotas(client, catalogs, quotas).start();
 
         var vendorPods = new PolicyReconciler(
@@ -138,9 +144,24 @@ public final class Admissions {
                         verdict instanceof Verdict.Denied ? decide.apply(quotas.stored(review.namespace())) : verdict);
     }
 
-    private Verdict claim(Review review) {
-        Map<String, Boolean> foreign = catalogs.foreignDeviceClasses().stream()
+    private Map<String, Boolean> foreignClasses() {
+        return catalogs.foreignDeviceClasses().stream()
                 .collect(Collectors.toMap(each -> each.getMetadata().getName(), HandWrittenClasses::maySelectOurs));
+    }
+
+    private Verdict claimTenant(Review review) {
+        if (review.oldObject().isObject()) {
+            return MpsTenantSelector.keep(review.oldObject(), review.object());
+        }
+        var selector = new MpsTenantSelector(catalogs.current().get(), foreignClasses());
+        return (selector.knowsClassesOf(review.object())
+                        ? selector
+                        : new MpsTenantSelector(catalogs.fresh(), foreignClasses()))
+                .add(review.namespace(), review.object());
+    }
+
+    private Verdict claim(Review review) {
+        Map<String, Boolean> foreign = foreignClasses();
         Verdict verdict = new ClaimAdmission(catalogs.current().get(), foreign).decide(review.object());
         return verdict.equals(Verdict.allow(List.of()))
                 ? verdict

@@ -54,7 +54,8 @@ record ClaimAdmission(Catalog catalog, Map<String, Boolean> foreignClasses) {
                 }
             }
             boolean narrowed = !devices.path("constraints").isEmpty()
-                    || ours.keySet().stream().anyMatch(each -> each.json().has("selectors"));
+                    || ours.keySet().stream()
+                            .anyMatch(each -> !each.selectors().stream().allMatch(MpsTenantSelector::isOne));
             warnings.addAll(new ClaimTotals(ours, narrowed).check(catalog.features()));
             for (int i = 0; i < devices.path("config").size(); i++) {
                 JsonNode entry = devices.path("config").path(i);

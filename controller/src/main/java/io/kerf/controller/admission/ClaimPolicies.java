@@ -8,6 +8,8 @@ import io.fabric8.kubernetes.api.model.LabelSelectorRequirement;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingAdmissionPolicySpec;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingAdmissionPolicySpecBuilder;
 import io.kerf.api.Names;
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Strategy;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.GpuResource;
 import java.util.List;
@@ -22,6 +24,7 @@ import java.util.stream.Stream;
  */
 record ClaimPolicies(Catalog catalog, List<String> handWritten) {
     static final String ALL_DEVICES = "kerf-all-devices";
+    static final String MPS_TENANTS = "kerf-mps-tenants";
     static final String QUOTAS = "kerf-claim-quotas";
 
     /** For each request, those of its alternatives that are for Kerf's devices. */
@@ -36,6 +39,32 @@ record ClaimPolicies(Catalog catalog, List<String> handWritten) {
             policy.addToValidations(refusing(
                     "variables.requests.exists(each, each.exists(r, r.?allocationMode.orValue('') == 'All'))",
                     literal(ClaimAdmission.ALL_CRASHES)));
+        }
+        return Policies.build(policy);
+    }
+
+    /** Stands behind the webhook that adds the {@link MpsTenantSelector}, which sees other drivers' claims too and so fails open. */
+    ValidatingAdmissionPolicySpec mpsTenants() {
+        List<String> generated = catalog.offers().stream()
+                .filter(offer -> offer.strategy() == Strategy.MPS)
+                .map(GpuResource::name)
+                .toList();
+        var policy = Policies.onCreating("resource.k8s.io", "resourceclaims");
+        if (!generated.isEmpty()) {
+            policy.addNewMatchCondition(
+                            "request.userInfo.username != 'system:kube-scheduler'", "is-not-allocated-already")
+                    .addNewVariable(
+                            list(Stream.concat(generated.stream(), handWritten.stream())
+                                    .toList()),
+                            "classes")
+                    .addNewVariable(REQUESTS, "requests")
+                    .addToValidations(
+                            refusing(
+                                    """
+    variables.requests.exists(each, each.exists(r, %s in r.?capacity.?requests.orValue({}) &&
+      !r.?selectors.orValue([]).exists(s, s.cel.expression.startsWith(%s + request.namespace + '"'))))""".formatted(literal(DeviceName.SHARE_PERCENT), literal(MpsTenantSelector.PREFIX)),
+                                    literal(
+                                            "a claim for an MPS share needs kerf-controller to keep it off the devices of other namespaces, and none has reviewed this one; try again")));
         }
         return Policies.build(policy);
     }

@@ -10,18 +10,22 @@ import tools.jackson.databind.JsonNode;
  * A request of a hand-written claim, or one of its alternatives.
  *
  * @param name {@code request} or {@code request/alternative}
+ * @param path its JSON pointer below {@code devices}
  */
-record ClaimRequest(String name, JsonNode json) {
+record ClaimRequest(String name, String path, JsonNode json) {
     static List<ClaimRequest> of(JsonNode devices) {
         List<ClaimRequest> requests = new ArrayList<>();
-        for (JsonNode request : devices.path("requests")) {
+        for (int i = 0; i < devices.path("requests").size(); i++) {
+            JsonNode request = devices.path("requests").path(i);
             String name = request.path("name").asString("");
             if (request.has("exactly")) {
-                requests.add(new ClaimRequest(name, request.path("exactly")));
+                requests.add(new ClaimRequest(name, "/requests/" + i + "/exactly", request.path("exactly")));
             }
-            request.path("firstAvailable")
-                    .forEach(each -> requests.add(
-                            new ClaimRequest(name + "/" + each.path("name").asString(""), each)));
+            for (int j = 0; j < request.path("firstAvailable").size(); j++) {
+                JsonNode each = request.path("firstAvailable").path(j);
+                requests.add(new ClaimRequest(
+                        name + "/" + each.path("name").asString(""), "/requests/" + i + "/firstAvailable/" + j, each));
+            }
         }
         return requests;
     }
@@ -58,6 +62,13 @@ record ClaimRequest(String name, JsonNode json) {
                 || named.valueStream()
                         .map(each -> each.asString(""))
                         .anyMatch(each -> each.equals(name) || each.equals(parent()));
+    }
+
+    List<String> selectors() {
+        return json.path("selectors")
+                .valueStream()
+                .map(each -> each.at("/cel/expression").asString(""))
+                .toList();
     }
 
     boolean wantsAll() {

@@ -8,16 +8,20 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.kerf.api.Names;
+import io.kerf.api.device.Strategy;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Catalogs;
 import io.kerf.controller.webhook.Review;
 import io.kerf.controller.webhook.Verdict;
 import io.kerf.controller.webhook.Verdict.Change;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
 
-/** Gives the tolerations to a pod that asks for Kerf's devices by a hand-written claim. It refuses nothing. */
+/** Gives the tolerations to a pod that asks for Kerf's devices by a hand-written claim. Checks the shared memory of any pod with claims. */
 record ClaimUsers(KubernetesClient client, Catalogs catalogs, Tolerations tolerations) {
     /** Each claim costs a request to the API server. */
     private static final int MOST_READ = 16;
@@ -27,6 +31,31 @@ record ClaimUsers(KubernetesClient client, Catalogs catalogs, Tolerations tolera
     Verdict review(Review review) {
         List<Change> changes = tolerations.changesTo(review.object());
         return new Verdict.Allowed(List.of(), changes.isEmpty() || usesOurs(review) ? changes : List.of());
+    }
+
+    Verdict sharedMemory(Review review) {
+        Catalog catalog = catalogs.current().get();
+        List<SharedMemory.Device> devices = new ArrayList<>();
+        int read = 0;
+        for (JsonNode reference : review.object().at("/spec/resourceClaims")) {
+            String claim = reference.path("name").asString("");
+            Optional<Templates.Limit> limit = Templates.limitOf(
+                    reference.path("resourceClaimTemplateName").asString(""), catalog);
+            if (limit.isPresent()) {
+                devices.add(new SharedMemory.Device(
+                        claim, "", isMps(catalog.findResource(limit.get().resource()))));
+            } else if (read++ < MOST_READ) {
+                ClaimRequest.of(devices(reference, review.namespace())).stream()
+                        .filter(request -> isOurs(request.className()))
+                        .forEach(request -> devices.add(new SharedMemory.Device(
+                                claim, request.parent(), isMps(catalog.find(request.className())))));
+            }
+        }
+        return new SharedMemory(devices).check(Container.of(review.object()));
+    }
+
+    private static boolean isMps(Catalog.Lookup lookup) {
+        return lookup instanceof Catalog.Lookup.Found found && found.offer().strategy() == Strategy.MPS;
     }
 
     private boolean usesOurs(Review review) {

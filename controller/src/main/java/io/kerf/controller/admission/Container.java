@@ -36,13 +36,19 @@ record Container(String path, JsonNode json, boolean lasting) {
         return json.path("resources");
     }
 
-    boolean mounts(String path) {
+    Optional<String> volumeAt(String path) {
         return json.path("volumeMounts")
                 .valueStream()
-                .anyMatch(mount -> mount.path("mountPath")
+                .filter(mount -> mount.path("mountPath")
                         .asString("")
                         .replaceAll("/+$", "")
-                        .equals(path));
+                        .equals(path))
+                .map(mount -> mount.path("name").asString(""))
+                .findAny();
+    }
+
+    boolean mounts(String volume) {
+        return json.path("volumeMounts").findValuesAsString("name").contains(volume);
     }
 
     /** The resources that it names, as it spells them. */

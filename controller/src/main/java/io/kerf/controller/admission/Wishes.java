@@ -105,7 +105,7 @@ record Wishes(Container container, List<String> resources, Map<Found, Integer> q
                     "cannot go with %s: a process talks to one MPS daemon and sees only its device; use separate containers"
                             .formatted(others));
         }
-        return container.mounts("/dev/shm")
+        return container.volumeAt(SharedMemory.PATH).isPresent()
                 ? List.of(container + ": MPS needs its daemon's /dev/shm, which replaces the volume mounted there")
                 : List.of();
     }

@@ -20,13 +20,14 @@ public final class DefaultClass {
     private DefaultClass() {}
 
     /** Writes it now, and again whenever it is deleted. With no offers there is no such class to write. */
-    public static void apply(KubernetesClient client, List<String> offers) {
+    public static void apply(KubernetesClient client, List<String> offers, boolean mpsAcrossNamespaces) {
         if (offers.isEmpty()) {
             return;
         }
         var wanted = new GPUClass();
         wanted.setMetadata(new ObjectMetaBuilder().withName(NAME).build());
-        wanted.setSpec(new GPUClassSpec(null, null, null, null, offers, null, null, null));
+        wanted.setSpec(
+                GPUClassSpec.offering(offers).withMps(mpsAcrossNamespaces ? new GPUClassSpec.MpsTenancy(true) : null));
         var stored = client.resource(wanted).fieldManager("kerf-controller").forceConflicts();
         var informer = Informers.of(client.resources(GPUClass.class).withName(NAME));
         var added = new AddedMetadata();

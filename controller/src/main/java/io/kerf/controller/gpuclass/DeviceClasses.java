@@ -7,7 +7,10 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClassBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClassSpecBuilder;
 import io.kerf.api.Names;
+import io.kerf.api.device.Strategy;
+import io.kerf.api.state.Tenant;
 import io.kerf.controller.scheduler.Features;
+import io.kerf.kube.config.MpsTenantConfig;
 import io.kerf.kube.config.VfioOffer;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.ArrayList;
@@ -17,6 +20,9 @@ import java.util.List;
 public final class DeviceClasses {
     /** How CEL reaches the attributes of Kerf's devices. */
     public static final String ATTRIBUTES = "device.attributes[\"" + Names.DRIVER + "\"]";
+
+    /** How CEL reads a device's {@link Tenant}. It is empty, and no error, on a device without the attribute. */
+    public static final String MPS_TENANT = "%s.?%s.orValue(\"\")".formatted(ATTRIBUTES, Tenant.ATTRIBUTE);
 
     /** On what Kerf makes for a GPUClass: its name. */
     public static final String CLASS_LABEL = Names.DRIVER + "/class";
@@ -33,6 +39,13 @@ public final class DeviceClasses {
                 .ifPresent(parameters -> spec.addNewConfig()
                         .withNewOpaque(Names.DRIVER, parameters)
                         .endConfig());
+        if (offer.mpsGroup().isPresent()) {
+            spec.addNewConfig()
+                    .withNewOpaque(
+                            Names.DRIVER,
+                            new MpsTenantConfig(offer.name(), offer.gpuClass().name()).write())
+                    .endConfig();
+        }
         if (offer.isNative(features)) {
             spec.withExtendedResourceName(offer.resourceName());
         }
@@ -98,10 +111,24 @@ public final class DeviceClasses {
         if (offer.shape() instanceof Shape.OfProfile shape) {
             terms.add(attributeIs("migProfile", shape.profile()));
         }
+        if (offer.strategy() == Strategy.MPS) {
+            terms.add(tenants(offer));
+        }
         if (offer.alias() != null) {
             terms.add(attributeIs("vendor", offer.alias().vendor()));
         }
         return terms;
+    }
+
+    /**
+     * A claim cannot be edited, so its own selector admits both its namespace and its class's group. The class, which
+     * can, rules out the one that does not apply.
+     */
+    private static String tenants(GpuResource offer) {
+        var group = new Tenant.Group(offer.gpuClass().name());
+        return offer.mpsGroup().isPresent()
+                ? "%s in [\"\", \"%s\"]".formatted(MPS_TENANT, group.attribute())
+                : "%s != \"%s\"".formatted(MPS_TENANT, group.attribute());
     }
 
     private static String attributeIs(String name, Object value) {

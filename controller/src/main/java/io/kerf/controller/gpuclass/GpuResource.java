@@ -3,11 +3,13 @@ package io.kerf.controller.gpuclass;
 import io.kerf.api.Names;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.Strategy;
+import io.kerf.api.state.Tenant;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.Features.Gate;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.config.VfioOffer;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,6 +59,13 @@ public record GpuResource(
 
     public @Nullable Strategy strategy() {
         return share == null ? null : share.strategy();
+    }
+
+    /** The tenant of its MPS shares, if that is not the claim's namespace. */
+    public Optional<Tenant> mpsGroup() {
+        return share != null && share.acrossNamespaces()
+                ? Optional.of(new Tenant.Group(gpuClass.name()))
+                : Optional.empty();
     }
 
     /** Whether a quantity of its resource is a percent of one device, rather than a number of them. */

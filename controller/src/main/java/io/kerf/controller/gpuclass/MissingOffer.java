@@ -18,7 +18,7 @@ record MissingOffer(Rule.Pool pool, GpuResource offer) {
                 .flatMap(rule -> rule instanceof Rule.Pool pool ? Stream.of(pool) : Stream.empty())
                 .filter(pool -> pool.offerNamed(name).isEmpty())
                 .flatMap(pool -> new Rule.Pool(
-                                pool.gpuClass(), pool.selection(), true, true, false, List.of(Strategy.values()))
+                                pool.gpuClass(), pool.selection(), true, true, false, List.of(Strategy.values()), false)
                         .offerNamed(name).map(offer -> new MissingOffer(pool, offer)).stream())
                 .findFirst();
     }

@@ -71,7 +71,8 @@ sealed interface Rule {
             boolean offersWhole,
             boolean offersPartitions,
             boolean offersVfio,
-            List<Strategy> strategies)
+            List<Strategy> strategies,
+            boolean mpsAcrossNamespaces)
             implements Rule {
         private static final Comparator<ProfileName> PROFILE_ORDER = Comparator.comparingInt(ProfileName::computeSlices)
                 .thenComparingInt(ProfileName::gigabytes)
@@ -133,7 +134,7 @@ sealed interface Rule {
                     gpuClass,
                     selection,
                     profile == null ? new Shape.Whole() : new Shape.OfProfile(profile, 0),
-                    strategy == null ? null : Share.byPercent(strategy),
+                    strategy == null ? null : Share.byPercent(strategy, mpsAcrossNamespaces),
                     profile == null && strategy == null ? vfio() : VfioOffer.Mode.NEVER);
         }
 

@@ -42,7 +42,16 @@ final class Rules {
         Requirements requirements = requireNonNullElse(spec.requirements(), new Requirements(null, null));
         long minMemoryMiB = minMemoryMiB(requirements.minMemory());
         Shape shape = shape(spec);
-        Share share = shape == null ? null : Shares.read(spec.sharing(), shape);
+        boolean acrossNamespaces =
+                spec.mps() != null && Boolean.TRUE.equals(spec.mps().acrossNamespaces());
+        Share share = shape == null ? null : Shares.read(spec.sharing(), shape, acrossNamespaces);
+        boolean offersMps = share != null
+                ? share.strategy() == Strategy.MPS
+                : spec.offers() != null && spec.offers().contains(Strategy.MPS.toString());
+        if (acrossNamespaces && !offersMps) {
+            throw new InvalidClassException(
+                    "spec.mps.acrossNamespaces needs MPS in spec.offers or as spec.sharing.strategy");
+        }
         long deviceMiB = share == null ? minMemoryMiB : share.deviceMiBFor(minMemoryMiB);
         // For a class of partitions the memory is asked of the partition, and otherwise of the GPU.
         var selection = new Selection(
@@ -52,7 +61,7 @@ final class Rules {
                 shape != null && shape.isPartition() ? 0 : deviceMiB,
                 computeCapability(requirements.minComputeCapability()));
         if (shape == null) {
-            return pool(ref, selection, spec.offers());
+            return pool(ref, selection, spec.offers(), acrossNamespaces);
         }
         if (spec.offers() != null) {
             throw new InvalidClassException("spec.offers is for a pool, but deviceType, nvidia.mig.profile or sharing"
@@ -83,7 +92,8 @@ final class Rules {
         return new Shape.OfProfile(name, 0);
     }
 
-    private static Rule pool(ClassRef ref, Selection selection, @Nullable List<String> offers)
+    private static Rule pool(
+            ClassRef ref, Selection selection, @Nullable List<String> offers, boolean mpsAcrossNamespaces)
             throws InvalidClassException {
         Set<Object> chosen = new HashSet<>();
         for (String offer : offers == null || offers.isEmpty() ? List.of(WHOLE, MIG) : offers) {
@@ -92,7 +102,13 @@ final class Rules {
         List<Strategy> strategies =
                 Stream.of(Strategy.values()).filter(chosen::contains).toList();
         return new Rule.Pool(
-                ref, selection, chosen.contains(WHOLE), chosen.contains(MIG), chosen.contains(VFIO), strategies);
+                ref,
+                selection,
+                chosen.contains(WHOLE),
+                chosen.contains(MIG),
+                chosen.contains(VFIO),
+                strategies,
+                mpsAcrossNamespaces);
     }
 
     private static @Nullable String vendor(@Nullable String text) {

@@ -9,15 +9,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param percent the size of every share; absent where the quantity in the pod says it
  * @param threadPercent a cap on MPS threads below the share's own size
+ * @param acrossNamespaces whether an MPS device serves all users of the GPUClass at once
  */
 public record Share(
         Strategy strategy,
         @Nullable Integer percent,
         @Nullable Integer threadPercent,
-        @Nullable Interval interval) {
+        @Nullable Interval interval,
+        boolean acrossNamespaces) {
 
-    static Share byPercent(Strategy strategy) {
-        return new Share(strategy, null, null, null);
+    static Share byPercent(Strategy strategy, boolean mpsAcrossNamespaces) {
+        return new Share(strategy, null, null, null, mpsAcrossNamespaces && strategy == Strategy.MPS);
     }
 
     /** The least memory of a device on which a share has this much. */

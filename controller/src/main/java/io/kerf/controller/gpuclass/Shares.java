@@ -21,7 +21,8 @@ final class Shares {
 
     private Shares() {}
 
-    static @Nullable Share read(@Nullable Sharing sharing, Shape shape) throws InvalidClassException {
+    static @Nullable Share read(@Nullable Sharing sharing, Shape shape, boolean acrossNamespaces)
+            throws InvalidClassException {
         if (sharing == null) {
             return null;
         }
@@ -49,7 +50,8 @@ final class Shares {
                 threads,
                 interval == null
                         ? null
-                        : Rules.oneOf("spec.sharing.timeSlicing.interval", interval, List.of(Interval.values())));
+                        : Rules.oneOf("spec.sharing.timeSlicing.interval", interval, List.of(Interval.values())),
+                acrossNamespaces);
     }
 
     /** The limits that no claim of the class may exceed, if it has any. */

@@ -22,8 +22,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class PlanTest {
-    private static final GPUClassSpec POOL =
-            new GPUClassSpec(null, null, null, null, List.of("Whole", "MIG", "MPS", "TimeSlicing"), null, null, null);
+    private static final GPUClassSpec POOL = GPUClassSpec.offering(List.of("Whole", "MIG", "MPS", "TimeSlicing"));
     private static final Gpu IDLE = gpu(false, List.of());
 
     @Test
@@ -43,7 +42,7 @@ class PlanTest {
     void aTimeSliceIsHarmlessOnlyInTheDefaultComputeModeAndWithNoInterval() {
         List<PodRequest> plain = claims(POOL, IDLE, WHOLE + "-ts");
         var sharing = new Sharing("TimeSlicing", 25, new TimeSlicing("Long"), null);
-        var withInterval = new GPUClassSpec(null, null, null, null, null, null, null, sharing);
+        var withInterval = new GPUClassSpec(null, null, null, null, null, null, null, sharing, null);
 
         assertThat(harmless(DeviceKind.GPU_TS, plain)).isEqualTo("runs");
         assertThat(harmless(DeviceKind.GPU_TS, claims(withInterval, IDLE, WHOLE + "-ts")))

@@ -155,6 +155,8 @@ class SharingIT {
                   image: localhost/workload:1
                   command: [cuda-probe, --show, --expect, "ts:50", --hold, forever]
                   resources: {limits: {gpu.deckhouse.io/shared-ts-percent: 50}}
+                  volumeMounts: [{name: shm, mountPath: /dev/shm}]
+              volumes: [{name: shm, emptyDir: {medium: Memory}}]
             """);
 
         String first = namespace.probed("two").get("device");

@@ -20,9 +20,22 @@ public record GPUClassSpec(
         @Nullable List<String> offers,
         @Nullable String deviceType,
         @Nullable Nvidia nvidia,
-        @Nullable Sharing sharing) {
+        @Nullable Sharing sharing,
+        @Nullable MpsTenancy mps) {
 
-    public static final GPUClassSpec EMPTY = new GPUClassSpec(null, null, null, null, null, null, null, null);
+    public static final GPUClassSpec EMPTY = offering(null);
+
+    /** A class over all GPUs. */
+    public static GPUClassSpec offering(@Nullable List<String> offers) {
+        return new GPUClassSpec(null, null, null, null, offers, null, null, null, null);
+    }
+
+    public GPUClassSpec withMps(@Nullable MpsTenancy other) {
+        return new GPUClassSpec(vendor, selector, names, requirements, offers, deviceType, nvidia, sharing, other);
+    }
+
+    /** Apart from {@link Sharing}, whose presence makes a class one of a single resource. */
+    public record MpsTenancy(@Nullable Boolean acrossNamespaces) {}
 
     public record Requirements(
             @Nullable String minMemory, @Nullable String minComputeCapability) {}
