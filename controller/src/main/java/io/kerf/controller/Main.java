@@ -16,7 +16,7 @@ import io.kerf.controller.claims.DeviceStatusReconciler;
 import io.kerf.controller.claims.FinishedPodReconciler;
 import io.kerf.controller.eviction.ConflictReconciler;
 import io.kerf.controller.eviction.DrainReconciler;
-import io.kerf.controller.gpuclass.Catalogs;
+import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.gpuclass.ClassReconciler;
 import io.kerf.controller.gpuclass.DefaultClass;
 import io.kerf.controller.hooks.DraObjects;
@@ -129,7 +129,7 @@ public final class Main implements Callable<Integer> {
 
         var fleet = new GpuCache(client);
         fleet.start();
-        var catalogs = new Catalogs(client, fleet, features, vendor.names());
+        var catalogs = new CatalogCache(client, fleet, features, vendor.names());
         catalogs.start();
         Supplier<Identity> certificates = certificateSecret.isEmpty()
                 ? new Certificates(client, namespace).start()
@@ -180,7 +180,7 @@ public final class Main implements Callable<Integer> {
     private void lead(
             KubernetesClient client,
             GpuCache fleet,
-            Catalogs catalogs,
+            CatalogCache catalogs,
             Live<Features> features,
             Runnable probeFeatures) {
         DefaultClass.apply(client, defaultOffers, defaultMpsAcrossNamespaces);

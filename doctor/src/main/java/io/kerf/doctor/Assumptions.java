@@ -3,7 +3,7 @@ package io.kerf.doctor;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogPlanner;
-import io.kerf.controller.gpuclass.Outcome;
+import io.kerf.controller.gpuclass.GpuClassResult;
 import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
@@ -22,14 +22,14 @@ record Assumptions(Features features, List<String> offers, VendorNames vendorNam
         return CatalogPlanner.plan(List.of(pool()), cards, Set.of(), features, vendorNames, Map.of());
     }
 
-    Outcome outcome(Catalog catalog) {
+    GpuClassResult outcome(Catalog catalog) {
         return catalog.outcomeOf(pool()).orElseThrow();
     }
 
     Optional<String> whyInvalid() {
         return Optional.ofNullable(outcome(catalog(List.of())).problem())
                 .filter(problem -> problem.reason().isFault())
-                .map(Outcome.Problem::message);
+                .map(GpuClassResult.Problem::message);
     }
 
     boolean offersPassthrough() {

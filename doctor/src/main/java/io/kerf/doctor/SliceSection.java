@@ -4,8 +4,8 @@ import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.kerf.api.device.DeviceName;
 import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.GpuClassResult;
 import io.kerf.controller.gpuclass.GpuResource;
-import io.kerf.controller.gpuclass.Outcome;
 import io.kerf.controller.slices.IdleSlices;
 import io.kerf.controller.snapshot.Gpu;
 import java.util.List;
@@ -26,7 +26,7 @@ final class SliceSection {
                 .flatMap(each -> Gpu.of(each.object()).stream())
                 .toList();
         Catalog catalog = assumptions.catalog(cards);
-        Outcome outcome = assumptions.outcome(catalog);
+        GpuClassResult outcome = assumptions.outcome(catalog);
         Optional.ofNullable(outcome.problem()).ifPresent(problem -> report.field("not ready", problem.message()));
         Optional.ofNullable(outcome.missingGates()).ifPresent(loss -> report.field("gate off", loss));
         outcome.offers().stream()

@@ -10,7 +10,7 @@ import io.kerf.api.Names;
 import io.kerf.controller.admission.PodAdmission.Decision;
 import io.kerf.controller.cache.GpuCache;
 import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.gpuclass.Catalogs;
+import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.webhook.Review;
 import io.kerf.controller.webhook.Verdict;
@@ -27,13 +27,13 @@ import tools.jackson.databind.JsonNode;
 /** Gathers what each decision needs from the cluster, and carries out what it asks for. */
 public final class Admissions {
     private final KubernetesClient client;
-    private final Catalogs catalogs;
+    private final CatalogCache catalogs;
     private final Tolerations tolerations;
     private final QuotaReviews quotas;
     private final StoredTemplates templates;
     private final GpuNodes nodes;
 
-    public Admissions(KubernetesClient client, GpuCache fleet, Catalogs catalogs, Tolerations tolerations) {
+    public Admissions(KubernetesClient client, GpuCache fleet, CatalogCache catalogs, Tolerations tolerations) {
         this.client = client;
         this.catalogs = catalogs;
         this.tolerations = tolerations;

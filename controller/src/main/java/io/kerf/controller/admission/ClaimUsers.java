@@ -10,7 +10,7 @@ import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.kerf.api.Names;
 import io.kerf.api.device.Strategy;
 import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.gpuclass.Catalogs;
+import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.webhook.Review;
 import io.kerf.controller.webhook.Verdict;
 import io.kerf.controller.webhook.Verdict.Change;
@@ -22,7 +22,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
 
 /** Gives the tolerations to a pod that asks for Kerf's devices by a hand-written claim. Checks the shared memory of any pod with claims. */
-record ClaimUsers(KubernetesClient client, Catalogs catalogs, Tolerations tolerations) {
+record ClaimUsers(KubernetesClient client, CatalogCache catalogs, Tolerations tolerations) {
     /** Each claim costs a request to the API server. */
     private static final int MOST_READ = 16;
 

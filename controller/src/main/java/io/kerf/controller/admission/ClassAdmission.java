@@ -1,8 +1,8 @@
 package io.kerf.controller.admission;
 
 import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.GpuClassResult;
 import io.kerf.controller.gpuclass.GpuResource;
-import io.kerf.controller.gpuclass.Outcome;
 import io.kerf.controller.webhook.Verdict;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.List;
@@ -12,8 +12,8 @@ import java.util.stream.Stream;
 /** Judges a GPUClass by the catalog before and after it is written. */
 record ClassAdmission(Catalog before, Catalog after) {
     Verdict decide(GPUClass candidate) {
-        Outcome outcome = after.outcomeOf(candidate).orElse(new Outcome(0, List.of(), null, null));
-        Outcome.Problem problem = outcome.problem();
+        GpuClassResult outcome = after.outcomeOf(candidate).orElse(new GpuClassResult(0, List.of(), null, null));
+        GpuClassResult.Problem problem = outcome.problem();
         if (problem != null && problem.reason().isFault()) {
             return new Verdict.Denied(problem.message());
         }
@@ -28,7 +28,7 @@ record ClassAdmission(Catalog before, Catalog after) {
                     .formatted(taken.get().gpuClass().name(), taken.get().name()));
         }
         return Verdict.allow(Stream.concat(
-                        Stream.ofNullable(problem).map(Outcome.Problem::message),
+                        Stream.ofNullable(problem).map(GpuClassResult.Problem::message),
                         Stream.ofNullable(outcome.missingGates()))
                 .toList());
     }

@@ -6,7 +6,7 @@ import io.fabric8.kubernetes.api.model.ResourceQuota;
 import io.fabric8.kubernetes.api.model.ResourceQuotaBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
-import io.kerf.controller.gpuclass.Catalogs;
+import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.kube.runtime.Informers;
 import io.kerf.kube.runtime.WorkQueue;
 import java.math.BigDecimal;
@@ -24,12 +24,12 @@ final class CompanionQuotas {
     static final String NAME = "kerf-gpu-claims";
 
     private final KubernetesClient client;
-    private final Catalogs catalogs;
+    private final CatalogCache catalogs;
     private final QuotaReviews quotas;
     private final PolicyReconciler policy;
     private final WorkQueue queue = new WorkQueue("quotas", 2, this::reconcile);
 
-    CompanionQuotas(KubernetesClient client, Catalogs catalogs, QuotaReviews quotas) {
+    CompanionQuotas(KubernetesClient client, CatalogCache catalogs, QuotaReviews quotas) {
         this.client = client;
         this.catalogs = catalogs;
         this.quotas = quotas;

@@ -7,7 +7,7 @@ import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.gpuclass.Catalogs;
+import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.webhook.Review;
 import io.kerf.controller.webhook.Verdict;
@@ -23,12 +23,12 @@ import tools.jackson.databind.JsonNode;
 /** Watches the ResourceQuotas, and gathers what the decisions about them need. */
 final class QuotaReviews {
     private final KubernetesClient client;
-    private final Catalogs catalogs;
+    private final CatalogCache catalogs;
     private final Predicate<String> hasPlugin;
     private final SharedIndexInformer<ResourceQuota> informer;
 
     /** {@code hasPlugin} says whether a device plugin has a resource on any node. */
-    QuotaReviews(KubernetesClient client, Catalogs catalogs, Predicate<String> hasPlugin) {
+    QuotaReviews(KubernetesClient client, CatalogCache catalogs, Predicate<String> hasPlugin) {
         this.hasPlugin = hasPlugin;
         this.client = client;
         this.catalogs = catalogs;

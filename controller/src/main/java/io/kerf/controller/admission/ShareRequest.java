@@ -8,7 +8,7 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Strategy;
 import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
 import io.kerf.controller.gpuclass.NodeCapacity;
-import io.kerf.controller.gpuclass.Share;
+import io.kerf.controller.gpuclass.ShareSpec;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.kube.resource.Quantities;
 import java.math.BigDecimal;
@@ -96,7 +96,7 @@ record ShareRequest(ClaimRequest request, Found found) {
         return Quantities.parse(request.capacities().path(capacity).asString(""));
     }
 
-    private Share share() {
+    private ShareSpec share() {
         return requireNonNull(found.offer().share());
     }
 

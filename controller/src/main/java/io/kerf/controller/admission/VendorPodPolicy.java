@@ -39,7 +39,7 @@ record VendorPodPolicy(VendorRoute route) {
         VendorNames names = route.catalog().vendorNames();
         String asked = """
             dyn(c).?resources.?limits.orValue({}).filter(name, dyn(c).resources.limits[name] != '0' &&
-              (name == %s || name.startsWith(%s)))""".formatted(literal(names.card()), literal(names.partitionPrefix()));
+              (name == %s || name.startsWith(%s)))""".formatted(literal(names.gpu()), literal(names.partitionPrefix()));
         var policy = Policies.onCreating("", "pods")
                 .addNewMatchCondition(
                         "%s.exists(c, size(%s) > 0)".formatted(CONTAINERS, asked), "asks-by-a-vendors-name")

@@ -5,7 +5,7 @@ import io.kerf.api.device.Strategy;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Catalog.Lookup;
 import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
-import io.kerf.controller.gpuclass.Share;
+import io.kerf.controller.gpuclass.ShareSpec;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -115,7 +115,7 @@ record Wishes(Container container, List<String> resources, Map<Found, Integer> q
     }
 
     private static @Nullable Integer percent(Found found, int quantity) {
-        Share share = found.offer().share();
+        ShareSpec share = found.offer().share();
         if (share == null) {
             return null;
         }

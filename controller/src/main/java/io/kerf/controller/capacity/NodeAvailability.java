@@ -3,7 +3,7 @@ package io.kerf.controller.capacity;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Count;
 import io.kerf.controller.gpuclass.GpuResource;
-import io.kerf.controller.gpuclass.Share;
+import io.kerf.controller.gpuclass.ShareSpec;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.UnavailableReason;
 import java.util.ArrayList;
@@ -78,7 +78,7 @@ public record NodeAvailability(
 
     /** What the quantity 1 takes. A percent is not a client: one share may be of many. */
     private static Amounts unit(GpuResource offer) {
-        Share share = offer.share();
+        ShareSpec share = offer.share();
         if (share == null) {
             return new Amounts(Amounts.WHOLE, 0, 1);
         }

@@ -24,8 +24,8 @@ public final class Catalog {
     private final VendorNames vendorNames;
     private final Set<String> versions;
     private final Map<String, ObjectMeta> metadata = new HashMap<>();
-    private final List<Rule> rules;
-    private final Map<String, Outcome> outcomes;
+    private final List<ClassDefinition> rules;
+    private final Map<String, GpuClassResult> outcomes;
     private final Map<String, GpuResource> offers;
     private final Set<GpuResource> sharedOffers;
     private final Map<String, Set<NodeCapacity>> supplies = new HashMap<>();
@@ -35,8 +35,8 @@ public final class Catalog {
             Features features,
             VendorNames vendorNames,
             Collection<GPUClass> classes,
-            List<Rule> rules,
-            Map<String, Outcome> outcomes,
+            List<ClassDefinition> rules,
+            Map<String, GpuClassResult> outcomes,
             Map<String, GpuResource> offers,
             List<Gpu> fleet) {
         this.features = features;
@@ -100,7 +100,7 @@ public final class Catalog {
     }
 
     /** Empty unless the catalog was planned from this very version of the class. */
-    public Optional<Outcome> outcomeOf(GPUClass gpuClass) {
+    public Optional<GpuClassResult> outcomeOf(GPUClass gpuClass) {
         return versions.contains(version(gpuClass))
                 ? Optional.ofNullable(outcomes.get(gpuClass.getMetadata().getName()))
                 : Optional.empty();
@@ -168,7 +168,7 @@ public final class Catalog {
 
     private Lookup findVendorName(String resource) {
         String className = vendorNames.gpuClass();
-        Outcome outcome = outcomes.get(className);
+        GpuClassResult outcome = outcomes.get(className);
         if (outcome == null) {
             return new Lookup.Unknown(
                     "it stands for the GPUs of GPUClass %s, which does not exist".formatted(className));
@@ -185,7 +185,7 @@ public final class Catalog {
                                 .noneMatch(alias -> alias.shape().isPartition()))
                         .flatMap(this::awaitedAlias))
                 .map(this::found)
-                .or(() -> resource.equals(vendorNames.card())
+                .or(() -> resource.equals(vendorNames.gpu())
                         ? missing(className)
                         : profile.flatMap(each -> missing(className + "-" + each.token())))
                 .orElseGet(() -> new Lookup.Unknown("GPUClass %s offers no such %s device%s"
@@ -210,13 +210,13 @@ public final class Catalog {
         if (exact != null) {
             return found(exact);
         }
-        for (Rule rule : rules) {
+        for (ClassDefinition rule : rules) {
             Optional<GpuResource> meant = rule.offerNamed(name);
             if (meant.isPresent()) {
                 return find(meant.get());
             }
         }
-        Outcome outcome = outcomes.get(name);
+        GpuClassResult outcome = outcomes.get(name);
         if (outcome != null && outcome.offers().isEmpty() && outcome.problem() != null) {
             return notReady(name, outcome.problem());
         }
@@ -236,7 +236,7 @@ public final class Catalog {
 
     private Lookup find(GpuResource meant) {
         String className = meant.gpuClass().name();
-        Outcome outcome = requireNonNull(outcomes.get(className));
+        GpuClassResult outcome = requireNonNull(outcomes.get(className));
         if (meant.equals(offers.get(meant.name()))) {
             return found(meant);
         }
@@ -257,7 +257,7 @@ public final class Catalog {
         return new Lookup.Found(offer, supplies.getOrDefault(offer.name(), Set.of()));
     }
 
-    private static Lookup notReady(String className, Outcome.Problem problem) {
+    private static Lookup notReady(String className, GpuClassResult.Problem problem) {
         return new Lookup.Unknown("GPUClass %s is not ready: %s".formatted(className, problem.message()));
     }
 

@@ -3,8 +3,8 @@ package io.kerf.controller.gpuclass;
 import static java.util.Objects.requireNonNullElse;
 
 import io.kerf.api.DnsNames;
-import io.kerf.controller.gpuclass.Outcome.Problem;
-import io.kerf.controller.gpuclass.Outcome.Reason;
+import io.kerf.controller.gpuclass.GpuClassResult.Problem;
+import io.kerf.controller.gpuclass.GpuClassResult.Reason;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.Features.Gate;
 import io.kerf.controller.snapshot.Gpu;
@@ -32,10 +32,10 @@ public final class CatalogPlanner {
     private final List<Gpu> fleet;
     private final Set<String> foreignDeviceClasses;
 
-    private final List<Rule> rules = new ArrayList<>();
-    private final Map<String, Outcome> outcomes = new HashMap<>();
+    private final List<ClassDefinition> rules = new ArrayList<>();
+    private final Map<String, GpuClassResult> outcomes = new HashMap<>();
     private final Map<String, GpuResource> offers = new HashMap<>();
-    private final Map<String, Set<Selection>> selectionsByCard = new HashMap<>();
+    private final Map<String, Set<Selection>> selectionsByGpu = new HashMap<>();
 
     private CatalogPlanner(Features features, List<Gpu> fleet, Set<String> foreignDeviceClasses) {
         this.features = features;
@@ -68,40 +68,40 @@ public final class CatalogPlanner {
     }
 
     // These come after all classes and give way silently, so that turning them on breaks no class.
-    private Outcome addAliases(Outcome outcome, VendorNames vendorNames, Map<String, String> rivals) {
+    private GpuClassResult addAliases(GpuClassResult outcome, VendorNames vendorNames, Map<String, String> rivals) {
         List<GpuResource> aliases = outcome.offers().stream()
                 .flatMap(offer -> vendorNames.aliasOf(offer, rivals).stream())
-                .filter(alias -> objection(alias).isEmpty() && isOfVendorsCards(alias))
+                .filter(alias -> objection(alias).isEmpty() && isOfVendorsGpus(alias))
                 .toList();
         aliases.forEach(alias -> offers.put(alias.name(), alias));
         List<GpuResource> all =
                 Stream.concat(outcome.offers().stream(), aliases.stream()).toList();
-        return new Outcome(outcome.cards(), all, outcome.problem(), outcome.missingGates());
+        return new GpuClassResult(outcome.gpus(), all, outcome.problem(), outcome.missingGates());
     }
 
-    private boolean isOfVendorsCards(GpuResource alias) {
+    private boolean isOfVendorsGpus(GpuResource alias) {
         return !(alias.shape() instanceof Shape.OfProfile shape)
                 || fleet.stream()
-                        .filter(card -> alias.suits(card) && alias.selection().covers(card))
-                        .flatMap(card -> card.capabilities().profiles().stream())
+                        .filter(gpu -> alias.suits(gpu) && alias.selection().covers(gpu))
+                        .flatMap(gpu -> gpu.capabilities().profiles().stream())
                         .anyMatch(profile -> profile.name().equals(shape.profile()));
     }
 
-    private Outcome add(GPUClass gpuClass) {
-        Rule rule;
+    private GpuClassResult add(GPUClass gpuClass) {
+        ClassDefinition rule;
         try {
-            rule = Rules.read(gpuClass);
+            rule = GpuClassReader.read(gpuClass);
         } catch (InvalidClassException e) {
-            return new Outcome(0, List.of(), new Problem(Reason.INVALID, String.valueOf(e.getMessage())), null);
+            return new GpuClassResult(0, List.of(), new Problem(Reason.INVALID, String.valueOf(e.getMessage())), null);
         }
-        List<Gpu> cards = fleet.stream().filter(rule.selection()::covers).toList();
-        Optional<Problem> crowded = mark(cards, rule.selection());
+        List<Gpu> gpus = fleet.stream().filter(rule.selection()::covers).toList();
+        Optional<Problem> crowded = mark(gpus, rule.selection());
         if (crowded.isPresent()) {
-            return new Outcome(cards.size(), List.of(), crowded.get(), null);
+            return new GpuClassResult(gpus.size(), List.of(), crowded.get(), null);
         }
         List<Problem> problems = new ArrayList<>();
         offers.values().forEach(older -> shadowing(rule, older).ifPresent(problems::add));
-        List<GpuResource> wanted = rule.offers(cards);
+        List<GpuResource> wanted = rule.offers(gpus);
         tooLong(wanted).ifPresent(problems::add);
         List<GpuResource> granted = new ArrayList<>();
         for (GpuResource offer : wanted.stream().filter(CatalogPlanner::fits).toList()) {
@@ -111,28 +111,29 @@ public final class CatalogPlanner {
         rules.add(rule);
         if (granted.stream()
                 .allMatch(offer ->
-                        cards.stream().allMatch(card -> offer.on(card, features).isEmpty()))) {
-            problems.add(Shortage.explain(rule, cards, fleet, features));
+                        gpus.stream().allMatch(gpu -> offer.on(gpu, features).isEmpty()))) {
+            problems.add(Shortage.explain(rule, gpus, fleet, features));
         }
-        return new Outcome(cards.size(), granted, problems.isEmpty() ? null : problems.getFirst(), missingGates(rule));
+        return new GpuClassResult(
+                gpus.size(), granted, problems.isEmpty() ? null : problems.getFirst(), missingGates(rule));
     }
 
-    private Optional<Problem> mark(List<Gpu> cards, Selection selection) {
+    private Optional<Problem> mark(List<Gpu> gpus, Selection selection) {
         if (selection.equals(Selection.ALL)) {
             return Optional.empty();
         }
-        for (Gpu card : cards) {
-            Set<Selection> present = selectionsByCard.getOrDefault(card.name(), Set.of());
-            if (present.size() == Selection.MAX_PER_CARD && !present.contains(selection)) {
+        for (Gpu gpu : gpus) {
+            Set<Selection> present = selectionsByGpu.getOrDefault(gpu.name(), Set.of());
+            if (present.size() == Selection.MAX_PER_GPU && !present.contains(selection)) {
                 return Optional.of(new Problem(
                         Reason.TOO_MANY_CLASSES,
                         ("GPU %s is already in classes with %d different selections, which is the limit; classes with"
                                         + " the same vendor, selector, names and requirements count as one")
-                                .formatted(card.name(), Selection.MAX_PER_CARD)));
+                                .formatted(gpu.name(), Selection.MAX_PER_GPU)));
             }
         }
-        cards.forEach(card -> selectionsByCard
-                .computeIfAbsent(card.name(), _ -> new HashSet<>())
+        gpus.forEach(gpu -> selectionsByGpu
+                .computeIfAbsent(gpu.name(), _ -> new HashSet<>())
                 .add(selection));
         return Optional.empty();
     }
@@ -167,14 +168,14 @@ public final class CatalogPlanner {
                 .map(older -> conflict(name, older.gpuClass().name()));
     }
 
-    private static Optional<Problem> shadowing(Rule rule, GpuResource older) {
+    private static Optional<Problem> shadowing(ClassDefinition rule, GpuResource older) {
         return reserves(rule, older.name())
                 ? Optional.of(conflict(older.name(), older.gpuClass().name()))
                 : Optional.empty();
     }
 
     // A pool reserves the names of all profiles, so that a conflict shows now rather than when a new GPU arrives.
-    private static boolean reserves(Rule rule, String name) {
+    private static boolean reserves(ClassDefinition rule, String name) {
         return rule.offerNamed(name).filter(offer -> offer.name().equals(name)).isPresent();
     }
 
@@ -185,7 +186,7 @@ public final class CatalogPlanner {
                         .formatted(name, otherClass));
     }
 
-    private @Nullable String missingGates(Rule rule) {
+    private @Nullable String missingGates(ClassDefinition rule) {
         List<String> losses = new ArrayList<>();
         if (rule.offersPartitions() && !features.cutsOnDemand()) {
             losses.add("partitions are cut on demand only with the feature gate %s; those that exist are offered"

@@ -36,12 +36,12 @@ public final class ClassReconciler {
     private static final int NAMES_IN_SUMMARY = 12;
 
     private final KubernetesClient client;
-    private final Catalogs catalogs;
+    private final CatalogCache catalogs;
     private final Live<Map<String, Count>> counts;
     private final AddedMetadata added = new AddedMetadata();
 
     /** {@code counts} are by the offer's name. Each change of them may cost a write for each class. */
-    public ClassReconciler(KubernetesClient client, Catalogs catalogs, Live<Map<String, Count>> counts) {
+    public ClassReconciler(KubernetesClient client, CatalogCache catalogs, Live<Map<String, Count>> counts) {
         this.counts = counts;
         this.client = client;
         this.catalogs = catalogs;
@@ -81,7 +81,7 @@ public final class ClassReconciler {
     }
 
     // The status comes last, so that Ready means that the DeviceClasses exist.
-    private void reconcile(GPUClass gpuClass, Outcome outcome, Catalog catalog) {
+    private void reconcile(GPUClass gpuClass, GpuClassResult outcome, Catalog catalog) {
         outcome.offers().forEach(offer -> apply(DeviceClasses.of(offer, catalog.features())));
         GPUClassStatus status = status(gpuClass, outcome, catalog.features(), counts.get(), Instant.now());
         if (!status.equals(gpuClass.getStatus())) {
@@ -122,8 +122,8 @@ public final class ClassReconciler {
     }
 
     static GPUClassStatus status(
-            GPUClass gpuClass, Outcome outcome, Features cluster, Map<String, Count> counts, Instant now) {
-        Outcome.Problem problem = outcome.problem();
+            GPUClass gpuClass, GpuClassResult outcome, Features cluster, Map<String, Count> counts, Instant now) {
+        GpuClassResult.Problem problem = outcome.problem();
         Condition ready = problem == null
                 ? Conditions.of(GPUClassStatus.READY, true, "Offered", "pods can ask for its resources")
                 : Conditions.of(GPUClassStatus.READY, false, problem.reason().toString(), problem.message());
@@ -138,13 +138,13 @@ public final class ClassReconciler {
                 .toList();
         return new GPUClassStatus(
                 gpuClass.getMetadata().getGeneration(),
-                outcome.cards(),
+                outcome.gpus(),
                 resources,
                 Conditions.stamp(conditions, earlier == null ? List.of() : earlier.conditions(), now),
                 summary(resources));
     }
 
-    private static Optional<Condition> vendorNames(Outcome outcome, Features features) {
+    private static Optional<Condition> vendorNames(GpuClassResult outcome, Features features) {
         List<GpuResource.Alias> aliases = outcome.offers().stream()
                 .flatMap(offer -> Stream.ofNullable(offer.alias()))
                 .toList();

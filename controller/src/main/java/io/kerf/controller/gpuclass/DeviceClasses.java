@@ -34,7 +34,7 @@ public final class DeviceClasses {
         for (String expression : selectors(offer)) {
             spec.addNewSelector().withNewCel(expression).endSelector();
         }
-        Shares.config(offer)
+        SharingReader.config(offer)
                 .or(new VfioOffer(offer.name(), offer.vfio())::write)
                 .ifPresent(parameters -> spec.addNewConfig()
                         .withNewOpaque(Names.DRIVER, parameters)

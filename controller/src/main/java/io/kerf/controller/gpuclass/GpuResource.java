@@ -24,7 +24,7 @@ public record GpuResource(
         ClassRef gpuClass,
         Selection selection,
         Shape shape,
-        @Nullable Share share,
+        @Nullable ShareSpec share,
         VfioOffer.Mode vfio,
         @Nullable Alias alias) {
 
@@ -33,12 +33,12 @@ public record GpuResource(
             ClassRef gpuClass,
             Selection selection,
             Shape shape,
-            @Nullable Share share,
+            @Nullable ShareSpec share,
             VfioOffer.Mode vfio) {
         this(name, gpuClass, selection, shape, share, vfio, null);
     }
 
-    public GpuResource(String name, ClassRef gpuClass, Selection selection, Shape shape, @Nullable Share share) {
+    public GpuResource(String name, ClassRef gpuClass, Selection selection, Shape shape, @Nullable ShareSpec share) {
         this(name, gpuClass, selection, shape, share, VfioOffer.Mode.NEVER);
     }
 

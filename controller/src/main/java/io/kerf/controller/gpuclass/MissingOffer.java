@@ -12,12 +12,12 @@ import java.util.stream.Stream;
  *
  * @param offer what the name would stand for
  */
-record MissingOffer(Rule.Pool pool, GpuResource offer) {
-    static Optional<MissingOffer> find(String name, List<Rule> rules) {
+record MissingOffer(ClassDefinition.Pool pool, GpuResource offer) {
+    static Optional<MissingOffer> find(String name, List<ClassDefinition> rules) {
         return rules.stream()
-                .flatMap(rule -> rule instanceof Rule.Pool pool ? Stream.of(pool) : Stream.empty())
+                .flatMap(rule -> rule instanceof ClassDefinition.Pool pool ? Stream.of(pool) : Stream.empty())
                 .filter(pool -> pool.offerNamed(name).isEmpty())
-                .flatMap(pool -> new Rule.Pool(
+                .flatMap(pool -> new ClassDefinition.Pool(
                                 pool.gpuClass(), pool.selection(), true, true, false, List.of(Strategy.values()), false)
                         .offerNamed(name).map(offer -> new MissingOffer(pool, offer)).stream())
                 .findFirst();

@@ -16,9 +16,9 @@ final class NodeKinds {
     private NodeKinds() {}
 
     /** All that a supply depends on. */
-    private record CardKind(String vendor, Capabilities capabilities, List<Slot> fixed, List<Selection> coveredBy) {
-        static CardKind of(Gpu gpu, List<Selection> selections) {
-            return new CardKind(
+    private record GpuKind(String vendor, Capabilities capabilities, List<Slot> fixed, List<Selection> coveredBy) {
+        static GpuKind of(Gpu gpu, List<Selection> selections) {
+            return new GpuKind(
                     gpu.vendor(),
                     gpu.capabilities(),
                     gpu.state().fixedPartitions().stream().map(Partition::slot).toList(),
@@ -30,10 +30,10 @@ final class NodeKinds {
     static Collection<List<Gpu>> oneOfEach(List<Gpu> fleet, Collection<GpuResource> offers) {
         List<Selection> selections =
                 offers.stream().map(GpuResource::selection).distinct().toList();
-        Map<List<CardKind>, List<Gpu>> byKind = new HashMap<>();
+        Map<List<GpuKind>, List<Gpu>> byKind = new HashMap<>();
         for (List<Gpu> node : fleet.stream().collect(groupingBy(Gpu::node)).values()) {
             byKind.putIfAbsent(
-                    node.stream().map(gpu -> CardKind.of(gpu, selections)).toList(), node);
+                    node.stream().map(gpu -> GpuKind.of(gpu, selections)).toList(), node);
         }
         return byKind.values();
     }

@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +36,7 @@ public record Selection(
     public static final int TOKENS_PER_ATTRIBUTE = 5;
 
     /** A device holds 32 attributes and capacities, of which ten are left for tokens. */
-    public static final int MAX_PER_CARD = 10 * TOKENS_PER_ATTRIBUTE;
+    public static final int MAX_PER_GPU = 10 * TOKENS_PER_ATTRIBUTE;
 
     /**
      * One term of a label selector.
@@ -63,6 +64,23 @@ public record Selection(
 
     /** Derived from the selection itself, so that a token left on a device by an edited class cannot mislead. */
     public String token() {
-        return DnsNames.digest(toString());
+        // Devices and DeviceClasses of earlier releases have the digest of this very text.
+        String tests = labels.stream()
+                .map(test -> "LabelTest[key=%s, negated=%s, values=%s]"
+                        .formatted(test.key(), test.negated(), listed(test.values())))
+                .collect(Collectors.joining(", "));
+        return DnsNames.digest(
+                "Selection[vendor=%s, labels=[%s], names=%s, minMemoryMiB=%s, minComputeCapability=%s.%s]"
+                        .formatted(
+                                vendor,
+                                tests,
+                                listed(names),
+                                minMemoryMiB,
+                                minComputeCapability.major(),
+                                minComputeCapability.minor()));
+    }
+
+    private static String listed(SortedSet<String> values) {
+        return "[" + String.join(", ", values) + "]";
     }
 }

@@ -2,8 +2,8 @@ package io.kerf.controller.gpuclass;
 
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.gpuclass.Outcome.Problem;
-import io.kerf.controller.gpuclass.Outcome.Reason;
+import io.kerf.controller.gpuclass.GpuClassResult.Problem;
+import io.kerf.controller.gpuclass.GpuClassResult.Reason;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.Features.Gate;
 import io.kerf.controller.snapshot.Gpu;
@@ -14,26 +14,26 @@ import java.util.Optional;
 final class Shortage {
     private Shortage() {}
 
-    static Problem explain(Rule rule, List<Gpu> cards, List<Gpu> fleet, Features features) {
-        return shareTooSmall(rule, fleet, features).orElseGet(() -> lackOfHardware(rule, cards, fleet, features));
+    static Problem explain(ClassDefinition rule, List<Gpu> gpus, List<Gpu> fleet, Features features) {
+        return shareTooSmall(rule, fleet, features).orElseGet(() -> lackOfHardware(rule, gpus, fleet, features));
     }
 
     /** Some device has the class's minimum of memory, but no share of one does. */
-    private static Optional<Problem> shareTooSmall(Rule rule, List<Gpu> fleet, Features features) {
-        if (!(rule instanceof Rule.Single(GpuResource offer))) {
+    private static Optional<Problem> shareTooSmall(ClassDefinition rule, List<Gpu> fleet, Features features) {
+        if (!(rule instanceof ClassDefinition.Single(GpuResource offer))) {
             return Optional.empty();
         }
-        int percent = Optional.ofNullable(offer.share()).map(Share::percent).orElse(100);
+        int percent = Optional.ofNullable(offer.share()).map(ShareSpec::percent).orElse(100);
         long neededMiB = switch (offer.shape()) {
             case Shape.Whole _ -> offer.selection().minMemoryMiB();
             case Shape.OfProfile(var _, long least) -> least;
             case Shape.AtLeast(long least) -> least;
         };
         long minimumMiB = neededMiB * percent / 100;
-        Selection cards = offer.selection().withAnyMemory();
+        Selection gpus = offer.selection().withAnyMemory();
         Shape shape = offer.shape().withMinMemory(minimumMiB);
         return fleet.stream()
-                .filter(cards::covers)
+                .filter(gpus::covers)
                 .flatMap(gpu -> gpu.potentialDevices(features).stream()
                         .filter(device -> shape.matches(gpu, device))
                         .map(gpu::memoryMiB))
@@ -51,17 +51,17 @@ final class Shortage {
                                         Math.ceilDiv(minimumMiB * 100, largest))));
     }
 
-    private static Problem lackOfHardware(Rule rule, List<Gpu> cards, List<Gpu> fleet, Features features) {
+    private static Problem lackOfHardware(ClassDefinition rule, List<Gpu> gpus, List<Gpu> fleet, Features features) {
         if (fleet.isEmpty()) {
-            return new Problem(Reason.NO_MATCHING_CARDS, "no node has a GPU that Kerf serves yet");
+            return new Problem(Reason.NO_MATCHING_GPUS, "no node has a GPU that Kerf serves yet");
         }
-        if (cards.isEmpty()) {
+        if (gpus.isEmpty()) {
             return new Problem(
-                    Reason.NO_MATCHING_CARDS,
+                    Reason.NO_MATCHING_GPUS,
                     "no GPU matches its vendor, selector, names and requirements; the cluster has: "
                             + Choices.of(fleet.stream().map(Shortage::describe).toList()));
         }
-        if (cards.stream().allMatch(card -> card.capabilities().onlyPassesThrough())) {
+        if (gpus.stream().allMatch(gpu -> gpu.capabilities().onlyPassesThrough())) {
             return new Problem(
                     Reason.NO_MATCHING_DEVICES,
                     "its GPUs are bound to vfio-pci, and so serve only a class that offers VFIO without Whole");
@@ -69,26 +69,27 @@ final class Shortage {
         if (rule.offersShares() && !features.shares()) {
             return new Problem(Reason.NO_MATCHING_DEVICES, features.whyNoShares());
         }
-        Strategy strategy = rule.offers(cards).stream()
+        Strategy strategy = rule.offers(gpus).stream()
                 .findFirst()
                 .map(GpuResource::strategy)
                 .orElse(null);
         if (strategy != null
-                && cards.stream()
-                        .noneMatch(card -> card.capabilities().strategies().contains(strategy))) {
+                && gpus.stream()
+                        .noneMatch(gpu -> gpu.capabilities().strategies().contains(strategy))) {
             return new Problem(Reason.NO_MATCHING_DEVICES, "none of its GPUs can be shared by " + strategy);
         }
-        List<Profile> profiles = cards.stream()
-                .flatMap(card -> card.capabilities().profiles().stream())
+        List<Profile> profiles = gpus.stream()
+                .flatMap(gpu -> gpu.capabilities().profiles().stream())
                 .toList();
         return new Problem(Reason.NO_MATCHING_DEVICES, lackOfPartitions(rule, profiles, features));
     }
 
-    private static String lackOfPartitions(Rule rule, List<Profile> profiles, Features features) {
+    private static String lackOfPartitions(ClassDefinition rule, List<Profile> profiles, Features features) {
         if (profiles.isEmpty()) {
             return "none of its GPUs can be partitioned";
         }
-        Shape shape = rule instanceof Rule.Single single ? single.offer().shape() : new Shape.Whole();
+        Shape shape =
+                rule instanceof ClassDefinition.Single single ? single.offer().shape() : new Shape.Whole();
         String wanted = switch (shape) {
             case Shape.OfProfile(var name, long least)
             when profiles.stream().noneMatch(each -> each.name().equals(name) && each.memoryMiB() >= least) ->

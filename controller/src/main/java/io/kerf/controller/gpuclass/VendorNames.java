@@ -10,17 +10,17 @@ import java.util.Optional;
  * The resource names of a vendor's device plugin, which stand for that vendor's GPUs in one GPUClass. Each is an offer
  * with a DeviceClass of its own, since a DeviceClass has room for one resource name.
  *
- * @param card the name of a whole GPU
+ * @param gpu the name of a whole GPU
  * @param partitionPrefix followed by a profile, the name of a partition
  */
-public record VendorNames(String gpuClass, String vendor, String card, String partitionPrefix) {
+public record VendorNames(String gpuClass, String vendor, String gpu, String partitionPrefix) {
     public static final VendorNames NONE = new VendorNames("", "", "", "");
 
     /** Set to {@code true} on a namespace, it has the chart send pods with these names to the webhook. */
     public static final String NAMESPACE_LABEL = Names.DRIVER + "/vendor-names";
 
     public boolean covers(String resource) {
-        return !equals(NONE) && (resource.equals(card) || resource.startsWith(partitionPrefix));
+        return !equals(NONE) && (resource.equals(gpu) || resource.startsWith(partitionPrefix));
     }
 
     /** The profile in the name of a partition, spelt in any known way. */
@@ -46,7 +46,7 @@ public record VendorNames(String gpuClass, String vendor, String card, String pa
             return Optional.empty();
         }
         return switch (offer.shape()) {
-            case Shape.Whole _ -> Optional.of(alias(offer, "gpu", card, rivals));
+            case Shape.Whole _ -> Optional.of(alias(offer, "gpu", gpu, rivals));
             case Shape.OfProfile each ->
                 Optional.of(alias(offer, "gpu-" + each.profile().token(), resourceOf(each.profile()), rivals));
             case Shape.AtLeast _ -> Optional.empty();

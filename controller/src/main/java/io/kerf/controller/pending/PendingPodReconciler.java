@@ -7,7 +7,7 @@ import io.kerf.controller.cache.NodeCache;
 import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.capacity.CapacityCache;
 import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.gpuclass.Catalogs;
+import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.pending.PendingPodEvents.Waiter;
 import io.kerf.kube.runtime.EventRecorder;
 import io.kerf.kube.runtime.WorkQueue;
@@ -36,7 +36,7 @@ public final class PendingPodReconciler {
     private static final Duration PAUSE = Duration.ofMillis(500);
 
     private final ClaimCache claims;
-    private final Catalogs catalogs;
+    private final CatalogCache catalogs;
     private final CapacityCache stock;
     private final PendingPods pods;
     private final NodeCache nodes;
@@ -51,7 +51,7 @@ public final class PendingPodReconciler {
     public PendingPodReconciler(
             KubernetesClient client,
             ClaimCache claims,
-            Catalogs catalogs,
+            CatalogCache catalogs,
             CapacityCache stock,
             NodeCache nodes,
             PendingPods pods) {

@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.gpuclass.Catalog.Lookup;
-import io.kerf.controller.gpuclass.Outcome.Reason;
+import io.kerf.controller.gpuclass.GpuClassResult.Reason;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.kube.v1alpha1.GPUClassStatus;
@@ -59,7 +59,7 @@ class CatalogTest {
         {deviceType: MIG, requirements: {minMemory: 30Gi}}                                  | 3
         """)
     void aClassCoversTheCardsThatMatch(String spec, int cards) {
-        assertThat(outcome("some", spec).cards()).isEqualTo(cards);
+        assertThat(outcome("some", spec).gpus()).isEqualTo(cards);
     }
 
     @ParameterizedTest
@@ -76,13 +76,13 @@ class CatalogTest {
         {selector: {matchExpressions: [{key: a, operator: In}]}}  | INVALID             | needs values
         {sharing: {strategy: TimeSlicing, mps: {}}}               | INVALID             | spec.sharing.mps needs the strategy MPS
         {sharing: {strategy: Exclusive, percent: 5}}              | INVALID             | spec.sharing.percent needs
-        {vendor: nvida}                                           | NO_MATCHING_CARDS   | Tesla T4 (vendor nvidia, 15360Mi
+        {vendor: nvida}                                           | NO_MATCHING_GPUS   | Tesla T4 (vendor nvidia, 15360Mi
         {nvidia: {mig: {profile: 5g.50gb}}}                       | NO_MATCHING_DEVICES | profile 5g.50gb; they have: 1g.10gb (9984Mi)
         {deviceType: MIG, requirements: {minMemory: 1Ti}}         | NO_MATCHING_DEVICES | 7g.80gb (81152Mi)
         {deviceType: MIG, names: [node-1-2]}                      | NO_MATCHING_DEVICES | none of its GPUs can be partitioned
         """)
     void aClassThatCannotServeSaysWhy(String spec, Reason reason, String message) {
-        Outcome.Problem problem = outcome("some", spec).problem();
+        GpuClassResult.Problem problem = outcome("some", spec).problem();
 
         assertThat(problem.reason()).isEqualTo(reason);
         assertThat(problem.message()).contains(message);
@@ -156,13 +156,13 @@ class CatalogTest {
 
     @Test
     void aCardIsInNoMoreSelectionsThanItsAttributesHold() {
-        GPUClass[] classes = IntStream.rangeClosed(1, Selection.MAX_PER_CARD + 1)
+        GPUClass[] classes = IntStream.rangeClosed(1, Selection.MAX_PER_GPU + 1)
                 .mapToObj(i -> gpuClass("c" + i, "{requirements: {minMemory: %dMi}}".formatted(i)))
                 .toArray(GPUClass[]::new);
         Catalog catalog = catalog(ALL_GATES, node(T4, 1), classes);
 
-        assertThat(catalog.tokens(node(T4, 1).getFirst())).hasSize(Selection.MAX_PER_CARD);
-        assertThat(problem(catalog, classes[Selection.MAX_PER_CARD]).reason()).isEqualTo(Reason.TOO_MANY_CLASSES);
+        assertThat(catalog.tokens(node(T4, 1).getFirst())).hasSize(Selection.MAX_PER_GPU);
+        assertThat(problem(catalog, classes[Selection.MAX_PER_GPU]).reason()).isEqualTo(Reason.TOO_MANY_CLASSES);
     }
 
     @Test
@@ -225,7 +225,7 @@ class CatalogTest {
     @Test
     void withoutTheGateAPoolIsReadyAndNamesIt() {
         GPUClass pool = gpuClass("gpu", "{}");
-        Outcome outcome = catalog(NO_GATES, MIXED, pool).outcomeOf(pool).orElseThrow();
+        GpuClassResult outcome = catalog(NO_GATES, MIXED, pool).outcomeOf(pool).orElseThrow();
         GPUClassStatus status = ClassReconciler.status(pool, outcome, ALL_GATES, Map.of(), Instant.EPOCH);
 
         assertThat(status.conditions().getFirst().getStatus()).isEqualTo("True");
@@ -238,7 +238,7 @@ class CatalogTest {
     @Test
     void theStatusSaysHowMuchOfEachNameIsFree() {
         GPUClass pool = gpuClass("gpu", "{offers: [Whole, MPS]}");
-        Outcome outcome = catalog(ALL_GATES, MIXED, pool).outcomeOf(pool).orElseThrow();
+        GpuClassResult outcome = catalog(ALL_GATES, MIXED, pool).outcomeOf(pool).orElseThrow();
         Map<String, Count> counts = Map.of("gpu", new Count(4, 1), "gpu-mps-percent", new Count(400, 130));
         GPUClassStatus status = ClassReconciler.status(pool, outcome, ALL_GATES, counts, Instant.EPOCH);
 
@@ -246,12 +246,12 @@ class CatalogTest {
         assertThat(status.resources()).startsWith(new GPUClassStatus.Resource("gpu.deckhouse.io/gpu", "gpu", 4L, 1L));
     }
 
-    private static Outcome outcome(String name, String spec) {
+    private static GpuClassResult outcome(String name, String spec) {
         GPUClass gpuClass = gpuClass(name, spec);
         return catalog(ALL_GATES, MIXED, gpuClass).outcomeOf(gpuClass).orElseThrow();
     }
 
-    private static Outcome.Problem problem(Catalog catalog, GPUClass gpuClass) {
+    private static GpuClassResult.Problem problem(Catalog catalog, GPUClass gpuClass) {
         return catalog.outcomeOf(gpuClass).orElseThrow().problem();
     }
 

@@ -8,7 +8,7 @@ import static io.kerf.controller.Fixtures.gpuClass;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.controller.Fixtures.Card;
-import io.kerf.controller.gpuclass.Outcome.Reason;
+import io.kerf.controller.gpuclass.GpuClassResult.Reason;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.List;
@@ -48,7 +48,7 @@ class ShareMinimumTest {
             String minimum, String rest, String size, int percent) {
         GPUClass shared = shared(minimum, rest);
         Catalog catalog = catalog(ALL_GATES, CARDS, shared);
-        Outcome.Problem problem = catalog.outcomeOf(shared).orElseThrow().problem();
+        GpuClassResult.Problem problem = catalog.outcomeOf(shared).orElseThrow().problem();
 
         assertThat(CARDS).flatMap(catalog::shares).isEmpty();
         assertThat(problem.reason()).isEqualTo(Reason.SHARE_TOO_SMALL).matches(Reason::isFault);
@@ -68,7 +68,7 @@ class ShareMinimumTest {
                         .orElseThrow()
                         .problem()
                         .reason())
-                .isEqualTo(Reason.NO_MATCHING_CARDS);
+                .isEqualTo(Reason.NO_MATCHING_GPUS);
     }
 
     private static GPUClass shared(String minimum, String rest) {

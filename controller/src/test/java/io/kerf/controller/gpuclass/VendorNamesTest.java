@@ -143,7 +143,7 @@ class VendorNamesTest {
     }
 
     private Condition condition() {
-        Outcome outcome = catalog().outcomeOf(behind).orElseThrow();
+        GpuClassResult outcome = catalog().outcomeOf(behind).orElseThrow();
         return ClassReconciler.status(behind, outcome, features, Map.of(), Instant.EPOCH).conditions().stream()
                 .filter(each -> each.getType().equals(GPUClassStatus.VENDOR_NAMES))
                 .findAny()

@@ -13,7 +13,7 @@ import io.kerf.api.Names;
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.Strategy;
 import io.kerf.controller.Fixtures.Card;
-import io.kerf.controller.gpuclass.Outcome;
+import io.kerf.controller.gpuclass.GpuClassResult;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
@@ -53,9 +53,9 @@ class PlainGpusTest {
 
     @Test
     void aMinimumComputeCapabilityLeavesItOut() {
-        assertThat(outcome("{requirements: {minComputeCapability: '1.0'}}").cards())
+        assertThat(outcome("{requirements: {minComputeCapability: '1.0'}}").gpus())
                 .isOne();
-        assertThat(outcome("{requirements: {minMemory: 64Gi}}").cards()).isEqualTo(2);
+        assertThat(outcome("{requirements: {minMemory: 64Gi}}").gpus()).isEqualTo(2);
     }
 
     @ParameterizedTest
@@ -75,7 +75,7 @@ class PlainGpusTest {
         assertThat(outcome("{vendor: Acme}").problem()).isNull();
     }
 
-    private static Outcome outcome(String spec) {
+    private static GpuClassResult outcome(String spec) {
         GPUClass gpuClass = gpuClass("some", spec);
         return catalog(ALL_GATES, CARDS, gpuClass).outcomeOf(gpuClass).orElseThrow();
     }

@@ -154,7 +154,7 @@ class SliceLayoutTest {
         return catalog(
                 features,
                 cards,
-                IntStream.rangeClosed(0, Selection.MAX_PER_CARD)
+                IntStream.rangeClosed(0, Selection.MAX_PER_GPU)
                         .mapToObj(i -> gpuClass(
                                 "c" + i,
                                 i == 0

@@ -10,7 +10,7 @@ import io.kerf.api.device.Strategy;
 import io.kerf.controller.gpuclass.CatalogPlanner;
 import io.kerf.controller.gpuclass.DeviceClasses;
 import io.kerf.controller.gpuclass.GpuResource;
-import io.kerf.controller.gpuclass.Share;
+import io.kerf.controller.gpuclass.ShareSpec;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.doctor.check.PodRequest.ByClaim;
@@ -75,7 +75,7 @@ final class ClaimRequests {
 
     /** A share takes all of one of the device's capacities where its class allows, so that no other pod joins it. */
     private static PodRequest request(GpuResource offer, NodeDevice device, Device published) {
-        Share share = offer.share();
+        ShareSpec share = offer.share();
         Map<String, Integer> capacity = new HashMap<>();
         int percent = 100;
         int threads = 100;

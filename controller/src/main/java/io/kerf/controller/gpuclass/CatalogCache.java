@@ -22,12 +22,12 @@ import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 
 /** Keeps the {@link Catalog} current, in every replica: the webhooks need it too. */
-public final class Catalogs {
+public final class CatalogCache {
     private static final String KEY = "catalog";
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 
     /** A plan goes over every GPU. So the larger the fleet, the more changes of its GPUs are gathered for one. */
-    private static final Duration REST_PER_CARD = Duration.ofNanos(250_000);
+    private static final Duration REST_PER_GPU = Duration.ofNanos(250_000);
 
     private final KubernetesClient client;
     private final GpuCache fleet;
@@ -36,9 +36,9 @@ public final class Catalogs {
     private final SharedIndexInformer<GPUClass> classes;
     private final SharedIndexInformer<DeviceClass> deviceClasses;
     private final Live<Catalog> catalog;
-    private volatile int plannedCards;
+    private volatile int plannedGpus;
 
-    public Catalogs(KubernetesClient client, GpuCache fleet, Live<Features> features, VendorNames vendorNames) {
+    public CatalogCache(KubernetesClient client, GpuCache fleet, Live<Features> features, VendorNames vendorNames) {
         this.client = client;
         this.fleet = fleet;
         this.features = features;
@@ -60,7 +60,7 @@ public final class Catalogs {
                 queue.add(KEY);
             }
         });
-        fleet.onInventoryChange(() -> queue.addAfter(KEY, REST_PER_CARD.multipliedBy(plannedCards)));
+        fleet.onInventoryChange(() -> queue.addAfter(KEY, REST_PER_GPU.multipliedBy(plannedGpus)));
         features.onChange((_, _) -> queue.add(KEY));
     }
 
@@ -135,8 +135,8 @@ public final class Catalogs {
         Set<String> foreign = foreignDeviceClasses().stream()
                 .map(each -> each.getMetadata().getName())
                 .collect(Collectors.toSet());
-        List<Gpu> cards = fleet.all();
-        plannedCards = cards.size();
-        return CatalogPlanner.plan(all, cards, foreign, features.get(), vendorNames, foreignResources());
+        List<Gpu> gpus = fleet.all();
+        plannedGpus = gpus.size();
+        return CatalogPlanner.plan(all, gpus, foreign, features.get(), vendorNames, foreignResources());
     }
 }

@@ -15,18 +15,18 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Reads a class's {@code spec.sharing}, and writes the config by which the node learns of it. */
-final class Shares {
+final class SharingReader {
     private static final String EXCLUSIVE = "Exclusive";
     private static final int DEFAULT_PERCENT = 25;
 
-    private Shares() {}
+    private SharingReader() {}
 
-    static @Nullable Share read(@Nullable Sharing sharing, Shape shape, boolean acrossNamespaces)
+    static @Nullable ShareSpec read(@Nullable Sharing sharing, Shape shape, boolean acrossNamespaces)
             throws InvalidClassException {
         if (sharing == null) {
             return null;
         }
-        Object chosen = Rules.oneOf(
+        Object chosen = GpuClassReader.oneOf(
                 "spec.sharing.strategy", sharing.strategy(), List.of(EXCLUSIVE, Strategy.MPS, Strategy.TIME_SLICING));
         needs(sharing.mps(), "mps", chosen == Strategy.MPS, "the strategy MPS");
         needs(sharing.timeSlicing(), "timeSlicing", chosen == Strategy.TIME_SLICING, "the strategy TimeSlicing");
@@ -44,19 +44,20 @@ final class Shares {
                 "mps.defaultActiveThreadPercentage",
                 threads == null || threads <= percent,
                 "a percent at least as large");
-        return new Share(
+        return new ShareSpec(
                 strategy,
                 percent,
                 threads,
                 interval == null
                         ? null
-                        : Rules.oneOf("spec.sharing.timeSlicing.interval", interval, List.of(Interval.values())),
+                        : GpuClassReader.oneOf(
+                                "spec.sharing.timeSlicing.interval", interval, List.of(Interval.values())),
                 acrossNamespaces);
     }
 
     /** The limits that no claim of the class may exceed, if it has any. */
     static Optional<JsonNode> config(GpuResource offer) {
-        Share share = offer.share();
+        ShareSpec share = offer.share();
         if (share == null || share.percent() == null) {
             return Optional.empty();
         }

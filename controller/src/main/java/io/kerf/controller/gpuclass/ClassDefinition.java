@@ -13,13 +13,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What a valid GPUClass means: which names it offers on which GPUs. */
-sealed interface Rule {
+sealed interface ClassDefinition {
     ClassRef gpuClass();
 
     Selection selection();
 
     /** The names that the class offers, given the GPUs that it covers. */
-    List<GpuResource> offers(List<Gpu> cards);
+    List<GpuResource> offers(List<Gpu> gpus);
 
     /** The offer that a name would stand for if a GPU had its profile. The profile may be spelt in any known way. */
     Optional<GpuResource> offerNamed(String name);
@@ -29,7 +29,7 @@ sealed interface Rule {
     boolean offersShares();
 
     /** A class that offers one thing, under its own name. */
-    record Single(GpuResource offer) implements Rule {
+    record Single(GpuResource offer) implements ClassDefinition {
         @Override
         public ClassRef gpuClass() {
             return offer.gpuClass();
@@ -41,7 +41,7 @@ sealed interface Rule {
         }
 
         @Override
-        public List<GpuResource> offers(List<Gpu> cards) {
+        public List<GpuResource> offers(List<Gpu> gpus) {
             return List.of(offer);
         }
 
@@ -73,17 +73,17 @@ sealed interface Rule {
             boolean offersVfio,
             List<Strategy> strategies,
             boolean mpsAcrossNamespaces)
-            implements Rule {
+            implements ClassDefinition {
         private static final Comparator<ProfileName> PROFILE_ORDER = Comparator.comparingInt(ProfileName::computeSlices)
                 .thenComparingInt(ProfileName::gigabytes)
                 .thenComparing(ProfileName::variant);
 
         @Override
-        public List<GpuResource> offers(List<Gpu> cards) {
+        public List<GpuResource> offers(List<Gpu> gpus) {
             List<GpuResource> offers = new ArrayList<>(offersOf(null));
             if (offersPartitions) {
-                cards.stream()
-                        .flatMap(card -> card.capabilities().profiles().stream())
+                gpus.stream()
+                        .flatMap(gpu -> gpu.capabilities().profiles().stream())
                         .map(Profile::name)
                         .distinct()
                         .sorted(PROFILE_ORDER)
@@ -134,7 +134,7 @@ sealed interface Rule {
                     gpuClass,
                     selection,
                     profile == null ? new Shape.Whole() : new Shape.OfProfile(profile, 0),
-                    strategy == null ? null : Share.byPercent(strategy, mpsAcrossNamespaces),
+                    strategy == null ? null : ShareSpec.byPercent(strategy, mpsAcrossNamespaces),
                     profile == null && strategy == null ? vfio() : VfioOffer.Mode.NEVER);
         }
 

@@ -11,15 +11,15 @@ import org.jspecify.annotations.Nullable;
  * @param threadPercent a cap on MPS threads below the share's own size
  * @param acrossNamespaces whether an MPS device serves all users of the GPUClass at once
  */
-public record Share(
+public record ShareSpec(
         Strategy strategy,
         @Nullable Integer percent,
         @Nullable Integer threadPercent,
         @Nullable Interval interval,
         boolean acrossNamespaces) {
 
-    static Share byPercent(Strategy strategy, boolean mpsAcrossNamespaces) {
-        return new Share(strategy, null, null, null, mpsAcrossNamespaces && strategy == Strategy.MPS);
+    static ShareSpec byPercent(Strategy strategy, boolean mpsAcrossNamespaces) {
+        return new ShareSpec(strategy, null, null, null, mpsAcrossNamespaces && strategy == Strategy.MPS);
     }
 
     /** The least memory of a device on which a share has this much. */

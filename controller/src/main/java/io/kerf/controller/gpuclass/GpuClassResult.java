@@ -6,13 +6,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * What comes of one GPUClass.
  *
- * @param cards how many GPUs it covers
+ * @param gpus how many GPUs it covers
  * @param offers those of its names that it gets
  * @param problem why it is not ready, if it is not
  * @param missingGates which of its offers a gate that is off holds back, if any
  */
-public record Outcome(
-        int cards,
+public record GpuClassResult(
+        int gpus,
         List<GpuResource> offers,
         @Nullable Problem problem,
         @Nullable String missingGates) {
@@ -24,7 +24,7 @@ public record Outcome(
         NAME_CONFLICT("NameConflict"),
         TOO_MANY_CLASSES("TooManyClasses"),
         SHARE_TOO_SMALL("ShareTooSmall"),
-        NO_MATCHING_CARDS("NoMatchingCards"),
+        NO_MATCHING_GPUS("NoMatchingCards"),
         NO_MATCHING_DEVICES("NoMatchingDevices");
 
         private final String text;
@@ -35,7 +35,7 @@ public record Outcome(
 
         /** Whether the class itself must change. Otherwise it may merely be ahead of its hardware. */
         public boolean isFault() {
-            return this != NO_MATCHING_CARDS && this != NO_MATCHING_DEVICES;
+            return this != NO_MATCHING_GPUS && this != NO_MATCHING_DEVICES;
         }
 
         @Override

@@ -24,17 +24,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a GPUClass into a {@link Rule}. */
-final class Rules {
+/** Reads a GPUClass into a {@link ClassDefinition}. */
+final class GpuClassReader {
     private static final long MIB = 1 << 20;
     private static final String PHYSICAL = "Physical";
     private static final String WHOLE = "Whole";
     private static final String MIG = "MIG";
     private static final String VFIO = "VFIO";
 
-    private Rules() {}
+    private GpuClassReader() {}
 
-    static Rule read(GPUClass gpuClass) throws InvalidClassException {
+    static ClassDefinition read(GPUClass gpuClass) throws InvalidClassException {
         var ref = new ClassRef(
                 gpuClass.getMetadata().getName(),
                 requireNonNullElse(gpuClass.getMetadata().getUid(), ""));
@@ -44,7 +44,7 @@ final class Rules {
         Shape shape = shape(spec);
         boolean acrossNamespaces =
                 spec.mps() != null && Boolean.TRUE.equals(spec.mps().acrossNamespaces());
-        Share share = shape == null ? null : Shares.read(spec.sharing(), shape, acrossNamespaces);
+        ShareSpec share = shape == null ? null : SharingReader.read(spec.sharing(), shape, acrossNamespaces);
         boolean offersMps = share != null
                 ? share.strategy() == Strategy.MPS
                 : spec.offers() != null && spec.offers().contains(Strategy.MPS.toString());
@@ -67,7 +67,8 @@ final class Rules {
             throw new InvalidClassException("spec.offers is for a pool, but deviceType, nvidia.mig.profile or sharing"
                     + " makes this a class of one thing; remove one or the other");
         }
-        return new Rule.Single(new GpuResource(ref.name(), ref, selection, shape.withMinMemory(deviceMiB), share));
+        return new ClassDefinition.Single(
+                new GpuResource(ref.name(), ref, selection, shape.withMinMemory(deviceMiB), share));
     }
 
     /** The one thing that the class offers; null for a pool. */
@@ -92,7 +93,7 @@ final class Rules {
         return new Shape.OfProfile(name, 0);
     }
 
-    private static Rule pool(
+    private static ClassDefinition pool(
             ClassRef ref, Selection selection, @Nullable List<String> offers, boolean mpsAcrossNamespaces)
             throws InvalidClassException {
         Set<Object> chosen = new HashSet<>();
@@ -101,7 +102,7 @@ final class Rules {
         }
         List<Strategy> strategies =
                 Stream.of(Strategy.values()).filter(chosen::contains).toList();
-        return new Rule.Pool(
+        return new ClassDefinition.Pool(
                 ref,
                 selection,
                 chosen.contains(WHOLE),
