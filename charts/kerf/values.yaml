@@ -24,6 +24,8 @@ devicePlugin:
   # A node is in the first group whose nodeSelector it matches. For example:
   #   - {name: notebooks, nodeSelector: {pool: notebooks}, sharing: TimeSlicing, replicas: 4}
   #   - {name: inference, nodeSelector: {pool: inference}, sharing: MIG, migLayout: all-balanced}
+  #   - {name: trusted, nodeSelector: {pool: trusted}, sharing: MPS, acrossNamespaces: true}
+  # Without acrossNamespaces an MPS device serves one namespace at a time, since its pods share a /dev/shm and a daemon.
   groups: []
   # Config files of NVIDIA's device plugin, of which the node label nvidia.com/device-plugin.config picks one.
   config:
@@ -35,6 +37,8 @@ devicePlugin:
     default: ""
     # Without that, the first of these that fits: named (the file called default), single (the only file), empty (none).
     fallbackStrategies: [named, single]
+    # The files under which an MPS device may serve several namespaces at once.
+    acrossNamespaces: []
 
 # The GPUClass gpu, which covers all GPUs, so that `gpu.deckhouse.io/gpu: 1` works at once.
 defaultClass:

@@ -13,7 +13,7 @@ kind: ConfigMap
 metadata:
   {{- include "kerf.metadata" (list $ "kerf-device-plugin") | nindent 2 }}
 data:
-  values.yaml: {{ dict "migStrategy" $plugin.migStrategy "defaultFile" $plugin.config.default "fallbackStrategies" $plugin.config.fallbackStrategies "groups" $plugin.groups | toYaml | quote }}
+  values.yaml: {{ dict "migStrategy" $plugin.migStrategy "defaultFile" $plugin.config.default "fallbackStrategies" $plugin.config.fallbackStrategies "filesAcrossNamespaces" ($plugin.config.acrossNamespaces | default list) "groups" $plugin.groups | toYaml | quote }}
 {{- with $plugin.config.map }}
 {{- if $plugin.config.name }}
 {{- fail "set either devicePlugin.config.name or devicePlugin.config.map, not both" }}

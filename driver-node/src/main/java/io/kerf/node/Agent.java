@@ -179,7 +179,8 @@ final class Agent implements AutoCloseable {
                 inventory::review,
                 exporter.timings(),
                 settings.claimTimeout());
-        return new PluginFront(settings, devicePlugin, scene, machinery.cards, leases, own, podResources);
+        return new PluginFront(
+                settings, devicePlugin, scene, machinery.cards, leases, machinery.specs, own, podResources);
     }
 
     private KubeletPlugin kubeletPlugin(HealthBoard board) {

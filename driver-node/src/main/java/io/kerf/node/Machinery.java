@@ -53,7 +53,7 @@ final class Machinery implements AutoCloseable {
     private final Examiner examiner;
     private final Passthrough passthrough;
     private final LayoutBlocks withdrawals;
-    private final ClaimSpecs specs;
+    final ClaimSpecs specs;
 
     /** @param onUnreadable told once of each record that cannot be read */
     Machinery(

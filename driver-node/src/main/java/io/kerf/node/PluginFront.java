@@ -17,13 +17,16 @@ import io.kerf.node.plugin.Leases;
 import io.kerf.node.plugin.Leftovers;
 import io.kerf.node.plugin.Lister;
 import io.kerf.node.plugin.OwnResources;
+import io.kerf.node.plugin.PreStartHandler;
 import io.kerf.node.plugin.Reaper;
 import io.kerf.node.plugin.Scene;
 import io.kerf.node.pods.Assignments;
+import io.kerf.node.prepare.ClaimSpecs;
 import io.kerf.node.recovery.KubeletPods;
 import io.kerf.node.time.Loop;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 
@@ -56,16 +59,19 @@ final class PluginFront implements AutoCloseable {
             Scene scene,
             Cards cards,
             Leases leases,
+            ClaimSpecs specs,
             OwnResources own,
             Assignments assignments) {
         PluginDialect dialect = plugin.dialect();
         Events events = new Events(scene.client(), settings.node());
-        Dispenser dispenser = new Dispenser(leases);
+        var checkpoint = new PluginCheckpoint(settings.kubeletDirectory());
+        var preStart = new PreStartHandler(scene, leases, specs::has, checkpoint, InstantSource.system());
+        Dispenser dispenser = new Dispenser(scene, assignments, leases, preStart);
         Reaper reaper = new Reaper(scene, assignments, new KubeletPods(settings.pods()), leases);
         this.enabled = plugin.enabled();
         this.scene = scene;
         sockets = new DevicePlugins(settings.kubeletDirectory(), dispenser);
-        var checkpoint = new PluginCheckpoint(settings.kubeletDirectory());
+
         var complaints = new Complaints(events, "CardsNotOffered");
         var leftovers = new Leftovers(checkpoint::lists, settings.period().multipliedBy(STATUS_PERIODS));
         lister = new Lister(scene, dialect, dispenser, sockets, own, reaper, leftovers, complaints);
@@ -138,7 +144,7 @@ final class PluginFront implements AutoCloseable {
         }
         if (!needsGroup() || groups.isKnown()) {
             labelling.nudge();
-            lister.run(group().map(Group::policy));
+            lister.run(group());
         }
     }
 

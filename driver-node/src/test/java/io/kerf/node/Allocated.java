@@ -115,7 +115,7 @@ public final class Allocated {
         return opaque(source, DeviceConfigs.write(new DeviceConfig(kind, null)), requests);
     }
 
-    private static DeviceAllocationConfiguration opaque(String source, JsonNode parameters, String... requests) {
+    static DeviceAllocationConfiguration opaque(String source, JsonNode parameters, String... requests) {
         return new DeviceAllocationConfigurationBuilder()
                 .withSource(source)
                 .withRequests(requests)

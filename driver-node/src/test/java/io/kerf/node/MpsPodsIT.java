@@ -4,14 +4,12 @@ import static io.kerf.node.TestNode.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
-import io.fabric8.kubernetes.api.model.ContainerStatusBuilder;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.PodConditionBuilder;
-import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.apps.ControllerRevisionBuilder;
 import io.kerf.adapter.nvidia.NvidiaAdapter;
 import io.kerf.api.adapter.WaitingClient;
@@ -126,17 +124,19 @@ class MpsPodsIT extends WithSharedCards {
             eventually(() -> assertThat(pod("kerf-mps-1")).isNull());
             eventually(() -> assertThat(manager.allocatable()).isEqualTo(Map.of(GPU, 4)));
 
-            createTenant();
+            String uid = createTenant();
             List<String> unit = manager.healthy(GPU).subList(0, 1);
             String cdiId = manager.allocate(GPU, unit).getFirst();
             assignments.addFromPlugin("team", "tenant", GPU, unit);
             Path spec = node.cdi.resolve(
                     "gpu.deckhouse.io-claim_%s.json".formatted(cdiId.substring(cdiId.indexOf("plugin-"))));
+            manager.assign(uid, "main", GPU, unit);
+            var started = CompletableFuture.supplyAsync(() -> manager.preStart(GPU, unit), Thread::startVirtualThread);
             awaitRounds();
             assertThat(spec).doesNotExist();
 
             startTheSuccessor();
-            eventually(() -> assertThat(spec).exists());
+            assertThat(started.join()).isEmpty();
             assertThat(spec).content().contains('"' + cdiId.substring(cdiId.indexOf('=') + 1) + '"', "PERCENTAGE=25");
             assertThat(daemons()).hasSize(1);
         }
@@ -211,23 +211,17 @@ class MpsPodsIT extends WithSharedCards {
                 .create();
     }
 
-    private void createTenant() {
-        var status = new ContainerStatusBuilder().withName("main").withContainerID("containerd://c0ffee");
-        cluster.client
-                .resource(new PodBuilder()
-                        .withMetadata(named("team", "tenant"))
-                        .withNewSpec()
-                        .addNewContainer()
-                        .withNewResources()
-                        .addToLimits(GPU, new Quantity("1"))
-                        .endResources()
-                        .endContainer()
-                        .endSpec()
-                        .withNewStatus()
-                        .withContainerStatuses(status.build())
-                        .endStatus()
-                        .build())
-                .create();
+    private String createTenant() {
+        Pod pod = WithDevicePlugin.pod("team", "tenant", "main")
+                .edit()
+                .withNewStatus()
+                .addNewContainerStatus()
+                .withName("main")
+                .withContainerID("containerd://c0ffee")
+                .endContainerStatus()
+                .endStatus()
+                .build();
+        return cluster.client.resource(pod).create().getMetadata().getUid();
     }
 
     private static ObjectMeta ofRevision(String daemonSet, long number) {

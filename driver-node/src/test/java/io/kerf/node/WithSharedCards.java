@@ -114,7 +114,7 @@ abstract class WithSharedCards {
                 .redirectErrorStream(true);
         Map<String, String> env = probe.environment();
         env.put("LD_LIBRARY_PATH", machine.root() + "/usr/lib/x86_64-linux-gnu");
-        for (JsonNode variable : edits(claim).path("env")) {
+        for (JsonNode variable : edits(node.spec(claim)).path("env")) {
             String[] parts = variable.stringValue().split("=", 2);
             env.put(parts[0], parts[1]);
         }
@@ -125,7 +125,11 @@ abstract class WithSharedCards {
 
     /** The host's folder that the claim's container has at this path. */
     Path mounted(Claim claim, String containerPath) {
-        return edits(claim)
+        return mounted(node.spec(claim), containerPath);
+    }
+
+    static Path mounted(Path spec, String containerPath) {
+        return edits(spec)
                 .path("mounts")
                 .valueStream()
                 .filter(mount -> mount.path("containerPath").stringValue().equals(containerPath))
@@ -134,8 +138,8 @@ abstract class WithSharedCards {
                 .orElseThrow();
     }
 
-    private JsonNode edits(Claim claim) {
-        return JsonMapper.shared().readTree(node.spec(claim)).at("/devices/0/containerEdits");
+    private static JsonNode edits(Path spec) {
+        return JsonMapper.shared().readTree(spec).at("/devices/0/containerEdits");
     }
 
     void assertNothingRemains() throws IOException {

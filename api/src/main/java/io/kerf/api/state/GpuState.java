@@ -104,13 +104,9 @@ public record GpuState(
         if (device.strategy() == null) {
             return Optional.empty();
         }
-        for (Usage other : usages) {
-            if (other.device().equals(device)
-                    && wanted.tenant() != null
-                    && other.tenant() != null
-                    && !other.tenant().equals(wanted.tenant())) {
-                return Optional.of(new Conflict.OtherTenant(other));
-            }
+        Optional<Conflict> tenant = conflictOfTenants(wanted, usages);
+        if (tenant.isPresent()) {
+            return tenant;
         }
         // The memory and the clients of a partition are not known until the driver lists its profile.
         Capacity part = device.hardware().slot() != null && hidesProfiles()
@@ -118,6 +114,17 @@ public record GpuState(
                 : wanted.capacity();
         Capacity left = left(device);
         return left.holds(part) > 0 ? Optional.empty() : Optional.of(new Conflict.NoRoom(part, left, capacity(device)));
+    }
+
+    /** The part of the rule that needs to know nothing of the hardware. */
+    public static Optional<Conflict> conflictOfTenants(Usage wanted, List<Usage> usages) {
+        return usages.stream()
+                .filter(other -> other.device().equals(wanted.device()))
+                .filter(other -> wanted.tenant() != null
+                        && other.tenant() != null
+                        && !other.tenant().equals(wanted.tenant()))
+                .findFirst()
+                .map(Conflict.OtherTenant::new);
     }
 
     /** All that the device has. */

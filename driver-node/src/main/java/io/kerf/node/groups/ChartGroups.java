@@ -10,9 +10,11 @@ import io.kerf.api.yaml.Value;
 import io.kerf.api.yaml.Yaml;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,8 +23,14 @@ import org.jspecify.annotations.Nullable;
  * @param naming for whatever names none
  * @param defaultFile empty if none is named
  * @param fallbacks how to choose a file if none is named, in the order to try
+ * @param filesAcrossNamespaces the config files under which an MPS device may serve several namespaces at once
  */
-record ChartGroups(MigStrategy naming, String defaultFile, List<Fallback> fallbacks, List<Selected> groups) {
+record ChartGroups(
+        MigStrategy naming,
+        String defaultFile,
+        List<Fallback> fallbacks,
+        Set<String> filesAcrossNamespaces,
+        List<Selected> groups) {
     private static final int DEFAULT_REPLICAS = 4;
     private static final List<MigStrategy> NAMINGS = List.of(MigStrategy.values());
 
@@ -50,9 +58,17 @@ record ChartGroups(MigStrategy naming, String defaultFile, List<Fallback> fallba
             }
             groups.add(new Selected(selector, group(group, naming)));
         }
+        Set<String> across = new HashSet<>();
+        for (Value name : values.get("filesAcrossNamespaces").items()) {
+            across.add(name.text());
+        }
         Value file = values.get("defaultFile");
         return new ChartGroups(
-                naming, file.isAbsent() ? "" : file.text(), fallbacks(values.get("fallbackStrategies")), groups);
+                naming,
+                file.isAbsent() ? "" : file.text(),
+                fallbacks(values.get("fallbackStrategies")),
+                across,
+                groups);
     }
 
     private static List<Fallback> fallbacks(Value list) throws InvalidFileException {
@@ -76,6 +92,7 @@ record ChartGroups(MigStrategy naming, String defaultFile, List<Fallback> fallba
                         sharing(group, sharing),
                         isOn(group.get("packed"))),
                 layout.isAbsent() ? null : Layout.named(layout.text()),
+                isOn(group.get("acrossNamespaces")),
                 List.of());
     }
 

@@ -37,7 +37,12 @@ final class DeckhouseGroup {
 
     private static Group group(String name, @Nullable Sharing sharing, Layout layout) {
         return new Group(
-                Group.Source.NODE_GROUP, name, new PluginPolicy(MigStrategy.MIXED, sharing, false), layout, List.of());
+                Group.Source.NODE_GROUP,
+                name,
+                new PluginPolicy(MigStrategy.MIXED, sharing, false),
+                layout,
+                false,
+                List.of());
     }
 
     private static Sharing timeSlicing(Value count) throws InvalidFileException {

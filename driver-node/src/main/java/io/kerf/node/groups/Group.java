@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * What applies to this node.
  *
  * @param layout absent if the group leaves the GPUs as they are cut
+ * @param acrossNamespaces whether an MPS device may serve several namespaces at once
  * @param notes the settings that have no effect
  */
 public record Group(
@@ -17,6 +18,7 @@ public record Group(
         String name,
         PluginPolicy policy,
         @Nullable Layout layout,
+        boolean acrossNamespaces,
         List<String> notes) {
     public enum Source {
         FILE,

@@ -1,5 +1,6 @@
 package io.kerf.node.groups;
 
+import io.kerf.api.device.Strategy;
 import io.kerf.api.plugin.PluginDialect;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.yaml.InvalidFileException;
@@ -78,7 +79,8 @@ record Sources(
     }
 
     private static Group wholeCards(ChartGroups values, List<String> notes) {
-        return new Group(Group.Source.DEFAULT, "default", new PluginPolicy(values.naming(), null, false), null, notes);
+        return new Group(
+                Group.Source.DEFAULT, "default", new PluginPolicy(values.naming(), null, false), null, false, notes);
     }
 
     private ChartGroups values() throws InvalidGroupException {
@@ -127,7 +129,19 @@ record Sources(
         List<String> notes = new ArrayList<>();
         try {
             PluginPolicy policy = dialect.readConfig(text, values.naming(), note -> notes.add(where + note));
-            return new Group(Group.Source.FILE, key, policy, null, notes);
+            boolean across = values.filesAcrossNamespaces().contains(key);
+            if (across && (policy.sharing() == null || policy.sharing().strategy() != Strategy.MPS)) {
+                notes.add(
+                        where
+                                + "there is no sharing.mps, so its entry in devicePlugin.config.acrossNamespaces has no effect");
+            }
+            values.filesAcrossNamespaces().stream()
+                    .filter(name -> !all.containsKey(name))
+                    .sorted()
+                    .forEach(name ->
+                            notes.add("devicePlugin.config.acrossNamespaces names the file %s, which ConfigMap %s lacks"
+                                    .formatted(name, filesName)));
+            return new Group(Group.Source.FILE, key, policy, null, across, notes);
         } catch (InvalidFileException e) {
             throw new InvalidGroupException(where + e.getMessage());
         }

@@ -17,6 +17,7 @@ import io.kerf.node.kubelet.wire.plugin.PreferredAllocationResponse;
 import io.kerf.node.plugin.Counter;
 import io.kerf.node.plugin.Unit;
 import io.kerf.node.prepare.ClaimException;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -25,22 +26,33 @@ import org.slf4j.LoggerFactory;
 
 /** The device plugin of one resource. */
 final class DevicePluginService extends DevicePluginGrpc.DevicePluginImplBase {
-    static final DevicePluginOptions OPTIONS = DevicePluginOptions.newBuilder()
-            .setGetPreferredAllocationAvailable(true)
-            .build();
 
     private static final Logger LOG = LoggerFactory.getLogger(DevicePluginService.class);
 
     private final String resource;
     private final Counter counter;
+    private final DevicePluginOptions options;
     private final List<StreamObserver<ListAndWatchResponse>> watchers = new ArrayList<>();
     private ListAndWatchResponse devices = ListAndWatchResponse.getDefaultInstance();
     private boolean dropped;
     private volatile boolean givingWay;
 
-    DevicePluginService(String resource, Counter counter) {
+    DevicePluginService(String resource, Counter counter) throws IOException {
+        options = DevicePluginOptions.newBuilder()
+                .setGetPreferredAllocationAvailable(true)
+                .setPreStartRequired(counter.requiresPreStart(resource))
+                .build();
         this.resource = resource;
         this.counter = counter;
+    }
+
+    DevicePluginOptions options() {
+        return options;
+    }
+
+    /** The kubelet reads the options only at a registration. */
+    boolean hasStaleOptions() throws IOException {
+        return !options.getPreStartRequired() && counter.requiresPreStart(resource);
     }
 
     /** The kubelet writes its checkpoint at every message, so only a change is sent. */
@@ -84,7 +96,7 @@ final class DevicePluginService extends DevicePluginGrpc.DevicePluginImplBase {
 
     @Override
     public void getDevicePluginOptions(Empty request, StreamObserver<DevicePluginOptions> response) {
-        response.onNext(OPTIONS);
+        response.onNext(options);
         response.onCompleted();
     }
 
@@ -141,6 +153,20 @@ final class DevicePluginService extends DevicePluginGrpc.DevicePluginImplBase {
         } catch (RuntimeException e) {
             LOG.error("{}: cannot prepare a container's devices", resource, e);
             response.onError(Status.INTERNAL.withDescription(e.toString()).asException());
+        }
+    }
+
+    /** The kubelet shows the message of a refusal as the reason for which the container waits. */
+    @Override
+    public void preStartContainer(DeviceIds request, StreamObserver<Empty> response) {
+        try {
+            counter.preStart(resource, request.getIdsList());
+            response.onNext(Empty.getDefaultInstance());
+            response.onCompleted();
+        } catch (ClaimException e) {
+            LOG.debug("{}: a container has to wait: {}", resource, e.getMessage());
+            response.onError(
+                    Status.FAILED_PRECONDITION.withDescription(e.getMessage()).asException());
         }
     }
 }

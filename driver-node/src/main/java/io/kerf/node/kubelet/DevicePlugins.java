@@ -86,13 +86,15 @@ public final class DevicePlugins implements Outlet, AutoCloseable {
         if (silent || closed) {
             return;
         }
-        Map.copyOf(endpoints).forEach((resource, endpoint) -> {
-            if (!shown.containsKey(resource) || endpoint.isLost()) {
-                stop(resource);
+        for (var entry : Map.copyOf(endpoints).entrySet()) {
+            List<Unit> units = shown.get(entry.getKey());
+            Endpoint endpoint = entry.getValue();
+            if (units == null || endpoint.isLost() || endpoint.service().hasStaleOptions()) {
+                stop(entry.getKey());
             } else {
-                endpoint.service().list(shown.get(resource));
+                endpoint.service().list(units);
             }
-        });
+        }
         for (var resource : shown.entrySet()) {
             if (!endpoints.containsKey(resource.getKey())) {
                 start(resource.getKey(), resource.getValue());
@@ -115,7 +117,7 @@ public final class DevicePlugins implements Outlet, AutoCloseable {
                 .setVersion("v1beta1")
                 .setEndpoint(name)
                 .setResourceName(resource)
-                .setOptions(DevicePluginService.OPTIONS)
+                .setOptions(service.options())
                 .build();
         try {
             sockets.call(

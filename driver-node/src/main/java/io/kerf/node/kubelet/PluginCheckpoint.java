@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -42,6 +43,31 @@ public record PluginCheckpoint(Path kubeletDirectory) {
             return false;
         } catch (NoSuchFileException _) {
             return false;
+        } catch (JacksonException e) {
+            throw new IOException(
+                    "the kubelet's checkpoint of device plugins is damaged: " + e.getOriginalMessage(), e);
+        }
+    }
+
+    /** The devices of one resource that the kubelet has given to one container. */
+    public record ContainerDevices(String podUid, String container, String resource, List<String> ids) {}
+
+    /** The kubelet writes the file before it admits a pod, so it is complete for a container that is about to start. */
+    public List<ContainerDevices> containerDevices() throws IOException {
+        try {
+            return read().path("PodDeviceEntries")
+                    .valueStream()
+                    .map(entry -> new ContainerDevices(
+                            entry.path("PodUID").asString(""),
+                            entry.path("ContainerName").asString(""),
+                            entry.path("ResourceName").asString(""),
+                            entry.path("DeviceIDs")
+                                    .valueStream()
+                                    .flatMap(JsonNode::valueStream)
+                                    .map(id -> id.asString(""))
+                                    .distinct()
+                                    .toList()))
+                    .toList();
         } catch (JacksonException e) {
             throw new IOException(
                     "the kubelet's checkpoint of device plugins is damaged: " + e.getOriginalMessage(), e);

@@ -1,34 +1,61 @@
 package io.kerf.node.plugin;
 
+import static java.util.Comparator.comparing;
+
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.kerf.api.Names;
 import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Strategy;
 import io.kerf.api.plugin.PluginPolicy;
+import io.kerf.node.groups.Group;
+import io.kerf.node.pods.Assignment;
+import io.kerf.node.pods.Assignments;
 import io.kerf.node.prepare.ClaimException;
+import java.io.IOException;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Answers the kubelet from what was last listed to it. */
 public final class Dispenser implements Counter {
-    private record Listed(Shelf shelf, @Nullable PluginPolicy policy) {
+    private static final Logger LOG = LoggerFactory.getLogger(Dispenser.class);
+
+    private record Listed(Shelf shelf, @Nullable PluginPolicy policy, boolean acrossNamespaces) {
+        boolean hasMps(String resource) {
+            return units(resource).stream().anyMatch(unit -> unit.device().strategy() == Strategy.MPS);
+        }
+
         List<Unit> units(String resource) {
             return shelf.units().getOrDefault(resource, List.of());
         }
     }
 
+    private final Scene scene;
+    private final Assignments kubelet;
     private final Leases leases;
-    private volatile Listed listed = new Listed(Shelf.EMPTY, null);
+    private final PreStartHandler preStart;
+    private volatile Listed listed = new Listed(Shelf.EMPTY, null, false);
 
-    public Dispenser(Leases leases) {
+    public Dispenser(Scene scene, Assignments kubelet, Leases leases, PreStartHandler preStart) {
+        this.scene = scene;
+        this.kubelet = kubelet;
+        this.preStart = preStart;
         this.leases = leases;
     }
 
-    void stock(Shelf shelf, @Nullable PluginPolicy policy) {
-        listed = new Listed(shelf, policy);
+    void stock(Shelf shelf, Optional<Group> group) {
+        listed = new Listed(
+                shelf,
+                group.map(Group::policy).orElse(null),
+                group.filter(Group::acrossNamespaces).isPresent());
     }
 
     @Override
@@ -39,7 +66,34 @@ public final class Dispenser implements Counter {
                 available,
                 required,
                 size,
-                now.policy() != null && now.policy().packed());
+                now.policy() != null && now.policy().packed(),
+                now.hasMps(resource) ? byTenant(resource, now) : (_, _) -> 0);
+    }
+
+    /** A failure here would fail the pod, and the order is only a hint. */
+    private Comparator<Unit> byTenant(String resource, Listed now) {
+        try {
+            var ranks = new TenantPreference(
+                    resource, Tenancy.of(kubelet.list(), scene::isVendors), scene.arriving(), now.acrossNamespaces());
+            return comparing(unit -> ranks.of(new Assignment.FromPlugin(resource, unit.id()).uuid()));
+        } catch (IOException | KubernetesClientException e) {
+            LOG.debug("{}: the devices' tenants are not known: {}", resource, e.getMessage());
+            return (_, _) -> 0;
+        }
+    }
+
+    @Override
+    public boolean requiresPreStart(String resource) throws IOException {
+        return listed.hasMps(resource) || preStart.hasWaiting();
+    }
+
+    @Override
+    public void preStart(String resource, List<String> ids) throws ClaimException {
+        try {
+            preStart.preStart(resource, ids, listed.acrossNamespaces());
+        } catch (IOException | KubernetesClientException e) {
+            throw new ClaimException("cannot tell whom the MPS replica may share with: " + e);
+        }
     }
 
     @Override

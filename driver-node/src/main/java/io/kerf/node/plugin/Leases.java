@@ -1,10 +1,13 @@
 package io.kerf.node.plugin;
 
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.Strategy;
+import io.kerf.api.state.Tenant;
 import io.kerf.node.cluster.Standing;
 import io.kerf.node.metrics.Timings;
 import io.kerf.node.prepare.Allocation;
 import io.kerf.node.prepare.ClaimException;
+import io.kerf.node.prepare.ClaimSpecs;
 import io.kerf.node.prepare.Preparer;
 import io.kerf.node.prepare.Releaser;
 import io.kerf.node.prepare.Turns;
@@ -12,6 +15,7 @@ import io.kerf.node.records.ClaimRecord;
 import io.kerf.node.records.ClaimRecords;
 import io.kerf.node.records.ClaimRef;
 import io.kerf.node.records.Hold;
+import io.kerf.node.records.Ledger;
 import io.kerf.node.time.Deadline;
 import java.io.IOException;
 import java.nio.channels.FileLock;
@@ -22,6 +26,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Writes the records of leases, through the same preparer and releaser as those of claims. */
 public final class Leases {
@@ -64,12 +69,7 @@ public final class Leases {
 
     /** Returns CDI ids. If one lease fails, those before it are left to the {@link Reaper}, which finds no pod. */
     List<String> grant(List<Lease> leases) throws ClaimException {
-        switch (standing.get()) {
-            case Standing.Free() -> {}
-            case Standing.Rival(String message) -> throw new ClaimException(message);
-            case Standing.Maintenance maintenance -> throw new ClaimException(maintenance.message());
-            case Standing.Unknown() -> throw new ClaimException("the API server does not show this node");
-        }
+        requireFree();
         Deadline deadline = Deadline.after(timeout);
         List<String> ids = new ArrayList<>();
         for (Lease lease : leases) {
@@ -78,13 +78,28 @@ public final class Leases {
         return ids;
     }
 
+    private void requireFree() throws ClaimException {
+        switch (standing.get()) {
+            case Standing.Free() -> {}
+            case Standing.Rival(String message) -> throw new ClaimException(message);
+            case Standing.Maintenance maintenance -> throw new ClaimException(maintenance.message());
+            case Standing.Unknown() -> throw new ClaimException("the API server does not show this node");
+        }
+    }
+
     private String grant(Lease lease, Deadline deadline) throws ClaimException {
         ClaimRef ownerless = new ClaimRef("", "", lease.uid());
         try (var _ = turns.take(ownerless, deadline)) {
             grants.merge(lease.uid(), 1, Integer::sum);
             try {
-                return preparer.prepareLease(
-                        Allocation.ofLease(ownerless, lease.device(), lease.percent(), lease.mpsClients()), deadline);
+                Allocation allocation =
+                        Allocation.ofLease(ownerless, lease.device(), lease.percent(), lease.mpsClients(), null);
+                if (lease.device().strategy() == Strategy.MPS) {
+                    preparer.reserve(allocation, deadline);
+                } else {
+                    preparer.prepare(allocation, deadline);
+                }
+                return ClaimSpecs.cdiId(allocation);
             } finally {
                 grants.merge(lease.uid(), 1, Integer::sum);
             }
@@ -93,6 +108,30 @@ public final class Leases {
         } finally {
             onChange.accept(List.of(lease.device().hardware().card()));
         }
+    }
+
+    /** Prepares an MPS replica, now that its pod is known. With no tenant, the device may serve any namespace. */
+    void start(ClaimRecord lease, Occupant pod, @Nullable Tenant tenant, Deadline deadline)
+            throws ClaimException, IOException {
+        requireFree();
+        var owner = new ClaimRef(pod.namespace(), pod.name(), lease.claim().uid());
+        Hold hold = lease.holds().getFirst();
+        try (var _ = turns.take(owner, deadline)) {
+            grants.merge(owner.uid(), 1, Integer::sum);
+            try {
+                preparer.prepare(
+                        Allocation.ofLease(owner, hold.device(), hold.percent(), hold.mpsClients(), tenant)
+                                .withPods(List.of(pod.uid())),
+                        deadline);
+            } finally {
+                grants.merge(owner.uid(), 1, Integer::sum);
+                onChange.accept(lease.cards());
+            }
+        }
+    }
+
+    Ledger ledger() throws IOException {
+        return records.ledger();
     }
 
     List<Seen> all() throws IOException {
@@ -121,8 +160,11 @@ public final class Leases {
             if (turn != null && records.uids().stream().map(Lease::stem).noneMatch(lease.uid()::equals)) {
                 boolean partitioned = lease.device().hardware().slot() != null;
                 Hold hold = new Hold(lease.device(), false, partitioned, lease.percent(), 0, null);
-                var record =
-                        new ClaimRecord(new ClaimRef(namespace, pod, lease.uid()), List.of(), List.of(hold), false);
+                var record = new ClaimRecord(
+                        new ClaimRef(namespace, pod, lease.uid()),
+                        List.of(),
+                        List.of(hold),
+                        ClaimRecord.Phase.PREPARED);
                 records.save(record);
                 onChange.accept(record.cards());
             }

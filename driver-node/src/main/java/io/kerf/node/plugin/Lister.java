@@ -6,6 +6,7 @@ import io.kerf.api.plugin.PluginDialect;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.node.cluster.Complaints;
 import io.kerf.node.cluster.Standing;
+import io.kerf.node.groups.Group;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -50,8 +51,9 @@ public final class Lister {
         this.leftovers = leftovers;
     }
 
-    /** Without a policy nothing is offered. */
-    public void run(Optional<PluginPolicy> policy) throws IOException {
+    /** Without a group nothing is offered. */
+    public void run(Optional<Group> group) throws IOException {
+        Optional<PluginPolicy> policy = group.map(Group::policy);
         if (!scene.isOurTurn()) {
             return;
         }
@@ -71,7 +73,7 @@ public final class Lister {
 
         Map<String, List<Unit>> shown = new TreeMap<>(shelf.units());
         step.names().advertised().forEach(resource -> shown.putIfAbsent(resource, List.of()));
-        dispenser.stock(shelf, policy.orElse(null));
+        dispenser.stock(shelf, group);
         try {
             outlet.show(shown);
         } finally {

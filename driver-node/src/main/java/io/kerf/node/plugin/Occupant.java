@@ -30,14 +30,19 @@ record Occupant(String namespace, String name, String uid, boolean finished, Map
         }
         lasting.forEach((resource, count) -> peak.merge(resource, count, Math::max));
         claimed(pod).forEach(peak::remove);
-        String phase =
-                pod.getStatus() == null ? "" : String.valueOf(pod.getStatus().getPhase());
+
         return new Occupant(
                 pod.getMetadata().getNamespace(),
                 pod.getMetadata().getName(),
                 pod.getMetadata().getUid(),
-                List.of("Succeeded", "Failed").contains(phase),
+                isFinished(pod),
                 peak);
+    }
+
+    static boolean isFinished(Pod pod) {
+        return pod.getStatus() != null
+                && List.of("Succeeded", "Failed")
+                        .contains(String.valueOf(pod.getStatus().getPhase()));
     }
 
     /** The resources that the scheduler has served by a claim, and that no device plugin is asked for. */

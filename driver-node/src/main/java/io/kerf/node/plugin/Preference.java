@@ -58,7 +58,14 @@ final class Preference {
         devices = byName.values();
     }
 
-    static List<String> choose(List<Unit> all, Set<String> available, Set<String> required, int size, boolean packed) {
+    /** The given order of devices comes before that by topology or load. */
+    static List<String> choose(
+            List<Unit> all,
+            Set<String> available,
+            Set<String> required,
+            int size,
+            boolean packed,
+            Comparator<Unit> first) {
         var preference = new Preference(all, available, required, size);
         boolean wholeCards = all.stream()
                 .allMatch(unit -> unit.device().strategy() == null
@@ -66,7 +73,8 @@ final class Preference {
         while (preference.chosen.size() < size) {
             Device best = preference.devices.stream()
                     .filter(device -> !device.free.isEmpty())
-                    .min(wholeCards ? preference.nearest() : preference.byLoad(packed))
+                    .min(comparing((Device device) -> device.first, first)
+                            .thenComparing(wholeCards ? preference.nearest() : preference.byLoad(packed)))
                     .orElse(null);
             if (best == null) {
                 break;

@@ -1,7 +1,9 @@
 package io.kerf.node.plugin;
 
+import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.toMap;
 
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.node.cluster.Standing;
@@ -60,8 +62,24 @@ public record Scene(KubernetesClient client, ThisNode node, Inventory inventory,
     }
 
     /** Asks the API server each time, since a cache could lack a pod that the kubelet already has. */
+    List<Pod> pods() {
+        return client.pods()
+                .inAnyNamespace()
+                .withField("spec.nodeName", node.name())
+                .list()
+                .getItems();
+    }
+
     List<Occupant> occupants() {
-        return client.pods().inAnyNamespace().withField("spec.nodeName", node.name()).list().getItems().stream()
+        return pods().stream().map(pod -> Occupant.of(pod, this::isVendors)).toList();
+    }
+
+    /** The pods that the kubelet has not started, in the order in which it admits them. */
+    List<Occupant> arriving() {
+        return pods().stream()
+                .filter(pod -> !Occupant.isFinished(pod)
+                        && (pod.getStatus() == null || pod.getStatus().getStartTime() == null))
+                .sorted(comparing(pod -> String.valueOf(pod.getMetadata().getCreationTimestamp())))
                 .map(pod -> Occupant.of(pod, this::isVendors))
                 .toList();
     }

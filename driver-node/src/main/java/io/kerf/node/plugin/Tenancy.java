@@ -125,7 +125,7 @@ record Tenancy(List<Listed> listed) {
                 .count();
     }
 
-    private long unlisted(Occupant pod) {
+    long unlisted(Occupant pod) {
         return pod.demand().entrySet().stream()
                 .mapToLong(demand -> demand.getValue()
                         - listed.stream()

@@ -10,6 +10,8 @@ import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Strategy;
+import io.kerf.api.state.Tenant;
+import io.kerf.kube.config.MpsTenantConfig;
 import io.kerf.kube.resource.Quantities;
 import io.kerf.node.records.ClaimRecord;
 import io.kerf.node.records.ClaimRef;
@@ -33,7 +35,7 @@ public record Allocation(
         @Nullable String podClaimName) {
     static final String POD_CLAIM_NAME = "resource.kubernetes.io/pod-claim-name";
 
-    /** Only keeps sums from overflowing. The device's own number is the {@link Referee}'s to check. */
+    /** Only keeps sums from overflowing. The device's own number is the {@link PreparePlanner}'s to check. */
     private static final int MAX_CLIENTS = 9999;
 
     public Allocation(ClaimRef claim, String pool, List<Grant> grants, List<String> pods) {
@@ -58,7 +60,7 @@ public record Allocation(
         List<Grant> grants = new ArrayList<>();
         for (DeviceRequestAllocationResult result : devices.getResults()) {
             if (Names.DRIVER.equals(result.getDriver()) && pool.equals(result.getPool())) {
-                grants.add(grant(result, stored));
+                grants.add(grant(claim, result, stored));
             }
         }
         if (grants.isEmpty()) {
@@ -79,19 +81,21 @@ public record Allocation(
     }
 
     /** One device that the device plugin gives out. */
-    public static Allocation ofLease(ClaimRef claim, DeviceName device, int percent, int mpsClients) {
+    public static Allocation ofLease(
+            ClaimRef claim, DeviceName device, int percent, int mpsClients, @Nullable Tenant tenant) {
         Share share = device.strategy() == null
                 ? null
-                : new Share(percent, 0, mpsClients, List.of(), List.of(), claim.parts());
+                : new Share(percent, 0, mpsClients, List.of(), List.of(), claim.parts(), tenant);
         return new Allocation(claim, "", List.of(new Grant("", device, false, share, null)), List.of());
     }
 
-    /** What a record of the device plugin stands for. Empty for a share of another plugin, which counts as time-sliced. */
+    /** What a record of the device plugin stands for. Empty for a share of another plugin, which counts as time-sliced, and for a replica that waits. */
     public static Optional<Allocation> ofLease(ClaimRecord record) {
         return record.holds().stream()
+                .filter(_ -> record.phase() != ClaimRecord.Phase.WAITING)
                 .filter(hold -> hold.device().strategy() != Strategy.TIME_SLICING || hold.setup() != null)
                 .findFirst()
-                .map(hold -> ofLease(record.claim(), hold.device(), hold.percent(), hold.mpsClients())
+                .map(hold -> ofLease(record.claim(), hold.device(), hold.percent(), hold.mpsClients(), null)
                         .withPods(record.pods()));
     }
 
@@ -158,7 +162,8 @@ public record Allocation(
                 .findFirst();
     }
 
-    private static Grant grant(DeviceRequestAllocationResult result, ResourceClaim stored) throws ClaimException {
+    private static Grant grant(ClaimRef claim, DeviceRequestAllocationResult result, ResourceClaim stored)
+            throws ClaimException {
         String request = result.getRequest();
         DeviceName device = DeviceName.parse(result.getDevice())
                 .orElseThrow(() ->
@@ -170,11 +175,18 @@ public record Allocation(
         boolean passthrough = VfioRequest.passesThrough(result, device, configs, stored);
         configs.check(device, passthrough);
         boolean adminAccess = Boolean.TRUE.equals(result.getAdminAccess());
-        Share share = adminAccess || device.strategy() == null ? null : share(result, device, configs);
+        Tenant tenant = device.strategy() == Strategy.MPS
+                ? MpsTenantConfig.tenant(
+                        claim.namespace(),
+                        VfioRequest.classesByRequest(stored).getOrDefault(request, ""),
+                        configs.tenants())
+                : null;
+        Share share = adminAccess || device.strategy() == null ? null : share(result, device, configs, tenant);
         return new Grant(parent(request), device, adminAccess, share, result.getShareID(), passthrough);
     }
 
-    private static Share share(DeviceRequestAllocationResult result, DeviceName device, RequestConfigs configs)
+    private static Share share(
+            DeviceRequestAllocationResult result, DeviceName device, RequestConfigs configs, @Nullable Tenant tenant)
             throws ClaimException {
         // A scheduler that does not count capacity names none, and gives the device to one claim.
         long percent = consumed(result, DeviceName.SHARE_PERCENT, 100, 1, 100);
@@ -185,7 +197,9 @@ public record Allocation(
                 consumed(result, DeviceName.MEMORY, 0, 0, Long.MAX_VALUE),
                 (int) clients,
                 RequestConfigs.sharing(configs.ofClass()),
-                RequestConfigs.sharing(configs.ofClaim()));
+                RequestConfigs.sharing(configs.ofClaim()),
+                0,
+                tenant);
     }
 
     private static long consumed(

@@ -144,11 +144,11 @@ public final class ClaimSpecs {
                 .distinct()
                 .map(device -> new Hold(device, false, device.hardware().slot() != null, 0, 0, null))
                 .toList();
-        return new ClaimRecord(claim, List.of(), holds, false);
+        return new ClaimRecord(claim, List.of(), holds, ClaimRecord.Phase.PREPARED);
     }
 
-    static String cdiId(ClaimRef claim, Grant grant, int position) {
-        return KIND.qualify(name(claim, grant, position));
+    public static String cdiId(Allocation lease) {
+        return KIND.qualify(name(lease.claim(), lease.grants().getFirst(), 0));
     }
 
     /**

@@ -3,6 +3,7 @@ package io.kerf.node.prepare;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import io.kerf.api.device.Strategy;
+import io.kerf.node.records.ClaimRecord;
 import io.kerf.node.records.ClaimRecords;
 import io.kerf.node.records.ClaimRecords.Census;
 import io.kerf.node.time.Deadline;
@@ -57,11 +58,11 @@ public final class MpsPause {
         }
     }
 
-    /** A released record has no daemon, whatever else of it waits for its GPU. */
+    /** A record that waits has no daemon yet, and a released one no longer. */
     private static boolean mayHaveShares(Census census) {
         return !census.unread().isEmpty()
                 || census.ledger().records().stream()
-                        .filter(record -> !record.released())
+                        .filter(record -> record.phase() == ClaimRecord.Phase.PREPARED)
                         .flatMap(record -> record.holds().stream())
                         .anyMatch(hold -> hold.device().strategy() == Strategy.MPS);
     }

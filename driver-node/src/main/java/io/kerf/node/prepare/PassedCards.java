@@ -22,7 +22,7 @@ import java.util.Optional;
 
 /** The steps of a prepare that concern GPUs which are passed through, or are about to be. */
 final class PassedCards {
-    /** What the referee sees of a GPU that its adapter cannot: whole, and empty. */
+    /** What the planner sees of a GPU that its adapter cannot: whole, and empty. */
     private static final Card AWAY = new Card("", "", Capabilities.unknown(""), "", false, null, List.of());
 
     private final Passthrough passthrough;

@@ -74,15 +74,18 @@ public final class Preparer {
         return prepared.get();
     }
 
-    /**
-     * Returns the CDI id of a lease's one device. This cannot wait for a new kerf-mps, because the kubelet starts no pod
-     * until it has the answer. The lease then gets only its record, and recovery does the rest. The runtime refuses the
-     * container until the id has a spec, and the kubelet tries again.
-     */
-    public String prepareLease(Allocation lease, Deadline deadline) throws ClaimException {
-        return prepareUnlessPaused(lease, deadline)
-                .map(devices -> devices.getFirst().cdiId())
-                .orElseGet(() -> ClaimSpecs.cdiId(lease.claim(), lease.grants().getFirst(), 0));
+    /** Takes an MPS replica for a container whose pod is not known yet. It sets nothing up, and writes no spec. */
+    public void reserve(Allocation lease, Deadline deadline) throws ClaimException {
+        // The replica's last pod may have been of another tenant, and have ended unnoticed.
+        releaser.release(lease.claim(), deadline);
+        try (LockedCards locked = cards.lock(lease.cards(), deadline)) {
+            Map<PciAddress, Card> seen = inspect(lease, locked);
+            refuseWithdrawn(lease, seen, locked);
+            List<Hold> holds = plan(lease, seen, withStandIns(records.census()));
+            records.save(new ClaimRecord(lease.claim(), List.of(), holds, ClaimRecord.Phase.WAITING));
+        } catch (AdapterException | IOException | TimeoutException e) {
+            throw new ClaimException(e);
+        }
     }
 
     /** Whether {@link #prepare} would have to wait for a new kerf-mps. */
@@ -137,7 +140,7 @@ public final class Preparer {
             }
             admit(allocation, seen, locked);
             if (pause.holdsUp(allocation)) {
-                if (!repeat && !allocation.claim().isFromPlugin()) {
+                if (!repeat) {
                     releaser.rollBack(allocation.claim(), locked);
                 }
                 return Optional.empty();
@@ -172,15 +175,21 @@ public final class Preparer {
     private void admit(Allocation allocation, Map<PciAddress, Card> seen, LockedCards locked)
             throws ClaimException, AdapterException, IOException {
         Census census = records.census();
-        ClaimRecord record = switch (Referee.decide(allocation, seen, withStandIns(census))) {
-            case Verdict.Refused(String reason) -> throw new ClaimException(reason);
-            case Verdict.Accepted(List<Hold> holds) ->
-                new ClaimRecord(
-                        allocation.claim(), allocation.pods(), passed.withHandovers(allocation, holds, locked), false);
-        };
+        Ledger ledger = withStandIns(census);
+        List<Hold> holds = passed.withHandovers(allocation, plan(allocation, seen, ledger), locked);
+        shared.clearUnused(allocation, ledger, locked);
+        var record = new ClaimRecord(allocation.claim(), allocation.pods(), holds, ClaimRecord.Phase.PREPARED);
         if (!census.ledger().records().contains(record)) {
             records.save(record);
         }
+    }
+
+    private static List<Hold> plan(Allocation allocation, Map<PciAddress, Card> seen, Ledger ledger)
+            throws ClaimException {
+        return switch (PreparePlanner.plan(allocation, seen, ledger)) {
+            case PreparePlan.Rejected rejected -> throw new ClaimException(rejected.message());
+            case PreparePlan.Accepted(List<Hold> holds) -> holds;
+        };
     }
 
     private void refuseWithdrawn(Allocation allocation, Map<PciAddress, Card> seen, LockedCards locked)
@@ -245,7 +254,7 @@ public final class Preparer {
             DeviceId device = held.hardware();
             Slot slot = device.slot();
             List<Partition> existing = requireNonNull(seen.get(device.card())).partitions();
-            if (slot != null && existing.stream().noneMatch(partition -> Referee.serves(partition, device))) {
+            if (slot != null && existing.stream().noneMatch(partition -> partition.serves(device))) {
                 locked.get(device.card()).createPartition(slot);
             }
         }

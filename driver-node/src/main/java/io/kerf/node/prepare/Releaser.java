@@ -97,7 +97,8 @@ public final class Releaser {
         return switch (records.entry(claim.uid())) {
             case Entry.Known known -> Optional.of(known.record());
             case Entry.Damaged() -> Optional.of(specs.presume(claim));
-            case Entry.Absent() -> Optional.of(new ClaimRecord(claim, List.of(), List.of(), false));
+            case Entry.Absent() ->
+                Optional.of(new ClaimRecord(claim, List.of(), List.of(), ClaimRecord.Phase.PREPARED));
             case Entry.Newer _ -> Optional.empty();
         };
     }
@@ -116,6 +117,10 @@ public final class Releaser {
 
     private void undo(ClaimRecord record, LockedCards locked, Occasion occasion) throws AdapterException, IOException {
         specs.remove(record.claim().uid());
+        if (record.phase() == ClaimRecord.Phase.WAITING) {
+            records.delete(record.claim().uid());
+            return;
+        }
         List<Hold> left = new ArrayList<>();
         AdapterException obstacle = null;
         for (PciAddress address : record.cards()) {
@@ -132,7 +137,7 @@ public final class Releaser {
                 }
             }
         }
-        keep(record, record.with(left, record.released() || obstacle == null));
+        keep(record, record.with(left, obstacle == null ? ClaimRecord.Phase.RELEASED : record.phase()));
         if (obstacle != null) {
             throw obstacle;
         }
@@ -171,13 +176,15 @@ public final class Releaser {
     }
 
     private void vacate(ClaimRecord record, LockedCard card, Occasion occasion) throws AdapterException, IOException {
-        Ledger remaining = records.ledger().without(record.claim());
+        Ledger remaining = records.ledger().begun().without(record.claim());
         List<Hold> holds = record.holdsOn(card.address());
         boolean present = !bus.lacks(card.address());
         for (Hold hold : holds) {
+            if (!remaining.isInUse(hold.device())) {
+                shared.stop(hold, card);
+            }
             if (hold.device().strategy() == null
                     || remaining.holdersOf(hold.device()).isEmpty()) {
-                shared.stop(hold, card);
                 if (present) {
                     shared.leave(record.claim(), hold, card);
                     dismantle(hold, remaining, card);

@@ -8,23 +8,38 @@ import io.kerf.kube.config.DeviceConfig;
 import io.kerf.kube.config.DeviceConfig.Kind;
 import io.kerf.kube.config.DeviceConfigs;
 import io.kerf.kube.config.InvalidConfigException;
+import io.kerf.kube.config.MpsTenantConfig;
 import io.kerf.kube.config.VfioOffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The opaque configs that apply to one request, each list in the order in which they were written. */
-record RequestConfigs(String request, List<DeviceConfig> ofClass, List<DeviceConfig> ofClaim) {
+record RequestConfigs(
+        String request, List<DeviceConfig> ofClass, List<DeviceConfig> ofClaim, List<MpsTenantConfig> tenants) {
     private static final String FROM_CLASS = "FromClass";
 
     static RequestConfigs read(String request, List<DeviceAllocationConfiguration> configs) throws ClaimException {
         List<DeviceConfig> ofClass = new ArrayList<>();
         List<DeviceConfig> ofClaim = new ArrayList<>();
+        List<MpsTenantConfig> tenants = new ArrayList<>();
         for (DeviceAllocationConfiguration each : configs) {
+            if (!applies(each, request)) {
+                continue;
+            }
             boolean fromClass = isFromClass(each);
-            if (applies(each, request)
-                    && !(fromClass
-                            && VfioOffer.read(each.getOpaque().getParameters()).isPresent())) {
+            Optional<MpsTenantConfig> tenant =
+                    MpsTenantConfig.read(each.getOpaque().getParameters());
+            if (tenant.isPresent() && !fromClass) {
+                throw new ClaimException(
+                        "the claim's config for request \"%s\" is an MpsTenant, which only a DeviceClass may have; ask for a GPUClass with sharing.mps.acrossNamespaces"
+                                .formatted(request));
+            }
+            if (tenant.isPresent()) {
+                tenants.add(tenant.get());
+            } else if (!fromClass
+                    || VfioOffer.read(each.getOpaque().getParameters()).isEmpty()) {
                 try {
                     (fromClass ? ofClass : ofClaim)
                             .add(DeviceConfigs.read(each.getOpaque().getParameters()));
@@ -34,7 +49,7 @@ record RequestConfigs(String request, List<DeviceConfig> ofClass, List<DeviceCon
                 }
             }
         }
-        return new RequestConfigs(request, ofClass, ofClaim);
+        return new RequestConfigs(request, ofClass, ofClaim, tenants);
     }
 
     static boolean isFromClass(DeviceAllocationConfiguration config) {

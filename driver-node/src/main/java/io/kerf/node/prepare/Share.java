@@ -3,6 +3,7 @@ package io.kerf.node.prepare;
 import io.kerf.api.adapter.ShareLimits;
 import io.kerf.api.config.SharingConfig;
 import io.kerf.api.config.SharingConfig.Interval;
+import io.kerf.api.state.Tenant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param memoryBytes 0 unless the claim asked for memory
  * @param parts unless 0, the share has one of this many equal parts of the memory, which a whole percent would round down
+ * @param tenant of an MPS share; absent where the device may serve any namespace, or the pod is not known yet
  * @param classConfigs in the order in which they were written, as are the claim's
  */
 record Share(
@@ -24,18 +26,10 @@ record Share(
         int mpsClients,
         List<SharingConfig> classConfigs,
         List<SharingConfig> claimConfigs,
-        int parts) {
+        int parts,
+        @Nullable Tenant tenant) {
     /** A request has at most one MPS share, so that is its position there. */
     private static final String POSITION = "0";
-
-    Share(
-            int percent,
-            long memoryBytes,
-            int mpsClients,
-            List<SharingConfig> classConfigs,
-            List<SharingConfig> claimConfigs) {
-        this(percent, memoryBytes, mpsClients, classConfigs, claimConfigs, 0);
-    }
 
     /**
      * Each limit is the least that anyone names, which is why a claim can lower it and never raise it.

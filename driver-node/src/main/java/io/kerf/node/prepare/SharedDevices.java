@@ -3,6 +3,7 @@ package io.kerf.node.prepare;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Strategy;
 import io.kerf.node.hardware.LockedCard;
 import io.kerf.node.hardware.LockedCards;
 import io.kerf.node.records.ClaimRecord;
@@ -24,6 +25,18 @@ final class SharedDevices {
         this.records = records;
     }
 
+    /**
+     * Ends whatever a crash or a lost checkpoint has left of a daemon that nobody uses, with its {@code /dev/shm}. It
+     * comes before the new owner's checkpoint, after which the daemon counts as that owner's.
+     */
+    void clearUnused(Allocation allocation, Ledger ledger, LockedCards locked) throws AdapterException {
+        for (DeviceName device : allocation.held()) {
+            if (device.strategy() == Strategy.MPS && !ledger.isInUse(device)) {
+                locked.get(device.hardware().card()).stopSharing(device);
+            }
+        }
+    }
+
     /** Every share repeats the start, which so mends whatever a crash or a reboot has undone. */
     void join(Allocation allocation, LockedCards locked) throws AdapterException, IOException {
         for (DeviceName device : allocation.held()) {
@@ -39,7 +52,7 @@ final class SharedDevices {
     /** What is on record beats what the GPU says now, which may be Kerf's own doing. */
     private Setup setup(DeviceName device, Optional<Interval> asked, LockedCard card)
             throws AdapterException, IOException {
-        Optional<Setup> standing = records.ledger().setupOf(device);
+        Optional<Setup> standing = records.ledger().begun().setupOf(device);
         if (standing.isPresent() && (standing.get().interval() != null || asked.isEmpty())) {
             return standing.get();
         }

@@ -94,7 +94,7 @@ final class VfioRequest {
         return attributable && hasVfioConfig(configs.ofClass()) ? Mode.ALWAYS : Mode.NEVER;
     }
 
-    private static Map<String, String> classesByRequest(ResourceClaim claim) {
+    static Map<String, String> classesByRequest(ResourceClaim claim) {
         List<DeviceRequest> requests =
                 claim.getSpec() == null || claim.getSpec().getDevices() == null
                         ? List.of()

@@ -4,6 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.Strategy;
+import io.kerf.api.state.Capacity;
+import io.kerf.api.state.Tenant;
+import io.kerf.api.state.Usage;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -14,13 +18,35 @@ import java.util.stream.Stream;
  *
  * @param pods the UIDs of the pods that the claim was last seen reserved for
  * @param holds none for devices with admin access
- * @param released the claim is gone, and what it held waits for its GPU to answer, or for room on the disk
  */
-public record ClaimRecord(ClaimRef claim, List<String> pods, List<Hold> holds, boolean released) {
+public record ClaimRecord(ClaimRef claim, List<String> pods, List<Hold> holds, Phase phase) {
+    public enum Phase {
+        /** The kubelet has given an MPS replica to a container that may not start yet. Nothing is set up for it. */
+        WAITING,
+        PREPARED,
+        /** The claim is gone, and what it held waits for its GPU to answer, or for room on the disk. */
+        RELEASED
+    }
+
     public ClaimRecord {
         requireNonNull(claim, "claim");
         pods = List.copyOf(pods);
         holds = List.copyOf(holds);
+    }
+
+    public boolean released() {
+        return phase == Phase.RELEASED;
+    }
+
+    /** What one of its devices counts for. Only an owner that may have a container has a tenant. */
+    public Usage usage(Hold hold) {
+        Capacity capacity = released() ? Capacity.NONE : new Capacity(hold.percent(), 0, hold.mpsClients());
+        if (phase != Phase.PREPARED || hold.device().strategy() != Strategy.MPS) {
+            return new Usage(claim.owner(), hold.device(), capacity, null);
+        }
+        String group = hold.tenantGroup();
+        Tenant tenant = group == null ? new Tenant.Namespace(claim.namespace()) : new Tenant.Group(group);
+        return new Usage(claim.owner(), hold.device(), capacity, tenant);
     }
 
     public List<PciAddress> cards() {
@@ -43,8 +69,8 @@ public record ClaimRecord(ClaimRef claim, List<String> pods, List<Hold> holds, b
                 .findFirst();
     }
 
-    public ClaimRecord with(List<Hold> otherHolds, boolean nowReleased) {
-        return new ClaimRecord(claim, pods, otherHolds, nowReleased);
+    public ClaimRecord with(List<Hold> otherHolds, Phase otherPhase) {
+        return new ClaimRecord(claim, pods, otherHolds, otherPhase);
     }
 
     ClaimRecord withHold(DeviceName device, UnaryOperator<Hold> change) {
@@ -52,11 +78,11 @@ public record ClaimRecord(ClaimRef claim, List<String> pods, List<Hold> holds, b
                 holds.stream()
                         .map(hold -> hold.device().equals(device) ? change.apply(hold) : hold)
                         .toList(),
-                released);
+                phase);
     }
 
     /** No partition or binding outlives a boot, so one that is where the record says is someone else's now. */
     ClaimRecord afterReboot() {
-        return with(holds.stream().map(Hold::afterReboot).toList(), released);
+        return with(holds.stream().map(Hold::afterReboot).toList(), phase);
     }
 }

@@ -143,7 +143,7 @@ public final class ClaimRecords {
 
     /** Changes whose the record with this claim's UID is. Call it in the claim's turn; it needs no GPU. */
     public void reassign(ClaimRef claim, List<String> pods) throws IOException {
-        rewrite(claim.uid(), record -> new ClaimRecord(claim, pods, record.holds(), record.released()));
+        rewrite(claim.uid(), record -> new ClaimRecord(claim, pods, record.holds(), record.phase()));
     }
 
     /** Writes the file and its copy anew from whichever of them is left. */
@@ -191,7 +191,8 @@ public final class ClaimRecords {
         Optional<ClaimRecord> record = json.read(files.record(uid), uid, boot);
         return record.isPresent()
                 ? record
-                : json.read(files.released(uid), uid, boot).map(marked -> marked.with(marked.holds(), true));
+                : json.read(files.released(uid), uid, boot)
+                        .map(marked -> marked.with(marked.holds(), ClaimRecord.Phase.RELEASED));
     }
 
     /** Reads the copy only for a record that needs it. */

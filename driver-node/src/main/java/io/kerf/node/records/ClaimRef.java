@@ -2,8 +2,8 @@ package io.kerf.node.records;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.annotation.JsonIgnore;
 import io.kerf.api.plugin.PluginNames;
+import io.kerf.api.state.Owner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -29,9 +29,12 @@ public record ClaimRef(String namespace, String name, String uid) {
     }
 
     /** Whether it stands for a device that the device plugin gave out. It then bears the name of the pod, once known. */
-    @JsonIgnore
     public boolean isFromPlugin() {
         return PluginNames.isPod(uid);
+    }
+
+    public Owner owner() {
+        return isFromPlugin() ? new Owner.PluginDevice(namespace, name, uid) : new Owner.Claim(namespace, name, uid);
     }
 
     /** For an MPS replica, how many its device has; otherwise 0. */

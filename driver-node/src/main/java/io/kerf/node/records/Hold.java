@@ -2,7 +2,6 @@ package io.kerf.node.records;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param foundPartitioned the GPU's mode before the first of its present holders came
  * @param percent how much of the device the claim has
  * @param mpsClients how many of the device's MPS clients it has
+ * @param tenantGroup the class whose users may share this MPS device; absent where it serves the owner's namespace alone
  * @param setup absent until a shared device is about to be set up
  * @param handover present for a GPU that is passed through, from before it leaves its driver
  */
@@ -23,8 +23,9 @@ public record Hold(
         boolean foundPartitioned,
         int percent,
         int mpsClients,
+        @Nullable String tenantGroup,
         @Nullable Setup setup,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Handover handover) {
+        @Nullable Handover handover) {
     public Hold {
         requireNonNull(device, "device");
     }
@@ -36,7 +37,7 @@ public record Hold(
             int percent,
             int mpsClients,
             @Nullable Setup setup) {
-        this(device, made, foundPartitioned, percent, mpsClients, setup, null);
+        this(device, made, foundPartitioned, percent, mpsClients, null, setup, null);
     }
 
     public static Hold exclusive(DeviceId device, boolean made, boolean foundPartitioned) {
@@ -44,15 +45,15 @@ public record Hold(
     }
 
     public Hold withMade(boolean byKerf) {
-        return new Hold(device, byKerf, foundPartitioned, percent, mpsClients, setup, handover);
+        return new Hold(device, byKerf, foundPartitioned, percent, mpsClients, tenantGroup, setup, handover);
     }
 
     public Hold withSetup(Setup other) {
-        return new Hold(device, made, foundPartitioned, percent, mpsClients, other, handover);
+        return new Hold(device, made, foundPartitioned, percent, mpsClients, tenantGroup, other, handover);
     }
 
     public Hold withHandover(Handover other) {
-        return new Hold(device, made, foundPartitioned, percent, mpsClients, setup, other);
+        return new Hold(device, made, foundPartitioned, percent, mpsClients, tenantGroup, setup, other);
     }
 
     Hold afterReboot() {

@@ -1,8 +1,11 @@
 package io.kerf.node.records;
 
+import io.kerf.api.adapter.Card;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.state.GpuState;
+import io.kerf.api.state.Usage;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +25,37 @@ public record Ledger(List<ClaimRecord> records) {
 
     public List<Hold> holdsOn(PciAddress card) {
         return records.stream().flatMap(each -> each.holdsOn(card).stream()).toList();
+    }
+
+    /** Without the owners that only wait, and so have no part in what is set up on a GPU. */
+    public Ledger begun() {
+        return new Ledger(records.stream()
+                .filter(each -> each.phase() != ClaimRecord.Phase.WAITING)
+                .toList());
+    }
+
+    public List<Usage> usages() {
+        return records.stream()
+                .flatMap(each -> each.holds().stream().map(each::usage))
+                .toList();
+    }
+
+    /** Whether a container may be running on the device. */
+    public boolean isInUse(DeviceName device) {
+        return holdersOf(device).stream().anyMatch(each -> each.phase() == ClaimRecord.Phase.PREPARED);
+    }
+
+    /** The GPU as its adapter shows it, with these owners on it. */
+    public GpuState stateOf(PciAddress gpu, Card seen) {
+        return new GpuState(
+                        gpu,
+                        seen.capabilities(),
+                        seen.partitioned(),
+                        seen.modeLock(),
+                        fixed(gpu, seen.partitions()),
+                        List.of(),
+                        List.of())
+                .withUsages(usages());
     }
 
     public List<ClaimRecord> holdersOf(DeviceName device) {

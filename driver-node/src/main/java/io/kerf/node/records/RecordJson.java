@@ -18,12 +18,10 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The stored form of a record. */
 final class RecordJson {
-    /** Rises only with a change that an older release would misread. A new field needs none. */
-    private static final int VERSION = 1;
+    private static final int VERSION = StoredCheckpoint.VERSION;
 
     private static final JsonMapper JSON = JsonMapper.builder()
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-            .enable(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES)
             .build();
 
     private final Path bootId;
@@ -42,9 +40,7 @@ final class RecordJson {
     }
 
     byte[] write(ClaimRecord record) throws IOException {
-        ObjectNode json = JSON.createObjectNode().put("version", VERSION).put("boot", boot());
-        json.setAll(JSON.<ObjectNode>valueToTree(record));
-        return JSON.writeValueAsBytes(json);
+        return JSON.writeValueAsBytes(StoredCheckpoint.of(record, boot()));
     }
 
     /** The record as it holds in that boot of the machine. Empty if there is no such file. */
@@ -70,19 +66,15 @@ final class RecordJson {
     private static Parsed parse(Path file, String uid, byte[] content) throws UnreadableRecordException {
         try {
             ObjectNode json = ofThisVersion(file, JSON.readTree(content));
-            json.putIfAbsent("pods", JSON.createArrayNode());
-            for (JsonNode hold : json.path("holds")) {
-                if (hold instanceof ObjectNode fields) {
-                    fields.putIfAbsent("handover", JSON.nullNode());
-                }
-            }
-            ClaimRecord record = JSON.treeToValue(json, ClaimRecord.class);
+            ClaimRecord record = JSON.treeToValue(json, StoredCheckpoint.class).toModel();
             if (!record.claim().uid().equals(uid)) {
                 throw new UnreadableRecordException(file, "it describes claim " + record.claim(), false);
             }
             return new Parsed(ByteBuffer.wrap(content), json.path("boot").asString(""), record);
         } catch (JacksonException e) {
             throw new UnreadableRecordException(file, e.getOriginalMessage(), false);
+        } catch (RuntimeException e) {
+            throw new UnreadableRecordException(file, "a field is missing or malformed: " + e.getMessage(), false);
         }
     }
 

@@ -19,10 +19,13 @@ import io.kerf.node.kubelet.wire.plugin.RegistrationGrpc;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import tools.jackson.databind.json.JsonMapper;
 
 /** The kubelet's side of the device plugin API, over real sockets. */
 public final class FakeDeviceManager extends RegistrationGrpc.RegistrationImplBase implements AutoCloseable {
@@ -32,6 +35,7 @@ public final class FakeDeviceManager extends RegistrationGrpc.RegistrationImplBa
     private final UnixSockets sockets = new UnixSockets();
     private final Map<String, Plugin> plugins = new ConcurrentHashMap<>();
     private final Map<Plugin, List<Device>> lists = new ConcurrentHashMap<>();
+    private final List<PluginCheckpoint.ContainerDevices> entries = new ArrayList<>();
     private Server server;
 
     public FakeDeviceManager(Path kubeletDirectory) throws IOException {
@@ -138,5 +142,41 @@ public final class FakeDeviceManager extends RegistrationGrpc.RegistrationImplBa
     public void close() {
         stop();
         sockets.close();
+    }
+
+    /** Writes the kubelet's checkpoint, as it does after each Allocate. */
+    public void assign(String podUid, String container, String resource, List<String> ids) throws IOException {
+        entries.removeIf(entry -> !entry.podUid().equals(podUid) && !Collections.disjoint(entry.ids(), ids));
+        entries.add(new PluginCheckpoint.ContainerDevices(podUid, container, resource, ids));
+        var stored = entries.stream()
+                .map(entry -> Map.of(
+                        "PodUID",
+                        entry.podUid(),
+                        "ContainerName",
+                        entry.container(),
+                        "ResourceName",
+                        entry.resource(),
+                        "DeviceIDs",
+                        Map.of("0", entry.ids())))
+                .toList();
+        Files.write(
+                directory.resolve("kubelet_internal_checkpoint"),
+                JsonMapper.shared().writeValueAsBytes(Map.of("Data", Map.of("PodDeviceEntries", stored))));
+    }
+
+    /** Asks before a container's start, if the plugin wants that. Returns the refusal, or the empty text. */
+    public String preStart(String resource, List<String> ids) {
+        try {
+            return sockets.call(plugins.get(resource).socket(), channel -> {
+                var plugin = DevicePluginGrpc.newBlockingStub(channel);
+                if (plugin.getDevicePluginOptions(Empty.getDefaultInstance()).getPreStartRequired()) {
+                    plugin.preStartContainer(
+                            DeviceIds.newBuilder().addAllIds(ids).build());
+                }
+                return "";
+            });
+        } catch (StatusRuntimeException e) {
+            return e.getMessage();
+        }
     }
 }

@@ -238,7 +238,7 @@ class SeriesTest {
 
     private void hold(ClaimRef claim, String device, int percent) {
         Hold hold = new Hold(DeviceName.of(device), false, false, percent, 0, null);
-        records.add(new ClaimRecord(claim, List.of(), List.of(hold), false));
+        records.add(new ClaimRecord(claim, List.of(), List.of(hold), ClaimRecord.Phase.PREPARED));
     }
 
     private Scrape scrape() throws IOException {

@@ -47,33 +47,38 @@ class PreferenceTest {
 
     @Test
     void cardsComeFromTheSmallestLinkedGroupThatIsEnough() {
-        assertThat(Preference.choose(CARDS, allBut(CARDS), Set.of(), 1, false)).containsExactly("g");
-        assertThat(Preference.choose(CARDS, allBut(CARDS), Set.of(), 2, false)).containsExactly("e", "f");
-        assertThat(Preference.choose(CARDS, allBut(CARDS), Set.of(), 4, false))
+        assertThat(Preference.choose(CARDS, allBut(CARDS), Set.of(), 1, false, (_, _) -> 0))
+                .containsExactly("g");
+        assertThat(Preference.choose(CARDS, allBut(CARDS), Set.of(), 2, false, (_, _) -> 0))
+                .containsExactly("e", "f");
+        assertThat(Preference.choose(CARDS, allBut(CARDS), Set.of(), 4, false, (_, _) -> 0))
                 .containsExactlyInAnyOrder("a", "b", "c", "d");
-        assertThat(Preference.choose(CARDS, allBut(CARDS), Set.of(), 6, false))
+        assertThat(Preference.choose(CARDS, allBut(CARDS), Set.of(), 6, false, (_, _) -> 0))
                 .containsExactlyInAnyOrder("a", "b", "c", "d", "e", "f");
     }
 
     @Test
     void aRequiredCardIsJoinedByItsNearest() {
-        assertThat(Preference.choose(CARDS, allBut(CARDS), Set.of("b"), 2, false))
+        assertThat(Preference.choose(CARDS, allBut(CARDS), Set.of("b"), 2, false, (_, _) -> 0))
                 .containsExactly("b", "d");
-        assertThat(Preference.choose(CARDS, Set.of("a", "g", "h"), Set.of(), 2, false))
+        assertThat(Preference.choose(CARDS, Set.of("a", "g", "h"), Set.of(), 2, false, (_, _) -> 0))
                 .containsExactly("g", "h");
     }
 
     @Test
     void replicasAreSpreadOrPackedButNotDoubledInOneContainer() {
         Set<String> free = allBut(REPLICAS, "a::0");
-        assertThat(Preference.choose(REPLICAS, free, Set.of(), 1, false)).containsExactly("b::0");
-        assertThat(Preference.choose(REPLICAS, free, Set.of(), 1, true)).containsExactly("a::1");
-        assertThat(Preference.choose(REPLICAS, free, Set.of(), 2, true)).containsExactly("a::1", "b::0");
+        assertThat(Preference.choose(REPLICAS, free, Set.of(), 1, false, (_, _) -> 0))
+                .containsExactly("b::0");
+        assertThat(Preference.choose(REPLICAS, free, Set.of(), 1, true, (_, _) -> 0))
+                .containsExactly("a::1");
+        assertThat(Preference.choose(REPLICAS, free, Set.of(), 2, true, (_, _) -> 0))
+                .containsExactly("a::1", "b::0");
     }
 
     @Test
     void namesOnlyWhatItKnows() {
-        assertThat(Preference.choose(CARDS, Set.of("a", "gone"), Set.of(), 2, false))
+        assertThat(Preference.choose(CARDS, Set.of("a", "gone"), Set.of(), 2, false, (_, _) -> 0))
                 .containsExactly("a");
     }
 
@@ -83,7 +88,7 @@ class PreferenceTest {
                 .mapToObj(number -> "abcdefgh".charAt(number / 1000) + "::" + number % 1000)
                 .map(id -> new Unit(id, Lease.timeSliced(new FromPlugin("r", id), device(id)), "", 0, true))
                 .toList();
-        assertThat(Preference.choose(units, allBut(units), Set.of(), 7200, false).stream()
+        assertThat(Preference.choose(units, allBut(units), Set.of(), 7200, false, (_, _) -> 0).stream()
                         .distinct()
                         .collect(groupingBy(id -> id.charAt(0), counting()))
                         .values())

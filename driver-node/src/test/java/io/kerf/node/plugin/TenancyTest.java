@@ -19,8 +19,9 @@ class TenancyTest {
     private static final FromPlugin UNIT = new FromPlugin("acme.com/gpu", "GPU-1");
     private static final ClaimRef OWNER = new ClaimRef("team", "a", Lease.stem(UNIT));
     private static final ClaimRecord FRESH =
-            new ClaimRecord(new ClaimRef("", "", OWNER.uid()), List.of(), List.of(), false);
-    private static final ClaimRecord OWNED = new ClaimRecord(OWNER, List.of("uid-a"), List.of(), false);
+            new ClaimRecord(new ClaimRef("", "", OWNER.uid()), List.of(), List.of(), ClaimRecord.Phase.PREPARED);
+    private static final ClaimRecord OWNED =
+            new ClaimRecord(OWNER, List.of("uid-a"), List.of(), ClaimRecord.Phase.PREPARED);
     private static final Tenancy LISTED = new Tenancy(List.of(new Listed("team", "a", UNIT)));
     private static final Tenancy UNLISTED = new Tenancy(List.of());
 
@@ -74,7 +75,8 @@ class TenancyTest {
 
     @Test
     void aPodThatHasAllItsLeasesGetsNoMore() {
-        var ofB = new ClaimRecord(new ClaimRef("team", "b", "plugin-b"), List.of("uid-b"), List.of(), false);
+        var ofB = new ClaimRecord(
+                new ClaimRef("team", "b", "plugin-b"), List.of("uid-b"), List.of(), ClaimRecord.Phase.PREPARED);
         List<ClaimRecord> all = List.of(FRESH, ofB);
         assertThat(UNLISTED.fate(FRESH, all, List.of(pod("a", false), pod("b", false)), _ -> true))
                 .isEqualTo(new Fate.Belongs(OWNER, List.of("uid-a")));

@@ -14,6 +14,7 @@ import io.kerf.api.Names;
 import io.kerf.api.config.SharingConfig;
 import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.DeviceName;
+import io.kerf.api.state.Tenant;
 import io.kerf.kube.config.DeviceConfig;
 import io.kerf.node.Allocated;
 import io.kerf.node.records.ClaimRef;
@@ -94,7 +95,7 @@ class AllocationTest {
         DeviceName device = DeviceName.of(WHOLE + "-mps");
         ResourceClaim stored = stored(List.of(share("gpu", device.toString(), 30, "memory", "2Gi")), List.of());
         assertThat(Allocation.read(CLAIM, stored, POOL).sharesOf(device))
-                .containsExactly(new Share(30, 2L << 30, 1, List.of(), List.of()));
+                .containsExactly(new Share(30, 2L << 30, 1, List.of(), List.of(), 0, new Tenant.Namespace("team")));
     }
 
     @ParameterizedTest

@@ -45,7 +45,7 @@ class ShareTest {
 
     @Test
     void aDeviceWithoutMemoryOfItsOwnGetsNoDefaultLimit() {
-        assertThat(new Share(30, 0, 1, List.of(), List.of()).limits(0, List.of()))
+        assertThat(new Share(30, 0, 1, List.of(), List.of(), 0, null).limits(0, List.of()))
                 .isEqualTo(new ShareLimits(30, 0));
     }
 
@@ -66,9 +66,9 @@ class ShareTest {
     @Test
     void theClassesIntervalBeatsTheClaimsIfItNamesOne() {
         List<SharingConfig> ofClaim = List.of(new TimeSlicing(Interval.MEDIUM), new TimeSlicing(Interval.LONG));
-        assertThat(new Share(1, 0, 0, List.of(new TimeSlicing(Interval.SHORT)), ofClaim).interval())
+        assertThat(new Share(1, 0, 0, List.of(new TimeSlicing(Interval.SHORT)), ofClaim, 0, null).interval())
                 .contains(Interval.SHORT);
-        assertThat(new Share(1, 0, 0, List.of(new TimeSlicing(null)), ofClaim).interval())
+        assertThat(new Share(1, 0, 0, List.of(new TimeSlicing(null)), ofClaim, 0, null).interval())
                 .contains(Interval.LONG);
     }
 
@@ -82,6 +82,6 @@ class ShareTest {
 
     private static ShareLimits limits(
             int percent, long bytes, List<SharingConfig> ofClass, List<SharingConfig> ofClaim) {
-        return new Share(percent, bytes, 1, ofClass, ofClaim).limits(DEVICE_MIB, List.of("GPU-1"));
+        return new Share(percent, bytes, 1, ofClass, ofClaim, 0, null).limits(DEVICE_MIB, List.of("GPU-1"));
     }
 }

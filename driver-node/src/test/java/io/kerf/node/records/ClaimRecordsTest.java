@@ -37,7 +37,7 @@ class ClaimRecordsTest {
                             0,
                             new Setup(Interval.LONG, Map.of("computeMode", "DEFAULT", "timeSlice", "SHORT"))),
                     Hold.exclusive(DeviceId.of("mig-0000-2a-00-0-1g10gb-at6"), true, false)),
-            false);
+            ClaimRecord.Phase.PREPARED);
 
     private final List<String> reports = new ArrayList<>();
     private ClaimRecords records;
@@ -104,7 +104,8 @@ class ClaimRecordsTest {
 
     @Test
     void aDamagedRecordIsKeptAndReportedOnceAndStopsNoOther() throws IOException {
-        ClaimRecord other = new ClaimRecord(new ClaimRef("team", "other", "uid-2"), List.of(), List.of(), false);
+        ClaimRecord other = new ClaimRecord(
+                new ClaimRef("team", "other", "uid-2"), List.of(), List.of(), ClaimRecord.Phase.PREPARED);
         records.save(other);
         for (String text : List.of(
                 "",

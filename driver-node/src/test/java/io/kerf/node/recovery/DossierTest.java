@@ -10,7 +10,8 @@ import org.junit.jupiter.api.Test;
 class DossierTest {
     @Test
     void aClaimWhoseCardWasAwayDoesNotWaitForItsAudit() {
-        var dossier = new Dossier(new ClaimRecord(new ClaimRef("team", "train", "uid"), List.of(), List.of(), false));
+        var dossier = new Dossier(new ClaimRecord(
+                new ClaimRef("team", "train", "uid"), List.of(), List.of(), ClaimRecord.Phase.PREPARED));
         var look = new Look(true, List.of("580.1 GPU-1"));
         dossier.prepared(1, look);
         assertThat(dossier.isUnsettled(2, look)).isFalse();

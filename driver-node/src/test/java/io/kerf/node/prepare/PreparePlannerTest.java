@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class RefereeTest {
+class PreparePlannerTest {
     private static final PciAddress CARD = PciAddress.parse("0000:18:00.0");
     private static final ClaimRef CLAIM = new ClaimRef("team", "new", "new");
     private static final Ledger EMPTY = new Ledger(List.of());
@@ -43,7 +43,7 @@ class RefereeTest {
                 List.of());
         assertThat(refusal(decide(plain, EMPTY, mig("1g10gb-at0")))).contains("only be used whole");
         assertThat(decide(plain, EMPTY, DeviceId.whole(CARD)))
-                .isEqualTo(new Verdict.Accepted(List.of(Hold.exclusive(DeviceId.whole(CARD), false, false))));
+                .isEqualTo(new PreparePlan.Accepted(List.of(Hold.exclusive(DeviceId.whole(CARD), false, false))));
     }
 
     @Test
@@ -57,7 +57,7 @@ class RefereeTest {
         DeviceId device = mig("2g20gb-at0");
         Card usable = card(new Partition(device.slot(), "PART-1"));
         assertThat(decide(usable, EMPTY, device))
-                .isEqualTo(new Verdict.Accepted(List.of(Hold.exclusive(device, false, true))));
+                .isEqualTo(new PreparePlan.Accepted(List.of(Hold.exclusive(device, false, true))));
         assertThat(refusal(decide(usable, EMPTY, mig("1g10gb-at1")))).contains("2g.20gb at 0", "did not make");
         assertThat(refusal(decide(card(new Partition(device.slot(), null)), EMPTY, device)))
                 .contains("unusable");
@@ -66,9 +66,10 @@ class RefereeTest {
     @Test
     void aClaimsOwnHalfMadePartitionIsStillItsOwn() {
         Hold hold = Hold.exclusive(mig("2g20gb-at0"), true, false);
-        Ledger ledger = new Ledger(List.of(new ClaimRecord(CLAIM, List.of(), List.of(hold), false)));
+        Ledger ledger =
+                new Ledger(List.of(new ClaimRecord(CLAIM, List.of(), List.of(hold), ClaimRecord.Phase.PREPARED)));
         assertThat(decide(card(new Partition(hold.hardware().slot(), null)), ledger, hold.hardware()))
-                .isEqualTo(new Verdict.Accepted(List.of(hold)));
+                .isEqualTo(new PreparePlan.Accepted(List.of(hold)));
     }
 
     @Test
@@ -84,25 +85,25 @@ class RefereeTest {
                     new ClaimRef("team", "old", "old"),
                     List.of(),
                     List.of(Hold.exclusive(held, held.slot() != null, false)),
-                    false);
-            Verdict verdict = decide(card(), new Ledger(List.of(holder)), wanted);
+                    ClaimRecord.Phase.PREPARED);
+            PreparePlan verdict = decide(card(), new Ledger(List.of(holder)), wanted);
             if ((heldSlices & wantedSlices) == 0) {
-                assertThat(verdict).isEqualTo(new Verdict.Accepted(List.of(Hold.exclusive(wanted, true, false))));
+                assertThat(verdict).isEqualTo(new PreparePlan.Accepted(List.of(Hold.exclusive(wanted, true, false))));
             } else {
                 assertThat(refusal(verdict)).contains(held.name(), "held by claim team/old");
             }
         }));
     }
 
-    private static Verdict decide(Card card, Ledger ledger, DeviceId... devices) {
+    private static PreparePlan decide(Card card, Ledger ledger, DeviceId... devices) {
         List<Grant> grants = Stream.of(devices)
                 .map(device -> new Grant("gpu", DeviceName.exclusive(device), false, null, null))
                 .toList();
-        return Referee.decide(new Allocation(CLAIM, "pool", grants, List.of()), Map.of(CARD, card), ledger);
+        return PreparePlanner.plan(new Allocation(CLAIM, "pool", grants, List.of()), Map.of(CARD, card), ledger);
     }
 
-    private static String refusal(Verdict verdict) {
-        return verdict instanceof Verdict.Refused(String reason) ? reason : verdict.toString();
+    private static String refusal(PreparePlan verdict) {
+        return verdict instanceof PreparePlan.Rejected rejected ? rejected.message() : verdict.toString();
     }
 
     private static Card card(Partition... partitions) {

@@ -1,0 +1,90 @@
+package io.kerf.node;
+
+import static io.kerf.node.TestNode.CARD;
+import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.OTHER_WHOLE;
+import static io.kerf.node.TestNode.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.kerf.node.kubelet.wire.Claim;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** The GPUs pass between the modes, between resource names, and to and from another plugin. */
+class DevicePluginHandoverIT extends WithDevicePlugin {
+    @Test
+    void noCardGoesToTwoOwnersAcrossASwitchInEitherDirection() throws IOException {
+        startAsDra();
+        Claim cut = cluster.allocate("cut", TestNode.mig("1g6gb-at0"));
+        node.kubelet.prepare(cut);
+
+        node.stop();
+        node.devicePlugin = new PluginSettings(adapter.dialect(Instant.EPOCH), "kerf", "files");
+        node.start(adapter);
+        awaitAllocatable(Map.of(GPU, 1));
+        assertThatThrownBy(() -> kubelet.allocate(GPU, List.of(uuid(0)))).hasMessageContaining("held by claim");
+        admit("old", uuid(1));
+        node.kubelet.unprepare(cut);
+        awaitAllocatable(Map.of(GPU, 2));
+        cluster.setCapacity(GPU, "2");
+
+        node.stop();
+        startAsDra();
+        Claim next = cluster.allocate("next", OTHER_WHOLE);
+        awaitAllocatable(Map.of(GPU, 0));
+        awaitHolders(OTHER_CARD, "old");
+        assertThat(node.kubelet.tryPrepare(next)).contains("held by pod team/old");
+        cluster.setCapacity(GPU, "0");
+        end("old");
+        awaitAllocatable(Map.of());
+        node.kubelet.prepare(next);
+        eventually(() -> assertThat(cluster.nodeLabels())
+                .containsEntry("nvidia.com/gpu.product", "NVIDIA-A30")
+                .doesNotContainKeys("nvidia.com/gpu.replicas", "gpu.deckhouse.io/sharing-group"));
+        assertThat(cluster.node().getStatus().getCapacity())
+                .as("the names that the kubelet still remembers")
+                .containsOnlyKeys(GPU);
+    }
+
+    @Test
+    void capacityThatTheKubeletPostsAfterItsNameWasDroppedIsStillKerfs() throws IOException {
+        node.period = Duration.ofSeconds(5);
+        configure(SLICED.replace("{resources", "{renameByDefault: true, resources"));
+        startAsPlugin();
+        awaitAllocatable(Map.of(GPU + ".shared", 6));
+        configure("version: v1");
+        awaitAllocatable(Map.of(GPU + ".shared", 0, GPU, 2));
+
+        cluster.setCapacity(GPU + ".shared", "6");
+        configure(SLICED);
+        awaitAllocatable(Map.of(GPU + ".shared", 0, GPU, 6));
+        assertThat(admit("job", uuid(0) + "::0")).hasSize(1);
+    }
+
+    @Test
+    void givesWayToAnotherPluginAndThenKeepsOffItsPods() throws Exception {
+        try (var _ = kubelet.listenAt("nvidia-gpu.sock")) {
+            startAsPlugin();
+            cluster.awaitCondition(CARD, "Managed", "False", "nvidia-gpu.sock");
+            assertThat(kubelet.allocatable()).isEmpty();
+            cluster.setCapacity(GPU, "0");
+            create("inherited");
+            assignments.addFromPlugin("team", "inherited", GPU, List.of(uuid(0) + "::7"));
+        }
+        awaitHolders(CARD, "inherited");
+        eventually(() -> assertThat(kubelet.healthy(GPU)).containsExactly(uuid(1)));
+        assertThat(node.cdi).isDirectoryNotContaining("glob:**.json");
+        end("inherited");
+        awaitAllocatable(Map.of(GPU, 2));
+
+        assignments.addFromPlugin("team", "stranger", GPU, List.of("nvidia0"));
+        eventually(() -> assertThat(kubelet.healthy(GPU)).isEmpty());
+        assignments.remove("stranger");
+        awaitAllocatable(Map.of(GPU, 2));
+    }
+}
