@@ -34,7 +34,8 @@ public record Capabilities(
     public record PartitionSupport(
             @JsonSetter(nulls = Nulls.AS_EMPTY) List<Profile> profiles) {
         public PartitionSupport {
-            profiles = List.copyOf(profiles);
+            // One list for all GPUs of a model, of which the controller holds thousands.
+            profiles = Geometry.of(profiles).profiles();
         }
     }
 

@@ -31,6 +31,8 @@ public record GpuState(
         List<Slot> unhealthyPartitions,
         List<Usage> usages) {
 
+    private static final Owner FURTHER_CLAIM = new Owner.Claim("", "", "");
+
     public GpuState {
         fixedPartitions = List.copyOf(fixedPartitions);
         unhealthyPartitions = List.copyOf(unhealthyPartitions);
@@ -141,6 +143,14 @@ public record GpuState(
             left = usage.device().equals(device) ? left.minus(usage.capacity()) : left;
         }
         return left;
+    }
+
+    /** What a further claim of the tenant's could have of the device. With no tenant, what some tenant's could. */
+    public Capacity room(DeviceName device, @Nullable Tenant tenant) {
+        return conflictWithUsages(new Usage(FURTHER_CLAIM, device, Capacity.NONE, tenant))
+                        .isEmpty()
+                ? left(device)
+                : Capacity.NONE;
     }
 
     /** Whether the device is one of the fixed partitions, and usable. */
