@@ -51,7 +51,8 @@ class SharingIT {
     void fiftyThirtyAndTwentyShareOneDeviceAndTenMoreGoElsewhere(
             String resource, String strategy, long memoryMiB, Node node, Namespace namespace, Hardware hardware) {
         others.add(namespace.sibling());
-        Namespace other = others.getFirst();
+        // An MPS device serves one namespace.
+        Namespace other = strategy.equals("mps") ? namespace : others.getFirst();
         namespace.apply(probe("fifty", resource, 50, strategy + ":50"));
         other.apply(probe("thirty", resource, 30, strategy + ":30"));
         Map<String, String> thirty = other.probed("thirty");
