@@ -111,7 +111,7 @@ public record GpuState(
             return tenant;
         }
         // The memory and the clients of a partition are not known until the driver lists its profile.
-        Capacity part = device.hardware().slot() != null && hidesProfiles()
+        Capacity part = (device.hardware().slot() != null && hidesProfiles())
                 ? new Capacity(wanted.capacity().percent(), 0, 0)
                 : wanted.capacity();
         Capacity left = left(device);
@@ -165,7 +165,7 @@ public record GpuState(
 
     /** Whether two devices, of which at least one is on this GPU, take some of the same hardware. */
     public boolean overlap(DeviceId first, DeviceId second) {
-        return hidesProfiles() && first.slot() != null && second.slot() != null
+        return (hidesProfiles() && first.slot() != null && second.slot() != null)
                 ? first.equals(second)
                 : capabilities.geometry().overlap(first, second);
     }

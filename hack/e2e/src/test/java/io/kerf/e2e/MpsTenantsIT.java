@@ -74,8 +74,8 @@ class MpsTenantsIT {
     void aHandWrittenClaimIsKeptApartTooAndCanBeAppliedAgain(Namespace first) {
         first.run("generated", SHARE, 20);
         List<String> taken = gpus(first, "generated");
-        String manifest =
-                podWithClaim("by-hand", "{deviceClassName: %s, capacity: {requests: {sharePercent: 20}}}".formatted(SHARE));
+        String manifest = podWithClaim(
+                "by-hand", "{deviceClassName: %s, capacity: {requests: {sharePercent: 20}}}".formatted(SHARE));
         second.apply(manifest);
 
         assertThat(gpus(second, "by-hand")).isNotEqualTo(taken);

@@ -104,14 +104,16 @@ class SingleUserMpsIT {
             namespace.listing("writer");
             namespace.kubectl("exec", "writer", "--", "touch", "/dev/shm/batch");
             other.apply(PluginNode.pod("held", GPU + ": 1", ""));
-            eventually(() -> assertThat(other.kubectl("events", "--for=pod/held").out())
-                    .contains("another tenant")
-                    .doesNotContain(namespace.name()));
+            eventually(
+                    () -> assertThat(other.kubectl("events", "--for=pod/held").out())
+                            .contains("MpsDeviceInUse")
+                            .doesNotContain(namespace.name()));
             assertThat(other.get("pod", "held").at("/status/phase").asString()).isEqualTo("Pending");
 
             namespace.kubectl("delete", "pod", "writer");
             other.listing("held");
-            assertThat(other.kubectl("exec", "held", "--", "ls", "/dev/shm").lines()).doesNotContain("batch");
+            assertThat(other.kubectl("exec", "held", "--", "ls", "/dev/shm").lines())
+                    .doesNotContain("batch");
         } finally {
             other.delete();
         }
