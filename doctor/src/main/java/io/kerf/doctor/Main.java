@@ -6,7 +6,6 @@ import io.kerf.adapter.metax.MetaxAdapter;
 import io.kerf.adapter.nvidia.HostPaths;
 import io.kerf.adapter.nvidia.NvidiaAdapter;
 import io.kerf.adapter.nvidia.NvidiaHost;
-import io.kerf.adapter.nvidia.NvidiaRuntime;
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.controller.gpuclass.VendorNames;
@@ -69,8 +68,8 @@ public final class Main implements Callable<Integer> {
                 site.procRoot(),
                 site.cdiDirectory(),
                 site.passthrough() || assumptions.offersPassthrough(),
-                Map.of(nvidia.vendor().name(), nvidiaHost),
-                node.guard(new NvidiaRuntime()));
+                Map.of(nvidia.vendor().name(), nvidia::checkHost, metax.vendor().name(), metax::checkHost),
+                node.guard(nvidia.containerRuntime().orElseThrow()));
         Map<Vendor, String> unopened = nvidiaHost
                 .effectOfOpening()
                 .map(effect -> Map.of(nvidia.vendor(), effect))

@@ -165,11 +165,7 @@ final class Agent implements AutoCloseable {
     }
 
     private PluginFront front(PluginSettings devicePlugin) {
-        Scene scene = new Scene(
-                client,
-                node,
-                inventory,
-                machinery.vendors.named(devicePlugin.dialect().vendor()));
+        Scene scene = new Scene(client, node, inventory, machinery.vendors.named(devicePlugin.vendor()));
         Leases leases = new Leases(
                 machinery.records,
                 machinery.preparer,

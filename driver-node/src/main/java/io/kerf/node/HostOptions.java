@@ -1,13 +1,11 @@
 package io.kerf.node;
 
-import io.kerf.api.host.HostCheck;
-import io.kerf.api.host.VendorRuntime;
+import io.kerf.node.adapters.AdapterFeatures;
 import io.kerf.node.host.GuardSettings;
 import io.kerf.node.host.HostSettings;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import picocli.CommandLine.Help.Visibility;
@@ -37,14 +35,10 @@ final class HostOptions {
     @Option(names = "--nri-socket", description = "The host's path of the container runtime's NRI socket.")
     private Path nriSocket = GuardSettings.DEFAULT_NRI_SOCKET;
 
-    HostSettings settings(Path hostRoot, Path procRoot, Map<String, HostCheck> vendors, VendorRuntime runtime) {
-        var guarding = new GuardSettings(runtime, nriSocket, Set.copyOf(exemptNamespaces));
-        return new HostSettings(
-                hostRoot,
-                procRoot,
-                cdiDirectory,
-                passthrough,
-                vendors,
-                guard ? Optional.of(guarding) : Optional.empty());
+    HostSettings settings(Path hostRoot, Path procRoot, AdapterFeatures features) {
+        Optional<GuardSettings> guarding = features.containerRuntime()
+                .filter(_ -> guard)
+                .map(runtime -> new GuardSettings(runtime, nriSocket, Set.copyOf(exemptNamespaces)));
+        return new HostSettings(hostRoot, procRoot, cdiDirectory, passthrough, features.hostChecks(), guarding);
     }
 }

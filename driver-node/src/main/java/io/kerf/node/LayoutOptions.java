@@ -1,6 +1,6 @@
 package io.kerf.node;
 
-import io.kerf.api.layout.LayoutScheme;
+import io.kerf.api.adapter.Adapter;
 import io.kerf.node.layout.LayoutSettings;
 import io.kerf.node.layout.RebootCommand;
 import java.nio.file.Path;
@@ -30,11 +30,12 @@ final class LayoutOptions {
                     "One word of the host's command that reboots it. May be repeated. Without it, nothing reboots.")
     private List<String> reboot = new ArrayList<>();
 
-    Optional<LayoutSettings> settings(LayoutScheme scheme, Path hostRoot) {
+    Optional<LayoutSettings> settings(Adapter adapter, Path hostRoot) {
         return namespace.isEmpty()
                 ? Optional.empty()
                 : Optional.of(new LayoutSettings(
-                        scheme,
+                        adapter.vendor(),
+                        adapter.layouts().orElseThrow(),
                         namespace,
                         configMap,
                         Duration.ofSeconds(drainSeconds),

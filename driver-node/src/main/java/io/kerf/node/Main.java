@@ -3,12 +3,11 @@ package io.kerf.node;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.adapter.nvidia.HostPaths;
 import io.kerf.adapter.nvidia.NvidiaAdapter;
-import io.kerf.adapter.nvidia.NvidiaHost;
-import io.kerf.adapter.nvidia.NvidiaRuntime;
 import io.kerf.adapter.nvidia.mps.KernelMounts;
 import io.kerf.adapter.nvidia.mps.MpsDaemons;
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.jvm.HeapTrimmer;
+import io.kerf.node.adapters.AdapterFeatures;
 import io.kerf.node.adapters.SupportedVendors;
 import io.kerf.node.hardware.CardSelector;
 import io.kerf.node.kubelet.Probes;
@@ -17,10 +16,8 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -179,22 +176,19 @@ public final class Main implements Callable<Integer> {
         List<Adapter> adapters = vendorsDirectory == null
                 ? List.of(builtIn)
                 : new SupportedVendors(builtIn, adaptersDirectory, CALL_TIMEOUT).read(vendorsDirectory);
+        AdapterFeatures features = new AdapterFeatures(adapters);
         return new Agent(
                 settings,
-                host.settings(
-                        hostRoot,
-                        procRoot,
-                        Map.of(builtIn.vendor().name(), new NvidiaHost(paths)),
-                        new NvidiaRuntime()),
+                host.settings(hostRoot, procRoot, features),
                 client,
                 adapters,
-                layouts.settings(builtIn.layouts(), hostRoot).filter(_ -> adapters.contains(builtIn)),
-                devicePlugin.settings(builtIn.dialect(Instant.now()), adapters.contains(builtIn)),
+                features.withLayouts().flatMap(adapter -> layouts.settings(adapter, hostRoot)),
+                devicePlugin.settings(features.withDevicePlugin()),
                 Optional.ofNullable(mps)
                         .map(daemons -> new MpsSettings(
                                 builtIn.vendor().name(),
                                 Objects.requireNonNullElse(client.getNamespace(), "default"),
                                 daemons.directory(),
-                                daemons::waitingClients)));
+                                () -> features.waitingClients(builtIn.vendor().name()))));
     }
 }

@@ -1,8 +1,10 @@
 package io.kerf.node;
 
+import io.fabric8.kubernetes.api.model.Node;
+import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.layout.Layout;
-import io.kerf.api.plugin.PluginDialect;
+import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.node.cluster.Complaints;
 import io.kerf.node.cluster.Events;
 import io.kerf.node.cluster.Plugins;
@@ -62,7 +64,7 @@ final class PluginFront implements AutoCloseable {
             ClaimSpecs specs,
             OwnResources own,
             Assignments assignments) {
-        PluginDialect dialect = plugin.dialect();
+        DevicePluginScheme scheme = plugin.scheme();
         Events events = new Events(scene.client(), settings.node());
         var checkpoint = new PluginCheckpoint(settings.kubeletDirectory());
         var preStart = new PreStartHandler(scene, leases, specs::has, checkpoint, InstantSource.system());
@@ -74,22 +76,22 @@ final class PluginFront implements AutoCloseable {
 
         var complaints = new Complaints(events, "CardsNotOffered");
         var leftovers = new Leftovers(checkpoint::lists, settings.period().multipliedBy(STATUS_PERIODS));
-        lister = new Lister(scene, dialect, dispenser, sockets, own, reaper, leftovers, complaints);
-        labeller = new Labeller(scene, dialect, cards, settings.callTimeout());
+        lister = new Lister(scene, scheme, dispenser, sockets, own, reaper, leftovers, complaints);
+        labeller = new Labeller(scene, scheme, plugin.layoutLabel(), cards, settings.callTimeout());
         listing = new Loop("list the devices to the kubelet", settings.period(), this::list);
         labelling = new Loop("label the node", settings.period(), this::label);
         reaping = new Loop("follow the pods of the device plugin", settings.period(), reaper::run);
-        groups = new Groups(scene.client(), plugin.namespace(), plugin.configMap(), dialect, events, listing::nudge);
+        groups = new Groups(scene.client(), plugin.namespace(), plugin.configMap(), scheme, events, listing::nudge);
         loops = List.of(
                 listing, labelling, reaping, new Loop("serve the device plugin", SOCKET_PERIOD, this::maintain));
     }
 
     static Plugins plugins(Settings settings, PluginSettings plugin, OwnResources own, Vendor vendor) {
-        return vendor.name().equals(plugin.dialect().vendor())
+        return vendor.name().equals(plugin.vendor())
                 ? new Plugins(
                         own.read().advertised(),
                         DevicePlugins.listening(
-                                settings.kubeletDirectory(), plugin.dialect().rivalSockets()))
+                                settings.kubeletDirectory(), plugin.scheme().rivalSockets()))
                 : Plugins.NONE;
     }
 
@@ -138,9 +140,10 @@ final class PluginFront implements AutoCloseable {
         sockets.maintain();
     }
 
-    private void list() throws IOException {
-        if (needsGroup()) {
-            scene.node().get().ifPresent(node -> groups.refresh(labeller.unshared(node)));
+    private void list() throws IOException, AdapterException {
+        Optional<Node> node = scene.node().get();
+        if (needsGroup() && node.isPresent()) {
+            groups.refresh(labeller.unshared(node.get()));
         }
         if (!needsGroup() || groups.isKnown()) {
             labelling.nudge();
@@ -149,7 +152,7 @@ final class PluginFront implements AutoCloseable {
     }
 
     /** A node whose group cannot be read keeps its labels, and with them its layout. */
-    private void label() {
+    private void label() throws AdapterException {
         if (!enabled || group().isPresent()) {
             labeller.run(group());
         }

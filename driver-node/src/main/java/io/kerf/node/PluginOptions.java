@@ -1,6 +1,6 @@
 package io.kerf.node;
 
-import io.kerf.api.plugin.PluginDialect;
+import io.kerf.api.adapter.Adapter;
 import java.util.Optional;
 import picocli.CommandLine.Option;
 
@@ -15,13 +15,12 @@ final class PluginOptions {
     @Option(names = "--device-plugin-config-map", description = "The ConfigMap of the vendor's plugin config files.")
     private String configMap = "";
 
-    /** The dialect is that of the built-in adapter, and of no use where that is not among the node's. */
-    Optional<PluginSettings> settings(PluginDialect dialect, boolean builtIn) {
-        if (!builtIn && !namespace.isEmpty()) {
+    /** Takes the adapter that has {@link Adapter#devicePlugin}, if any has. */
+    Optional<PluginSettings> settings(Optional<Adapter> adapter) {
+        if (adapter.isEmpty() && !namespace.isEmpty()) {
             throw new IllegalArgumentException(
-                    "Device Plugin mode would serve no GPU: gpu-supported-vendors must have %s with builtIn: true"
-                            .formatted(dialect.vendor()));
+                    "Device Plugin mode would serve no GPU: an entry of gpu-supported-vendors must have devicePlugin, or builtIn: true");
         }
-        return builtIn ? Optional.of(new PluginSettings(dialect, namespace, configMap)) : Optional.empty();
+        return adapter.map(found -> new PluginSettings(found, namespace, configMap));
     }
 }

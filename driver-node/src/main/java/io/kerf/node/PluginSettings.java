@@ -1,14 +1,30 @@
 package io.kerf.node;
 
-import io.kerf.api.plugin.PluginDialect;
+import io.kerf.api.adapter.Adapter;
+import io.kerf.api.layout.LayoutScheme;
+import io.kerf.api.plugin.DevicePluginScheme;
+import java.util.Optional;
 
 /**
  * How the agent speaks to the users of a vendor's device plugin.
  *
+ * @param adapter one that has {@link Adapter#devicePlugin}
  * @param namespace that of the ConfigMaps; empty in DRA mode
  * @param configMap that of the vendor's config files; empty if there is none
  */
-record PluginSettings(PluginDialect dialect, String namespace, String configMap) {
+record PluginSettings(Adapter adapter, String namespace, String configMap) {
+    String vendor() {
+        return adapter.vendor().name();
+    }
+
+    DevicePluginScheme scheme() {
+        return adapter.devicePlugin().orElseThrow();
+    }
+
+    Optional<String> layoutLabel() {
+        return adapter.layouts().map(LayoutScheme::requestLabel);
+    }
+
     boolean enabled() {
         return !namespace.isEmpty();
     }

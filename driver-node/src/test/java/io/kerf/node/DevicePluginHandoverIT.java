@@ -10,7 +10,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.kerf.node.kubelet.wire.Claim;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -24,7 +23,7 @@ class DevicePluginHandoverIT extends WithDevicePlugin {
         node.kubelet.prepare(cut);
 
         node.stop();
-        node.devicePlugin = new PluginSettings(adapter.dialect(Instant.EPOCH), "kerf", "files");
+        node.devicePlugin = new PluginSettings(adapter, "kerf", "files");
         node.start(adapter);
         awaitAllocatable(Map.of(GPU, 1));
         assertThatThrownBy(() -> kubelet.allocate(GPU, List.of(uuid(0)))).hasMessageContaining("held by claim");

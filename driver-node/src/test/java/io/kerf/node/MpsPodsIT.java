@@ -11,7 +11,6 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.fabric8.kubernetes.api.model.apps.ControllerRevisionBuilder;
-import io.kerf.adapter.nvidia.NvidiaAdapter;
 import io.kerf.api.adapter.WaitingClient;
 import io.kerf.node.kubelet.FakeDeviceManager;
 import io.kerf.node.kubelet.FakePodResources;
@@ -20,7 +19,6 @@ import io.kerf.node.mps.MpsSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -118,7 +116,7 @@ class MpsPodsIT extends WithSharedCards {
                 .create();
         try (var manager = new FakeDeviceManager(node.kubeletDirectory);
                 var assignments = new FakePodResources(node.kubeletDirectory)) {
-            node.devicePlugin = new PluginSettings(((NvidiaAdapter) adapter).dialect(Instant.EPOCH), "kerf", "");
+            node.devicePlugin = new PluginSettings(adapter, "kerf", "");
             revise("kerf-mps", 2);
             node.launch(adapter, "pod");
             eventually(() -> assertThat(pod("kerf-mps-1")).isNull());

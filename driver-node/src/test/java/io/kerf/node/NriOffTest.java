@@ -74,7 +74,7 @@ class NriOffTest extends WithFakeCards {
     }
 
     private Agent startGuarding(String pciId) throws IOException {
-        node.guard = new GuardSettings(new AcmeRuntime(pciId), GuardSettings.DEFAULT_NRI_SOCKET, Set.of());
+        node.guard = new GuardSettings(AcmeRuntime.of(pciId), GuardSettings.DEFAULT_NRI_SOCKET, Set.of());
         return node.start(adapter);
     }
 

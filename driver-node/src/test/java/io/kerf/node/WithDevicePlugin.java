@@ -19,7 +19,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
@@ -68,12 +67,12 @@ abstract class WithDevicePlugin {
     }
 
     void startAsPlugin() throws IOException {
-        node.devicePlugin = new PluginSettings(adapter.dialect(Instant.EPOCH), "kerf", "files");
+        node.devicePlugin = new PluginSettings(adapter, "kerf", "files");
         node.launch(adapter, "pod");
     }
 
     void startAsDra() throws IOException {
-        node.devicePlugin = new PluginSettings(adapter.dialect(Instant.EPOCH), "", "");
+        node.devicePlugin = new PluginSettings(adapter, "", "");
         node.start(adapter);
     }
 

@@ -20,7 +20,6 @@ import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
@@ -66,8 +65,10 @@ abstract class WithLayouts {
     void start() throws IOException {
         var real = new NvidiaAdapter(new HostPaths(machine.root(), Path.of("/"), Path.of("/proc"), Path.of("/sys")));
         adapter = real;
-        node.layouts = !layoutsEnabled ? null : new LayoutSettings(real.layouts(), "kerf", "own", drainTimeout, reboot);
-        node.devicePlugin = labels ? new PluginSettings(real.dialect(Instant.EPOCH), "", "") : null;
+        node.layouts = !layoutsEnabled
+                ? null
+                : new LayoutSettings(real.vendor(), real.layouts().orElseThrow(), "kerf", "own", drainTimeout, reboot);
+        node.devicePlugin = labels ? new PluginSettings(real, "", "") : null;
         node.start((Adapter) Proxy.newProxyInstance(
                 Adapter.class.getClassLoader(), new Class<?>[] {Adapter.class}, (_, method, arguments) -> {
                     if (method.getName().contains("Partition")) {

@@ -6,9 +6,14 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
+import io.kerf.api.host.Finding;
+import io.kerf.api.host.VendorRuntime;
+import io.kerf.api.layout.LayoutScheme;
+import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.cdi.ContainerEdits;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -127,6 +132,49 @@ public interface Adapter {
      */
     default Telemetry telemetry(PciAddress card) throws AdapterException {
         return Telemetry.NONE;
+    }
+
+    /**
+     * Checks what the vendor's GPUs need of the host. Optional. It is called again and again, beside any other call, and
+     * only reads a few files: it must work where the driver is missing or hangs.
+     */
+    default List<Finding> checkHost() throws AdapterException {
+        return List.of();
+    }
+
+    /** The processes that wait for their turn at a shared device, whose pods the node then tells why. Optional. */
+    default List<WaitingClient> waitingClients() throws AdapterException {
+        return List.of();
+    }
+
+    /** Present if the node is to guard against such a runtime. Like {@link #vendor}, this and the next two are constant. */
+    default Optional<VendorRuntime> containerRuntime() {
+        return Optional.empty();
+    }
+
+    /** Present if a Node label may ask for a fixed set of partitions. */
+    default Optional<LayoutScheme> layouts() {
+        return Optional.empty();
+    }
+
+    /** Present if the GPUs can be served in Device Plugin mode. The node then has the vendor's labels in both modes. */
+    default Optional<DevicePluginScheme> devicePlugin() {
+        return Optional.empty();
+    }
+
+    /** For {@link #layouts}: whether a reboot takes the GPU to a mode that it cannot switch to now. */
+    default boolean switchesAtBoot(PciAddress card) throws AdapterException {
+        return false;
+    }
+
+    /** Sets the mode that a GPU which {@link #switchesAtBoot} has after the next boot. Its present mode undoes that. */
+    default void setModeAtBoot(PciAddress card, boolean partitioned) throws AdapterException {
+        throw new AdapterException(AdapterException.Reason.UNSUPPORTED, "cannot switch %s by a reboot".formatted(card));
+    }
+
+    /** What {@link DevicePluginScheme#labels} needs of a GPU besides {@link #inspect}, in the adapter's own words. */
+    default Map<String, String> labelDetails(PciAddress card) throws AdapterException {
+        return Map.of();
     }
 
     /** Lets go of the vendor's driver, so that others can reconfigure the GPUs. A later call opens it again. */

@@ -1,9 +1,10 @@
 package io.kerf.api.host;
 
+import io.kerf.api.adapter.AdapterException;
 import java.io.IOException;
 import java.util.List;
 
-/** Checks what one vendor's GPUs need of the host. It is run again and again, and only reads a few files. */
+/** One check of the host's set-up. It is run again and again, and only reads a few files. */
 public interface HostCheck {
-    List<Finding> run() throws IOException;
+    List<Finding> run() throws IOException, AdapterException;
 }

@@ -2,7 +2,8 @@ package io.kerf.node.groups;
 
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.kerf.api.plugin.PluginDialect;
+import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.node.cluster.Complaints;
 import io.kerf.node.cluster.ConfigFiles;
 import io.kerf.node.cluster.Events;
@@ -21,7 +22,7 @@ public final class Groups implements AutoCloseable {
     private final KubernetesClient client;
     private final String namespace;
     private final String filesName;
-    private final PluginDialect dialect;
+    private final DevicePluginScheme scheme;
     private final Runnable onChange;
     private final Complaints errors;
     private final Complaints notes;
@@ -37,13 +38,13 @@ public final class Groups implements AutoCloseable {
             KubernetesClient client,
             String namespace,
             String filesName,
-            PluginDialect dialect,
+            DevicePluginScheme scheme,
             Events events,
             Runnable onChange) {
         this.client = client;
         this.namespace = namespace;
         this.filesName = filesName;
-        this.dialect = dialect;
+        this.scheme = scheme;
         this.onChange = onChange;
         this.errors = new Complaints(events, "InvalidSharingConfig");
         this.notes = new Complaints(events, "IgnoredSharingConfig");
@@ -60,13 +61,13 @@ public final class Groups implements AutoCloseable {
     }
 
     /** Takes the node's labels. Nothing is watched before the first call, which a node without GPUs need not make. */
-    public synchronized void refresh(Map<String, String> labels) {
+    public synchronized void refresh(Map<String, String> labels) throws AdapterException {
         Sources sources = read(labels).orElse(null);
         if (sources == null || sources.equals(last)) {
             return;
         }
         try {
-            Group group = sources.choose(dialect);
+            Group group = sources.choose(scheme);
             if (!group.equals(current)) {
                 LOG.info("sharing as {} says: {}", group.label(), group.policy());
             }

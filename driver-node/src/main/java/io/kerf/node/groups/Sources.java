@@ -1,7 +1,8 @@
 package io.kerf.node.groups;
 
+import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.device.Strategy;
-import io.kerf.api.plugin.PluginDialect;
+import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.node.groups.ChartGroups.Fallback;
@@ -32,11 +33,11 @@ record Sources(
     private static final String DEFAULT_FILE = "default";
 
     /** From the most particular: the file that the node names, the chart's groups, the NodeGroup, the default file. */
-    Group choose(PluginDialect dialect) throws InvalidGroupException {
+    Group choose(DevicePluginScheme scheme) throws InvalidGroupException, AdapterException {
         ChartGroups values = values();
-        String named = labels.getOrDefault(dialect.configLabel(), "");
+        String named = labels.getOrDefault(scheme.configLabel(), "");
         if (!named.isEmpty()) {
-            return file(named, "the node's label " + dialect.configLabel(), values, dialect);
+            return file(named, "the node's label " + scheme.configLabel(), values, scheme);
         }
         Optional<Group> selected = values.firstFor(labels);
         if (selected.isPresent()) {
@@ -46,12 +47,13 @@ record Sources(
             return nodeGroup(nodeGroupGpu);
         }
         if (!values.defaultFile().isEmpty()) {
-            return file(values.defaultFile(), "the value devicePlugin.config.default", values, dialect);
+            return file(values.defaultFile(), "the value devicePlugin.config.default", values, scheme);
         }
-        return filesName.isEmpty() ? wholeCards(values, List.of()) : fallback(values, dialect);
+        return filesName.isEmpty() ? wholeCards(values, List.of()) : fallback(values, scheme);
     }
 
-    private Group fallback(ChartGroups values, PluginDialect dialect) throws InvalidGroupException {
+    private Group fallback(ChartGroups values, DevicePluginScheme scheme)
+            throws InvalidGroupException, AdapterException {
         String wantedBy = "the value devicePlugin.config";
         for (Fallback fallback : values.fallbacks()) {
             if (fallback == Fallback.EMPTY) {
@@ -65,7 +67,7 @@ record Sources(
                                 : names.iterator().next(),
                         wantedBy,
                         values,
-                        dialect);
+                        scheme);
             }
         }
         return wholeCards(
@@ -75,7 +77,7 @@ record Sources(
                                 .formatted(
                                         new TreeSet<>(requireFiles(wantedBy).keySet()),
                                         filesName,
-                                        dialect.configLabel())));
+                                        scheme.configLabel())));
     }
 
     private static Group wholeCards(ChartGroups values, List<String> notes) {
@@ -117,8 +119,8 @@ record Sources(
         return files;
     }
 
-    private Group file(String key, String wantedBy, ChartGroups values, PluginDialect dialect)
-            throws InvalidGroupException {
+    private Group file(String key, String wantedBy, ChartGroups values, DevicePluginScheme scheme)
+            throws InvalidGroupException, AdapterException {
         Map<String, String> all = requireFiles(wantedBy);
         String text = all.get(key);
         if (text == null) {
@@ -128,7 +130,7 @@ record Sources(
         String where = "%s in ConfigMap %s, ".formatted(key, filesName);
         List<String> notes = new ArrayList<>();
         try {
-            PluginPolicy policy = dialect.readConfig(text, values.naming(), note -> notes.add(where + note));
+            PluginPolicy policy = scheme.readConfig(text, values.naming(), note -> notes.add(where + note));
             boolean across = values.filesAcrossNamespaces().contains(key);
             if (across && (policy.sharing() == null || policy.sharing().strategy() != Strategy.MPS)) {
                 notes.add(

@@ -12,8 +12,6 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
-import io.kerf.api.layout.LayoutScheme;
-import io.kerf.api.plugin.PluginDialect;
 import io.kerf.cdi.ContainerEdits;
 import io.kerf.node.time.Deadline;
 import java.util.List;
@@ -76,19 +74,19 @@ public final class LockedCard {
         });
     }
 
-    public boolean switchesAtBoot(LayoutScheme scheme) throws AdapterException {
-        return call("inspect it", _ -> scheme.switchesAtBoot(address));
+    public boolean switchesAtBoot() throws AdapterException {
+        return call("inspect it", adapter -> adapter.switchesAtBoot(address));
     }
 
-    public void setModeAtBoot(LayoutScheme scheme, boolean partitioned) throws AdapterException {
-        call("set its mode for the next boot", _ -> {
-            scheme.setModeAtBoot(address, partitioned);
+    public void setModeAtBoot(boolean partitioned) throws AdapterException {
+        call("set its mode for the next boot", adapter -> {
+            adapter.setModeAtBoot(address, partitioned);
             return partitioned;
         });
     }
 
-    public Map<String, String> details(PluginDialect dialect) throws AdapterException {
-        return call("describe it", _ -> dialect.details(address));
+    public Map<String, String> labelDetails() throws AdapterException {
+        return call("describe it", adapter -> adapter.labelDetails(address));
     }
 
     public ContainerEdits driverEdits() throws AdapterException {

@@ -1,5 +1,6 @@
 package io.kerf.node.host;
 
+import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.host.Finding;
@@ -143,6 +144,8 @@ public final class HostChecks {
     private static List<Finding> attempt(String subject, HostCheck check) {
         try {
             return check.run();
+        } catch (AdapterException e) {
+            return List.of(Finding.unknown(subject, "CheckFailed", String.valueOf(e.getMessage())));
         } catch (IOException | RuntimeException e) {
             return List.of(Finding.unknown(subject, "CheckFailed", "cannot check %s: %s".formatted(subject, e)));
         }

@@ -43,7 +43,7 @@ final class LayoutApplier {
         this.settings = settings;
         this.store = store;
         this.access = access;
-        this.configurer = new MigConfigurer(settings.scheme(), access);
+        this.configurer = new MigConfigurer(access);
         this.labels = labels;
         this.bootId = bootId;
     }

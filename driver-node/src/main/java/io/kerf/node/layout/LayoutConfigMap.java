@@ -2,8 +2,8 @@ package io.kerf.node.layout;
 
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.yaml.InvalidFileException;
-import io.kerf.api.yaml.Yaml;
 import io.kerf.node.cluster.ConfigFiles;
 import io.kerf.node.cluster.Watch;
 import io.kerf.node.layout.LayoutPlanner.Definitions;
@@ -33,7 +33,7 @@ final class LayoutConfigMap implements AutoCloseable {
     }
 
     /** Empty if the API server has not told by the deadline. Used by one thread. */
-    Optional<Definitions> read(Deadline deadline) {
+    Optional<Definitions> read(Deadline deadline) throws AdapterException {
         if (settings.configMap().isEmpty()) {
             return Optional.of(NONE);
         }
@@ -49,10 +49,11 @@ final class LayoutConfigMap implements AutoCloseable {
         if (!started.awaitSync(deadline)) {
             return Optional.empty();
         }
-        return Optional.of(started.list().stream().findFirst().map(this::parsed).orElse(NONE));
+        List<ConfigMap> found = started.list();
+        return Optional.of(found.isEmpty() ? NONE : parsed(found.getFirst()));
     }
 
-    private Definitions parsed(ConfigMap map) {
+    private Definitions parsed(ConfigMap map) throws AdapterException {
         if (!map.getMetadata().getResourceVersion().equals(version)) {
             definitions = parse(map);
             version = map.getMetadata().getResourceVersion();
@@ -61,7 +62,7 @@ final class LayoutConfigMap implements AutoCloseable {
     }
 
     /** kubectl names the key after the file, so an only key may have any name. */
-    private Definitions parse(ConfigMap map) {
+    private Definitions parse(ConfigMap map) throws AdapterException {
         Map<String, String> files = ConfigFiles.of(map);
         String key = files.size() == 1 ? files.keySet().iterator().next() : KEY;
         String text = files.get(key);
@@ -70,7 +71,7 @@ final class LayoutConfigMap implements AutoCloseable {
             return new Definitions(List.of(), "%s has no key %s".formatted(where, KEY));
         }
         try {
-            return new Definitions(settings.scheme().read(Yaml.read(text)), null);
+            return new Definitions(settings.scheme().read(text), null);
         } catch (InvalidFileException e) {
             return new Definitions(List.of(), "%s in %s, %s".formatted(key, where, e.getMessage()));
         }

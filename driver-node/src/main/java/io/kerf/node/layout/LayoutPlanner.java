@@ -1,7 +1,6 @@
 package io.kerf.node.layout;
 
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toMap;
 
 import io.kerf.api.DnsNames;
 import io.kerf.api.adapter.Card;
@@ -10,7 +9,6 @@ import io.kerf.api.device.Profile;
 import io.kerf.api.layout.GpuLayout;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutRule;
-import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.layout.PlacementSolver;
 import io.kerf.node.records.ClaimRef;
 import java.util.ArrayList;
@@ -25,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class LayoutPlanner {
     private static final int MOST_NAMES = 30;
 
-    private final LayoutScheme scheme;
+    private final String stateLabel;
     private final boolean mayReboot;
 
     /** The layouts of the administrator's file, or what is wrong with it. */
@@ -34,20 +32,19 @@ final class LayoutPlanner {
     /** What is asked of each GPU, and whether an administrator has just asked for it. */
     private record Request(String source, Function<LayoutTarget, Optional<LayoutRule>> rules, boolean mayDestroy) {}
 
-    LayoutPlanner(LayoutScheme scheme, boolean mayReboot) {
-        this.scheme = scheme;
+    LayoutPlanner(String stateLabel, boolean mayReboot) {
+        this.stateLabel = stateLabel;
         this.mayReboot = mayReboot;
     }
 
-    LayoutPlan plan(LayoutCheckpoint checkpoint, Definitions custom, List<LayoutTarget> targets) {
+    LayoutPlan plan(LayoutCheckpoint checkpoint, Definitions custom, List<Layout> presets, List<LayoutTarget> targets) {
         if (!targets.isEmpty()
                 && targets.stream().allMatch(target -> target.state() instanceof LayoutTarget.Unreachable)
                 && !isSettled(checkpoint)) {
             return waitFor(targets.getFirst());
         }
         List<Layout> layouts = new ArrayList<>(custom.layouts());
-        layouts.addAll(scheme.presets(
-                targets.stream().collect(toMap(LayoutTarget::model, LayoutTarget::profiles, (one, _) -> one))));
+        layouts.addAll(presets);
         Optional<Layout> layout = layouts.stream()
                 .filter(each -> custom.fault() == null && each.name().equals(checkpoint.request()))
                 .findFirst();
@@ -218,6 +215,6 @@ final class LayoutPlanner {
                                 shape,
                                 inspected.persistent().shape(),
                                 inspected.consumers().isEmpty() ? "" : " and in use",
-                                scheme.stateLabel()));
+                                stateLabel));
     }
 }

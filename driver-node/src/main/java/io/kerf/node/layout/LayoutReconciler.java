@@ -1,10 +1,13 @@
 package io.kerf.node.layout;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciInfo;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutScheme;
@@ -18,6 +21,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -26,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** Compares the label, the checkpoint and the GPUs in every round, and takes the next step. */
 public final class LayoutReconciler implements AutoCloseable {
     private final ThisNode node;
+    private final Vendor vendor;
     private final LayoutScheme scheme;
     private final GpuAccess access;
     private final Supplier<List<Layout>> groupLayouts;
@@ -63,19 +68,20 @@ public final class LayoutReconciler implements AutoCloseable {
             Supplier<Optional<Boolean>> hasDefault,
             Duration period) {
         this.node = machine.node();
+        this.vendor = settings.vendor();
         this.scheme = settings.scheme();
         this.access = machine.access();
         this.groupLayouts = groupLayouts;
         this.hasDefault = hasDefault;
         this.period = period;
         store = new LayoutCheckpointStore(machine.state());
-        labels = new LayoutStatusWriter(client, node, scheme);
+        labels = new LayoutStatusWriter(client, node, settings.stateLabel());
         defaultLabel = new DefaultLayoutLabel(client);
         custom = new LayoutConfigMap(client, settings, this::review);
         presets = new PresetsConfigMap(client, settings);
-        targets = new LayoutTargetReader(scheme, access);
-        planner = new LayoutPlanner(scheme, settings.reboot() != null);
-        configurer = new MigConfigurer(scheme, access);
+        targets = new LayoutTargetReader(vendor, scheme, access);
+        planner = new LayoutPlanner(settings.stateLabel(), settings.reboot() != null);
+        configurer = new MigConfigurer(access);
         applier = new LayoutApplier(settings, store, access, labels, machine.bootId());
         loop = new Loop("keep the GPUs' layout", period, this::reconcile);
     }
@@ -104,7 +110,7 @@ public final class LayoutReconciler implements AutoCloseable {
         if (!request.isEmpty() && !defaultLabel.unmark(shown)) {
             return;
         }
-        switch (node.standing(scheme.vendor())) {
+        switch (node.standing(vendor)) {
             case Standing.Free() -> {
                 follow(take(request));
                 if (request.isEmpty()) {
@@ -129,9 +135,10 @@ public final class LayoutReconciler implements AutoCloseable {
         }
     }
 
-    private void updateDefaultLabel(ObjectMeta shown) {
+    private void updateDefaultLabel(ObjectMeta shown) throws AdapterException {
         if (hasDefault.get().orElse(DefaultLayoutLabel.isSet(shown))) {
-            defaultLabel.set(shown, scheme.requestLabel(), scheme.wholePreset());
+            Layout whole = scheme.presets(node.name(), Map.of()).layouts().getFirst();
+            defaultLabel.set(shown, scheme.requestLabel(), whole.name());
         } else {
             defaultLabel.clear(shown, scheme.requestLabel());
         }
@@ -168,11 +175,19 @@ public final class LayoutReconciler implements AutoCloseable {
         } else if (checkpoint.request().isEmpty()) {
             applier.save(checkpoint, checkpoint.with(null));
         } else {
-            apply(checkpoint, plan(checkpoint));
+            apply(checkpoint, planOrWait(checkpoint));
         }
     }
 
-    private LayoutPlan plan(LayoutCheckpoint checkpoint) throws IOException {
+    private LayoutPlan planOrWait(LayoutCheckpoint checkpoint) throws IOException {
+        try {
+            return plan(checkpoint);
+        } catch (AdapterException e) {
+            return new LayoutPlan.Waiting(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private LayoutPlan plan(LayoutCheckpoint checkpoint) throws IOException, AdapterException {
         List<LayoutTarget> found = targets.inspect();
         List<LayoutTarget> incomplete = found.stream()
                 .filter(target -> needsRestoring(checkpoint, target))
@@ -182,9 +197,16 @@ public final class LayoutReconciler implements AutoCloseable {
             return new LayoutPlan.Refused("it cannot be put back: " + notRestored.get());
         }
         Optional<Definitions> definitions = definitions();
-        return definitions.isEmpty()
-                ? new LayoutPlan.Waiting("the API server has not shown the ConfigMap of layouts")
-                : planner.plan(checkpoint, definitions.get(), incomplete.isEmpty() ? found : targets.inspect());
+        if (definitions.isEmpty()) {
+            return new LayoutPlan.Waiting("the API server has not shown the ConfigMap of layouts");
+        }
+        List<LayoutTarget> current = incomplete.isEmpty() ? found : targets.inspect();
+        var models = current.stream().collect(toMap(LayoutTarget::model, LayoutTarget::profiles, (one, _) -> one));
+        return planner.plan(
+                checkpoint,
+                definitions.get(),
+                scheme.presets(node.name(), models).layouts(),
+                current);
     }
 
     private static boolean needsRestoring(LayoutCheckpoint checkpoint, LayoutTarget target) {
@@ -212,7 +234,7 @@ public final class LayoutReconciler implements AutoCloseable {
         return Optional.ofNullable(failure);
     }
 
-    private Optional<Definitions> definitions() {
+    private Optional<Definitions> definitions() throws AdapterException {
         return custom.read(Deadline.after(period)).map(read -> {
             if (read.fault() != null && !read.fault().equals(fileFault)) {
                 labels.record(true, "LayoutFileInvalid", read.fault());

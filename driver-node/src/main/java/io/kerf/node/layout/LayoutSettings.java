@@ -1,5 +1,6 @@
 package io.kerf.node.layout;
 
+import io.kerf.api.adapter.Vendor;
 import io.kerf.api.layout.LayoutScheme;
 import java.io.IOException;
 import java.time.Duration;
@@ -14,11 +15,16 @@ import org.jspecify.annotations.Nullable;
  * @param reboot absent unless the administrator allows it
  */
 public record LayoutSettings(
+        Vendor vendor,
         LayoutScheme scheme,
         String namespace,
         String configMap,
         Duration drainTimeout,
         @Nullable Reboot reboot) {
+    String stateLabel() {
+        return LayoutScheme.stateLabelOf(scheme.requestLabel());
+    }
+
     /** Has the machine reboot, now or later. */
     public interface Reboot {
         void request() throws IOException;

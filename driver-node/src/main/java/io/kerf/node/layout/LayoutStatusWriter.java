@@ -4,7 +4,6 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.Names;
-import io.kerf.api.layout.LayoutScheme;
 import io.kerf.node.cluster.Events;
 import io.kerf.node.cluster.ThisNode;
 import java.util.Map;
@@ -21,7 +20,7 @@ final class LayoutStatusWriter {
 
     private final KubernetesClient client;
     private final ThisNode node;
-    private final LayoutScheme scheme;
+    private final String stateLabel;
     private final Events events;
     private Labels current = Labels.NONE;
     private @Nullable LayoutStatus lastStatus;
@@ -31,10 +30,10 @@ final class LayoutStatusWriter {
         static final Labels NONE = new Labels("", "");
     }
 
-    LayoutStatusWriter(KubernetesClient client, ThisNode node, LayoutScheme scheme) {
+    LayoutStatusWriter(KubernetesClient client, ThisNode node, String stateLabel) {
         this.client = client;
         this.node = node;
-        this.scheme = scheme;
+        this.stateLabel = stateLabel;
         this.events = new Events(client, node.name());
     }
 
@@ -78,7 +77,7 @@ final class LayoutStatusWriter {
             ObjectNode patch = JsonMapper.shared().createObjectNode();
             patch.putObject("metadata")
                     .putObject("labels")
-                    .put(scheme.stateLabel(), next.state().isEmpty() ? null : next.state())
+                    .put(stateLabel, next.state().isEmpty() ? null : next.state())
                     .put(Names.LAYOUT_LABEL, next.layout().isEmpty() ? null : next.layout());
             client.nodes().withName(node.name()).patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString());
             current = next;
@@ -86,7 +85,7 @@ final class LayoutStatusWriter {
     }
 
     private Labels labelsIn(Map<String, String> labels) {
-        return new Labels(value(labels, scheme.stateLabel()), value(labels, Names.LAYOUT_LABEL));
+        return new Labels(value(labels, stateLabel), value(labels, Names.LAYOUT_LABEL));
     }
 
     private static String value(Map<String, String> labels, String key) {

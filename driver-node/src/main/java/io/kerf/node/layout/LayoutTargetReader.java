@@ -2,6 +2,7 @@ package io.kerf.node.layout;
 
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.Card;
+import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Profile;
@@ -20,16 +21,18 @@ import java.util.concurrent.TimeoutException;
 
 /** Looks at one vendor's GPUs. An excluded GPU has no target, but keeps its index. Used by one thread. */
 final class LayoutTargetReader {
+    private final Vendor vendor;
     private final LayoutScheme scheme;
     private final GpuAccess access;
     private final Map<PciModel, List<Profile>> profiles = new HashMap<>();
 
-    LayoutTargetReader(LayoutScheme scheme, GpuAccess access) {
+    LayoutTargetReader(Vendor vendor, LayoutScheme scheme, GpuAccess access) {
+        this.vendor = vendor;
         this.scheme = scheme;
         this.access = access;
     }
 
-    List<LayoutTarget> inspect() throws IOException {
+    List<LayoutTarget> inspect() throws IOException, AdapterException {
         List<PciInfo> gpus = onBus();
         List<LayoutTarget> targets = new ArrayList<>();
         for (PciInfo pci : gpus) {
@@ -37,7 +40,7 @@ final class LayoutTargetReader {
             // A GPU that is excluded by its UUID is recognised only by the look.
             LayoutTarget.State state = isExcluded(pci) ? null : inspect(pci.address(), model);
             if (state != null && !isExcluded(pci)) {
-                List<Profile> known = profiles.getOrDefault(model, scheme.knownProfiles(model));
+                List<Profile> known = profiles.containsKey(model) ? profiles.get(model) : scheme.knownProfiles(model);
                 targets.add(new LayoutTarget(gpus.indexOf(pci), pci.address(), model, known, state));
             }
         }
@@ -45,7 +48,7 @@ final class LayoutTargetReader {
     }
 
     /** The models that have answered so far. The GPUs are asked only while one of them has not. */
-    Map<PciModel, List<Profile>> models(List<PciInfo> gpus) throws IOException {
+    Map<PciModel, List<Profile>> models(List<PciInfo> gpus) throws IOException, AdapterException {
         List<PciModel> present = new ArrayList<>();
         for (PciInfo pci : gpus) {
             if (!isExcluded(pci)) {
@@ -77,7 +80,7 @@ final class LayoutTargetReader {
                     gpu,
                     MigConfig.persistent(address, gpu, ledger),
                     consumers(address, ledger),
-                    gpu.modeLock() != null && lockedGpu.switchesAtBoot(scheme));
+                    gpu.modeLock() != null && lockedGpu.switchesAtBoot());
         } catch (AdapterException | TimeoutException e) {
             return new LayoutTarget.Unreachable(String.valueOf(e.getMessage()));
         }
@@ -95,7 +98,7 @@ final class LayoutTargetReader {
 
     List<PciInfo> onBus() throws IOException {
         return access.bus().scan().stream()
-                .filter(pci -> pci.vendorID().equals(scheme.vendor().pciId()))
+                .filter(pci -> pci.vendorID().equals(vendor.pciId()))
                 .toList();
     }
 

@@ -6,7 +6,6 @@ import io.kerf.api.adapter.Card;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
-import io.kerf.api.layout.LayoutScheme;
 import io.kerf.node.hardware.LockedCard;
 import io.kerf.node.hardware.LockedCards;
 import io.kerf.node.pods.Assignment.FromPlugin;
@@ -28,15 +27,13 @@ import org.slf4j.LoggerFactory;
 final class MigConfigurer {
     private static final Logger LOG = LoggerFactory.getLogger(MigConfigurer.class);
 
-    private final LayoutScheme scheme;
     private final GpuAccess access;
 
     private interface Work<T> {
         T on(LockedCard gpu) throws AdapterException, IOException;
     }
 
-    MigConfigurer(LayoutScheme scheme, GpuAccess access) {
-        this.scheme = scheme;
+    MigConfigurer(GpuAccess access) {
         this.access = access;
     }
 
@@ -97,14 +94,14 @@ final class MigConfigurer {
 
     private boolean switchMode(LockedCard gpu, boolean partitioned, boolean mayReboot) throws AdapterException {
         Card found = gpu.inspect();
-        if (found.modeLock() != null && found.partitioned() != partitioned && mayReboot && gpu.switchesAtBoot(scheme)) {
+        if (found.modeLock() != null && found.partitioned() != partitioned && mayReboot && gpu.switchesAtBoot()) {
             return false;
         }
         try {
             access.modes().setPartitioned(gpu, partitioned);
             return true;
         } catch (AdapterException e) {
-            if (e.reason() == Reason.UNSUPPORTED && mayReboot && gpu.switchesAtBoot(scheme)) {
+            if (e.reason() == Reason.UNSUPPORTED && mayReboot && gpu.switchesAtBoot()) {
                 return false;
             }
             throw e;
@@ -113,7 +110,7 @@ final class MigConfigurer {
 
     void setModeAtBoot(PciAddress address, boolean partitioned) throws AdapterException, IOException {
         locked(address, gpu -> {
-            gpu.setModeAtBoot(scheme, partitioned);
+            gpu.setModeAtBoot(partitioned);
             return partitioned;
         });
     }

@@ -6,8 +6,9 @@ import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.DnsNames;
 import io.kerf.api.Names;
+import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.device.Profile;
-import io.kerf.api.layout.LayoutScheme;
+import io.kerf.api.layout.LayoutPresets;
 import io.kerf.api.layout.PciModel;
 import io.kerf.node.time.Deadline;
 import java.time.Duration;
@@ -29,20 +30,20 @@ final class PresetsConfigMap {
         this.settings = settings;
     }
 
-    void publish(OwnerReference node, Map<PciModel, List<Profile>> models) {
+    void publish(OwnerReference node, Map<PciModel, List<Profile>> models) throws AdapterException {
         if (models.values().stream().allMatch(List::isEmpty) || (models.equals(shown) && !recheck.hasPassed())) {
             return;
         }
-        LayoutScheme scheme = settings.scheme();
+        LayoutPresets presets = settings.scheme().presets(node.getName(), models);
         ConfigMap wanted = new ConfigMapBuilder()
                 .withNewMetadata()
                 .withNamespace(settings.namespace())
-                .withName(scheme.presetsName(node.getName()))
-                .addToLabels(scheme.presetsLabels(node.getName()))
+                .withName(node.getName() + "-mig-config")
+                .addToLabels(presets.labels())
                 .addToLabels(Names.NODE_LABEL, DnsNames.labelValue(node.getName()))
                 .withOwnerReferences(node)
                 .endMetadata()
-                .addToData(LayoutConfigMap.KEY, scheme.write(scheme.presets(models)))
+                .addToData(LayoutConfigMap.KEY, presets.file())
                 .build();
         ConfigMap stored = client.resource(wanted).get();
         if (stored == null) {

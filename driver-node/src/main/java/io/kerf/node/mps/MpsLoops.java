@@ -31,7 +31,7 @@ public final class MpsLoops implements AutoCloseable {
         replacing = new Loop("keep kerf-mps up to date", period, this::replace);
         WaitingPods waiting = new WaitingPods(client, node.name(), settings.queues());
         telling = new Loop("tell pods that they wait for MPS", period, () -> {
-            if (node.asOwner().isPresent()) {
+            if (node.asOwner().isPresent() && node.labels().containsKey(vendorLabel)) {
                 waiting.run();
             }
         });

@@ -1,7 +1,7 @@
 package io.kerf.node.mps;
 
+import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.WaitingClient;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -15,6 +15,6 @@ import java.util.List;
 public record MpsSettings(String vendor, String namespace, Path directory, Queues queues) {
     /** The queues of the node's MPS daemons. */
     public interface Queues {
-        List<WaitingClient> waitingClients() throws IOException;
+        List<WaitingClient> waitingClients() throws AdapterException;
     }
 }

@@ -3,10 +3,10 @@ package io.kerf.node.mps;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.WaitingClient;
 import io.kerf.node.cluster.Events;
 import io.kerf.node.time.Deadline;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -38,7 +38,7 @@ final class WaitingPods {
     }
 
     /** One round. A client is told in its second, because each waits a moment while an idle server gives way. */
-    void run() throws IOException {
+    void run() throws AdapterException {
         Set<WaitingClient> before = lastSeen;
         lastSeen = Set.copyOf(queues.waitingClients());
         told.keySet().retainAll(lastSeen);

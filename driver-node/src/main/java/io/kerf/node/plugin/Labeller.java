@@ -8,8 +8,8 @@ import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.plugin.PluginCard;
-import io.kerf.api.plugin.PluginDialect;
+import io.kerf.api.plugin.DevicePluginScheme;
+import io.kerf.api.plugin.PluginGpu;
 import io.kerf.api.plugin.PluginNames;
 import io.kerf.node.cluster.Standing;
 import io.kerf.node.groups.Group;
@@ -31,32 +31,35 @@ public final class Labeller {
     private static final Logger LOG = LoggerFactory.getLogger(Labeller.class);
 
     private final Scene scene;
-    private final PluginDialect dialect;
+    private final DevicePluginScheme scheme;
+    private final Optional<String> layoutLabel;
     private final Cards cards;
     private final Duration timeout;
-    private final Map<PciAddress, PluginCard> askedAs = new HashMap<>();
+    private final Map<PciAddress, PluginGpu> askedAs = new HashMap<>();
     private final Map<PciAddress, Map<String, String>> details = new HashMap<>();
     private final Map<PciAddress, String> failures = new HashMap<>();
 
-    public Labeller(Scene scene, PluginDialect dialect, Cards cards, Duration timeout) {
+    public Labeller(
+            Scene scene, DevicePluginScheme scheme, Optional<String> layoutLabel, Cards cards, Duration timeout) {
         this.scene = scene;
-        this.dialect = dialect;
+        this.scheme = scheme;
+        this.layoutLabel = layoutLabel;
         this.cards = cards;
         this.timeout = timeout;
     }
 
     /** The node's labels with the GPUs named as under no policy, so that joining a group cannot undo the match. */
-    public Map<String, String> unshared(Node node) {
+    public Map<String, String> unshared(Node node) throws AdapterException {
         Map<String, String> labels = new HashMap<>(node.getMetadata().getLabels());
-        List<PluginCard> described = Stock.cards(scene.stock());
+        List<PluginGpu> described = Stock.cards(scene.stock());
         if (!described.isEmpty()) {
-            labels.putAll(dialect.labels(described, Map.of(), null));
+            labels.putAll(scheme.labels(described, Map.of(), null));
         }
         return labels;
     }
 
     /** Without a group, only the GPUs are described. */
-    public void run(Optional<Group> group) {
+    public void run(Optional<Group> group) throws AdapterException {
         Node node = scene.node().get().orElse(null);
         if (node == null || !scene.isOurTurn()) {
             return;
@@ -79,10 +82,10 @@ public final class Labeller {
         }
         Map<String, String> wanted = new HashMap<>();
         if (!stock.isEmpty()) {
-            wanted.putAll(dialect.labels(
+            wanted.putAll(scheme.labels(
                     Stock.cards(stock), details, group.map(Group::policy).orElse(null)));
             group.ifPresent(found -> wanted.put(PluginNames.GROUP_LABEL, found.label()));
-            group.map(Group::layout).ifPresent(layout -> wanted.put(dialect.layoutLabel(), layout.name()));
+            group.map(Group::layout).ifPresent(layout -> layoutLabel.ifPresent(key -> wanted.put(key, layout.name())));
         }
         boolean discovered = group.isEmpty() && NodeLabels.areDiscovered(node.getMetadata(), wanted);
         NodeLabels.patch(node.getMetadata(), discovered ? NodeLabels.discovered(node.getMetadata()) : wanted)
@@ -110,10 +113,10 @@ public final class Labeller {
             return;
         }
         try (LockedCards locked = cards.lock(List.of(address), Deadline.after(timeout))) {
-            Map<String, String> answer = locked.get(address).details(dialect);
+            Map<String, String> answer = locked.get(address).labelDetails();
             details.put(address, answer);
             failures.remove(address);
-            if (!answer.containsKey(PluginDialect.INCOMPLETE)) {
+            if (!answer.containsKey(DevicePluginScheme.INCOMPLETE)) {
                 askedAs.put(address, card.card());
             }
         } catch (AdapterException | IOException | TimeoutException e) {

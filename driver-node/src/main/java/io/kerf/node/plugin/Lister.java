@@ -2,7 +2,8 @@ package io.kerf.node.plugin;
 
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
-import io.kerf.api.plugin.PluginDialect;
+import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.node.cluster.Complaints;
 import io.kerf.node.cluster.Standing;
@@ -24,7 +25,7 @@ public final class Lister {
     private static final Logger LOG = LoggerFactory.getLogger(Lister.class);
 
     private final Scene scene;
-    private final PluginDialect dialect;
+    private final DevicePluginScheme scheme;
     private final Dispenser dispenser;
     private final Outlet outlet;
     private final OwnResources own;
@@ -34,7 +35,7 @@ public final class Lister {
 
     public Lister(
             Scene scene,
-            PluginDialect dialect,
+            DevicePluginScheme scheme,
             Dispenser dispenser,
             Outlet outlet,
             OwnResources own,
@@ -42,7 +43,7 @@ public final class Lister {
             Leftovers leftovers,
             Complaints complaints) {
         this.scene = scene;
-        this.dialect = dialect;
+        this.scheme = scheme;
         this.dispenser = dispenser;
         this.outlet = outlet;
         this.own = own;
@@ -52,7 +53,7 @@ public final class Lister {
     }
 
     /** Without a group nothing is offered. */
-    public void run(Optional<Group> group) throws IOException {
+    public void run(Optional<Group> group) throws IOException, AdapterException {
         Optional<PluginPolicy> policy = group.map(Group::policy);
         if (!scene.isOurTurn()) {
             return;
@@ -63,9 +64,9 @@ public final class Lister {
         }
         List<Stock> stock = scene.stock();
         List<String> strangers = policy.isPresent() ? reaper.strangers() : List.of();
-        Shelf shelf = policy.filter(_ -> strangers.isEmpty())
-                .map(found -> Shelf.of(stock, found, dialect.lineup(Stock.cards(stock), found)))
-                .orElseGet(() -> new Shelf(Map.of(), strangers));
+        Shelf shelf = policy.isPresent() && strangers.isEmpty()
+                ? Shelf.of(stock, policy.get(), scheme.offers(Stock.cards(stock), policy.get()))
+                : new Shelf(Map.of(), strangers);
         boolean dra = policy.isEmpty() && !stock.isEmpty();
         Leftovers.Step step = leftovers.next(
                 own.read(), shelf.units().keySet(), scene.capacity(), reaper::isInUse, dra, Instant.now());

@@ -7,9 +7,9 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Geometry;
 import io.kerf.api.device.Strategy;
-import io.kerf.api.plugin.Lineup;
-import io.kerf.api.plugin.Lineup.Offer;
 import io.kerf.api.plugin.PluginNames;
+import io.kerf.api.plugin.PluginOffers;
+import io.kerf.api.plugin.PluginOffers.Offer;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.node.pods.Assignment.FromPlugin;
@@ -31,11 +31,11 @@ import java.util.stream.IntStream;
 record Shelf(Map<String, List<Unit>> units, List<String> problems) {
     static final Shelf EMPTY = new Shelf(Map.of(), List.of());
 
-    static Shelf of(List<Stock> stock, PluginPolicy policy, Lineup lineup) {
-        return switch (lineup) {
-            case Lineup.Offered(List<Offer> offers) -> of(stock, policy, offers);
+    static Shelf of(List<Stock> stock, PluginPolicy policy, PluginOffers offered) {
+        return switch (offered) {
+            case PluginOffers.Offered(List<Offer> offers) -> of(stock, policy, offers);
             // GPUs change their layouts one after another.
-            case Lineup.Impossible(String reason) ->
+            case PluginOffers.Impossible(String reason) ->
                 stock.stream().noneMatch(Stock::changing) ? new Shelf(Map.of(), List.of(reason)) : EMPTY;
         };
     }

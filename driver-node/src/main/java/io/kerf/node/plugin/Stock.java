@@ -4,7 +4,7 @@ import io.kerf.api.Names;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
-import io.kerf.api.plugin.PluginCard;
+import io.kerf.api.plugin.PluginGpu;
 import io.kerf.kube.v1alpha1.Conditions;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
@@ -23,8 +23,7 @@ import java.util.stream.Stream;
  * @param ready whether it may be offered now
  * @param changing whether it is on its way to another layout
  */
-record Stock(
-        PluginCard card, String linkGroup, boolean ready, boolean changing, List<Slot> sick, List<Holder> holders) {
+record Stock(PluginGpu card, String linkGroup, boolean ready, boolean changing, List<Slot> sick, List<Holder> holders) {
     /** In the order of their addresses. */
     static List<Stock> of(List<PhysicalGPU> objects, String vendor) {
         return objects.stream()
@@ -47,7 +46,7 @@ record Stock(
         boolean cutOnDemand =
                 state.fixedPartitions().isEmpty() && !status.holders().isEmpty();
         return Optional.of(new Stock(
-                new PluginCard(
+                new PluginGpu(
                         status.pciInfo(),
                         state.uuid(),
                         state.driverVersion(),
@@ -68,7 +67,7 @@ record Stock(
                 .allMatch(type -> Conditions.isTrue(status.conditions(), type));
     }
 
-    static List<PluginCard> cards(List<Stock> stock) {
+    static List<PluginGpu> cards(List<Stock> stock) {
         return stock.stream().map(Stock::card).toList();
     }
 

@@ -8,12 +8,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fabric8.kubernetes.api.model.ConfigMapBuilder;
-import io.kerf.adapter.nvidia.plugin.NvidiaDialect;
+import io.kerf.adapter.nvidia.plugin.NvidiaPluginScheme;
+import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.device.Strategy;
 import io.kerf.api.layout.GpuLayout;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutRule;
-import io.kerf.api.plugin.PluginDialect;
+import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.plugin.PluginPolicy.Sharing;
 import io.kerf.node.cluster.ConfigFiles;
@@ -26,7 +27,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class SourcesTest {
-    private static final PluginDialect DIALECT = new NvidiaDialect(_ -> Map.of(), Path.of("no-sys"), Instant.EPOCH);
+    private static final DevicePluginScheme SCHEME = new NvidiaPluginScheme(Path.of("no-sys"), Instant.EPOCH);
     private static final String FILE_LABEL = "nvidia.com/device-plugin.config";
     private static final String CHART = """
         migStrategy: single
@@ -39,16 +40,17 @@ class SourcesTest {
     private static final Map<String, String> FILES =
             Map.of("plain", "flags: {migStrategy: none}", "default", "version: v1", "broken", "\n\nversion: [v1]");
 
-    private static Group choose(Map<String, String> labels, String nodeGroup) throws InvalidGroupException {
-        return new Sources(labels, CHART, "mine", FILES, nodeGroup).choose(DIALECT);
+    private static Group choose(Map<String, String> labels, String nodeGroup)
+            throws InvalidGroupException, AdapterException {
+        return new Sources(labels, CHART, "mine", FILES, nodeGroup).choose(SCHEME);
     }
 
-    private static Group ofNodeGroup(String gpu) throws InvalidGroupException {
+    private static Group ofNodeGroup(String gpu) throws InvalidGroupException, AdapterException {
         return choose(Map.of("node.deckhouse.io/group", "gpus"), gpu);
     }
 
     @Test
-    void theMostParticularSourceWins() throws InvalidGroupException {
+    void theMostParticularSourceWins() throws InvalidGroupException, AdapterException {
         String nodeGroup = "{sharing: Exclusive}";
         assertThat(choose(Map.of(FILE_LABEL, "plain", "pool", "a"), nodeGroup).policy())
                 .isEqualTo(new PluginPolicy(NONE, null, false));
@@ -57,20 +59,20 @@ class SourcesTest {
         assertThat(ofNodeGroup(nodeGroup).label()).isEqualTo("nodegroup.gpus");
         assertThat(choose(Map.of(), null).label()).isEqualTo("file.default");
         assertThat(new Sources(Map.of(), CHART.replace("\"\"", "plain"), "mine", FILES, null)
-                        .choose(DIALECT)
+                        .choose(SCHEME)
                         .label())
                 .isEqualTo("file.plain");
-        assertThat(new Sources(Map.of(), CHART, "", null, null).choose(DIALECT).policy())
+        assertThat(new Sources(Map.of(), CHART, "", null, null).choose(SCHEME).policy())
                 .isEqualTo(new PluginPolicy(SINGLE, null, false));
     }
 
-    private static Group withFiles(String fallbacks, String... names) throws InvalidGroupException {
+    private static Group withFiles(String fallbacks, String... names) throws InvalidGroupException, AdapterException {
         Map<String, String> files = Stream.of(names).collect(toMap(name -> name, _ -> "version: v1"));
-        return new Sources(Map.of(), CHART + "fallbackStrategies: " + fallbacks, "mine", files, null).choose(DIALECT);
+        return new Sources(Map.of(), CHART + "fallbackStrategies: " + fallbacks, "mine", files, null).choose(SCHEME);
     }
 
     @Test
-    void whereNoFileIsNamedTheOneCalledDefaultAppliesOrElseTheOnlyOne() throws InvalidGroupException {
+    void whereNoFileIsNamedTheOneCalledDefaultAppliesOrElseTheOnlyOne() throws InvalidGroupException, AdapterException {
         assertThat(withFiles("null", "default", "other").label()).isEqualTo("file.default");
         assertThat(withFiles("null", "other").label()).isEqualTo("file.other");
         assertThat(withFiles("[named, empty]", "other").label()).isEqualTo("default");
@@ -78,18 +80,18 @@ class SourcesTest {
     }
 
     @Test
-    void aNodeForWhichNoFileCanBeChosenSaysSo() throws InvalidGroupException {
+    void aNodeForWhichNoFileCanBeChosenSaysSo() throws InvalidGroupException, AdapterException {
         assertThat(withFiles("null", "a", "b").notes())
                 .singleElement()
                 .asString()
                 .startsWith("none of the files [a, b] in ConfigMap mine applies");
         assertThat(withFiles("[named, single, empty]", "a", "b").notes()).isEmpty();
-        assertThatThrownBy(() -> new Sources(Map.of(), CHART, "mine", null, null).choose(DIALECT))
+        assertThatThrownBy(() -> new Sources(Map.of(), CHART, "mine", null, null).choose(SCHEME))
                 .hasMessageContaining("there is no ConfigMap mine");
     }
 
     @Test
-    void aChartGroupSharesEveryResourceAlike() throws InvalidGroupException {
+    void aChartGroupSharesEveryResourceAlike() throws InvalidGroupException, AdapterException {
         assertThat(choose(Map.of("pool", "a"), null).policy())
                 .isEqualTo(
                         new PluginPolicy(SINGLE, new Sharing(Strategy.TIME_SLICING, Map.of(), 4, true, false), false));
@@ -99,7 +101,7 @@ class SourcesTest {
     }
 
     @Test
-    void aNodeGroupMeansWhatItDoesInDeckhouse() throws InvalidGroupException {
+    void aNodeGroupMeansWhatItDoesInDeckhouse() throws InvalidGroupException, AdapterException {
         Group sliced = ofNodeGroup("{sharing: TimeSlicing, timeSlicing: {partitionCount: 6.0}}");
         assertThat(sliced.policy().sharing()).isEqualTo(new Sharing(Strategy.TIME_SLICING, Map.of(), 6, false, true));
         assertThat(sliced.layout()).isEqualTo(Layout.named("all-disabled"));
@@ -123,7 +125,7 @@ class SourcesTest {
                 .hasMessage("broken in ConfigMap mine, line 3: version is a list; it must be v1");
         assertThatThrownBy(() -> choose(Map.of(FILE_LABEL, "typo"), null))
                 .hasMessageEndingWith("asks for the file typo, but ConfigMap mine has only [broken, default, plain]");
-        assertThatThrownBy(() -> new Sources(Map.of(FILE_LABEL, "plain"), CHART, "mine", null, null).choose(DIALECT))
+        assertThatThrownBy(() -> new Sources(Map.of(FILE_LABEL, "plain"), CHART, "mine", null, null).choose(SCHEME))
                 .hasMessageContaining("there is no ConfigMap mine");
         assertThatThrownBy(() -> ofNodeGroup("{sharing: MIG, mig: {partedConfig: custom}}"))
                 .hasMessageStartingWith("NodeGroup gpus: spec.gpu.mig.customConfigs is missing");

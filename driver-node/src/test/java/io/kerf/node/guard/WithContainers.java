@@ -1,6 +1,7 @@
 package io.kerf.node.guard;
 
 import io.kerf.api.host.Root;
+import io.kerf.api.host.VendorRuntime;
 import io.kerf.node.host.GuardSettings;
 import io.kerf.node.nri.PodContainer;
 import java.nio.file.Path;
@@ -10,7 +11,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 abstract class WithContainers {
-    static final AcmeRuntime ACME = new AcmeRuntime("1234");
+    static final VendorRuntime ACME = AcmeRuntime.of("1234");
 
     @TempDir
     Path root;

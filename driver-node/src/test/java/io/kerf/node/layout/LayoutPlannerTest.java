@@ -2,8 +2,7 @@ package io.kerf.node.layout;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.kerf.adapter.nvidia.HostPaths;
-import io.kerf.adapter.nvidia.NvidiaAdapter;
+import io.kerf.adapter.nvidia.layout.MigLayouts;
 import io.kerf.api.adapter.Card;
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.PciAddress;
@@ -11,12 +10,10 @@ import io.kerf.api.device.Profile;
 import io.kerf.api.layout.GpuLayout;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutRule;
-import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.layout.PciModel;
 import io.kerf.api.layout.PlacementSolver;
 import io.kerf.node.layout.LayoutPlanner.Definitions;
 import io.kerf.node.records.ClaimRef;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -24,9 +21,7 @@ import org.junit.jupiter.api.Test;
 
 /** Which differences between a layout and the GPUs are an administrator's wish. */
 class LayoutPlannerTest {
-    private static final Path NOWHERE = Path.of("/nonexistent");
-    private static final LayoutScheme SCHEME =
-            new NvidiaAdapter(new HostPaths(NOWHERE, NOWHERE, NOWHERE, NOWHERE)).layouts();
+    private static final MigLayouts SCHEME = new MigLayouts();
     private static final PciModel MODEL = new PciModel("10de", "20b2", "");
     private static final List<Profile> PROFILES = SCHEME.knownProfiles(MODEL);
     private static final GpuLayout SMALL = GpuLayout.of(Map.of("1g.10gb", 7));
@@ -35,27 +30,26 @@ class LayoutPlannerTest {
     /** Under the name of a preset. */
     private static final String NAME = "all-balanced";
 
-    private final LayoutPlanner planner = new LayoutPlanner(SCHEME, false);
+    private final LayoutPlanner planner = new LayoutPlanner("state", false);
     private final List<LayoutTarget> targets = List.of(target(0, 0, SMALL), target(1, 1, HALVES));
     private final LayoutCheckpoint asked = LayoutCheckpoint.EMPTY.requested(NAME, true);
     private final LayoutCheckpoint settled =
-            asked.succeeded(((LayoutPlan.Ready) planner.plan(asked, file(1, SMALL, HALVES), targets)).layout());
+            asked.succeeded(((LayoutPlan.Ready) plan(asked, file(1, SMALL, HALVES), targets)).layout());
 
     @Test
     void anEditChangesTheCardsThatItIsAbout() {
-        assertThat(changing(planner.plan(settled, file(1, HALVES, HALVES), targets)))
-                .containsExactly(0);
+        assertThat(changing(plan(settled, file(1, HALVES, HALVES), targets))).containsExactly(0);
     }
 
     @Test
     void aDeletedDefinitionDoesNotGiveWayToThePreset() {
-        LayoutPlan plan = planner.plan(settled, new Definitions(List.of(), null), targets);
+        LayoutPlan plan = plan(settled, new Definitions(List.of(), null), targets);
         assertThat(plan).isEqualTo(new LayoutPlan.Ready(settled.applied(), List.of()));
     }
 
     @Test
     void aLostCardDoesNotPassItsShapeToTheNext() {
-        assertThat(changing(planner.plan(settled, file(7, SMALL, HALVES), List.of(target(0, 1, HALVES)))))
+        assertThat(changing(plan(settled, file(7, SMALL, HALVES), List.of(target(0, 1, HALVES)))))
                 .isEmpty();
     }
 
@@ -63,8 +57,8 @@ class LayoutPlannerTest {
     void aCardThatJoinsLaterKeepsWhatWasCutByHand() {
         Definitions file = file(1, SMALL, HALVES);
         LayoutCheckpoint alone =
-                asked.succeeded(((LayoutPlan.Ready) planner.plan(asked, file, targets.subList(0, 1))).layout());
-        assertThat(planner.plan(alone, file, List.of(targets.getFirst(), target(1, 1, SMALL))))
+                asked.succeeded(((LayoutPlan.Ready) plan(asked, file, targets.subList(0, 1))).layout());
+        assertThat(plan(alone, file, List.of(targets.getFirst(), target(1, 1, SMALL))))
                 .isInstanceOf(LayoutPlan.Refused.class)
                 .asString()
                 .contains("Kerf did not make it so");
@@ -74,12 +68,19 @@ class LayoutPlannerTest {
     void aCardThatAVirtualMachineHasIsWhole() {
         var lent = List.of(new LayoutTarget(
                 0, address(0), MODEL, PROFILES, new LayoutTarget.PassedThrough(new ClaimRef("team", "vm", "1"))));
-        assertThat(changing(planner.plan(asked, file(1, GpuLayout.WHOLE), lent)))
-                .isEmpty();
-        assertThat(planner.plan(asked, file(1, SMALL), lent))
+        assertThat(changing(plan(asked, file(1, GpuLayout.WHOLE), lent))).isEmpty();
+        assertThat(plan(asked, file(1, SMALL), lent))
                 .isInstanceOf(LayoutPlan.Waiting.class)
                 .asString()
                 .contains("passed through to claim team/vm");
+    }
+
+    private LayoutPlan plan(LayoutCheckpoint checkpoint, Definitions file, List<LayoutTarget> gpus) {
+        return planner.plan(
+                checkpoint,
+                file,
+                SCHEME.presets("node", Map.of(MODEL, PROFILES)).layouts(),
+                gpus);
     }
 
     private static List<Integer> changing(LayoutPlan plan) {

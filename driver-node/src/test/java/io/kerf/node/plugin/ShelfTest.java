@@ -8,9 +8,9 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Strategy;
-import io.kerf.api.plugin.Lineup;
 import io.kerf.api.plugin.MigStrategy;
-import io.kerf.api.plugin.PluginCard;
+import io.kerf.api.plugin.PluginGpu;
+import io.kerf.api.plugin.PluginOffers;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import java.util.List;
@@ -24,7 +24,7 @@ class ShelfTest {
         var capabilities = new Capabilities("Big", "Big", "CUDA", "9.0", 1024, null, List.of(Strategy.values()), 8);
         var pci = new PciInfo(WHOLE.card(), "0302", "1234", "0001", 0, "");
         return new Stock(
-                new PluginCard(pci, "GPU-1", "1.0", capabilities, partitioned, List.of()),
+                new PluginGpu(pci, "GPU-1", "1.0", capabilities, partitioned, List.of()),
                 "",
                 ready,
                 !ready,
@@ -37,7 +37,7 @@ class ShelfTest {
     }
 
     private static Shelf shelf(Stock card, Strategy strategy, int replicas) {
-        var offers = new Lineup.Offered(List.of(new Lineup.Offer("r", WHOLE, "GPU-1", replicas)));
+        var offers = new PluginOffers.Offered(List.of(new PluginOffers.Offer("r", WHOLE, "GPU-1", replicas)));
         return Shelf.of(List.of(card), policy(strategy), offers);
     }
 
@@ -86,7 +86,7 @@ class ShelfTest {
 
     @Test
     void cardsThatDifferAreNoProblemWhileOneIsStillChanging() {
-        var uneven = new Lineup.Impossible("uneven");
+        var uneven = new PluginOffers.Impossible("uneven");
         assertThat(Shelf.of(List.of(card(true, false)), policy(Strategy.MPS), uneven))
                 .isEqualTo(Shelf.EMPTY);
         assertThat(Shelf.of(List.of(card(true, true)), policy(Strategy.MPS), uneven)

@@ -5,12 +5,14 @@ import io.kerf.adapter.nvidia.mps.MpsDaemons;
 import io.kerf.adapter.nvidia.process.Program;
 import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.adapter.ShareLimits;
+import io.kerf.api.adapter.WaitingClient;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.host.FileBackedCache;
 import io.kerf.cdi.ContainerEdits;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +67,10 @@ final class Mps {
         if (daemons != null) {
             daemons.stop(device);
         }
+    }
+
+    List<WaitingClient> waitingClients() throws IOException {
+        return daemons == null ? List.of() : daemons.waitingClients();
     }
 
     ContainerEdits clientEdits(DeviceId device, ShareLimits limits) throws Refusal {

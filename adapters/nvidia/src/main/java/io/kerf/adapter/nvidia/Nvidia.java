@@ -3,13 +3,15 @@ package io.kerf.adapter.nvidia;
 import static java.util.stream.Collectors.toUnmodifiableMap;
 
 import io.kerf.api.adapter.Vendor;
+import io.kerf.api.host.VendorRuntime;
+import io.kerf.cdi.ContainerEdits.DeviceNode;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
 /** The names under which NVIDIA's own software appears in a cluster. */
 final class Nvidia {
-    /** Not all of nvidia.com/, under which network GPUs are advertised too. */
+    /** Not all of nvidia.com/, under which network cards are advertised too. */
     private static final List<String> RESOURCES = List.of("nvidia.com/gpu", "nvidia.com/mig-");
 
     /**
@@ -21,6 +23,20 @@ final class Nvidia {
             .collect(toUnmodifiableMap(name -> "nvidia.com/gpu.deploy." + name, _ -> "paused-for-driver-upgrade"));
 
     static final Vendor VENDOR = new Vendor("nvidia", "10de", RESOURCES, List.of("gpu.nvidia.com"), PAUSE_MARKS);
+
+    /**
+     * The toolkit's runtime, whose modes legacy, cdi and jit-cdi read the environment alike. The value "none" is a request
+     * too, for the driver's libraries. An image from before the variable existed gets every GPU.
+     */
+    static final VendorRuntime RUNTIME = new VendorRuntime(
+            VENDOR.pciId(),
+            "nvidia-container-runtime",
+            "NVIDIA_VISIBLE_DEVICES",
+            "void",
+            new DeviceNode("/dev/nvidiactl", 195, 255),
+            new VendorRuntime.ImpliedRequest("CUDA_VERSION", "NVIDIA_REQUIRE_CUDA"),
+            new VendorRuntime.OptOut(
+                    "nvidia-container-runtime/config.toml", "accept-nvidia-visible-devices-envvar-when-unprivileged"));
 
     private Nvidia() {}
 }

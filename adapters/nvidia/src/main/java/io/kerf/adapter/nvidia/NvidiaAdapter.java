@@ -3,10 +3,11 @@ package io.kerf.adapter.nvidia;
 import static io.kerf.adapter.nvidia.KnownCards.gpu;
 import static java.util.Objects.requireNonNull;
 
+import io.kerf.adapter.nvidia.layout.MigLayouts;
 import io.kerf.adapter.nvidia.mps.MpsDaemons;
 import io.kerf.adapter.nvidia.mps.MpsException;
 import io.kerf.adapter.nvidia.plugin.Details;
-import io.kerf.adapter.nvidia.plugin.NvidiaDialect;
+import io.kerf.adapter.nvidia.plugin.NvidiaPluginScheme;
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.AdapterException.Reason;
@@ -16,6 +17,7 @@ import io.kerf.api.adapter.Fault;
 import io.kerf.api.adapter.ShareLimits;
 import io.kerf.api.adapter.Telemetry;
 import io.kerf.api.adapter.Vendor;
+import io.kerf.api.adapter.WaitingClient;
 import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
@@ -24,8 +26,10 @@ import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.ProfileName.Variant;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
+import io.kerf.api.host.Finding;
+import io.kerf.api.host.VendorRuntime;
 import io.kerf.api.layout.LayoutScheme;
-import io.kerf.api.plugin.PluginDialect;
+import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.cdi.ContainerEdits;
 import io.kerf.cdi.ContainerEdits.DeviceNode;
 import io.kerf.nvml.Events.Event;
@@ -58,6 +62,8 @@ public final class NvidiaAdapter implements Adapter {
     private final Xids xids;
     private final UvmModule uvm;
     private final FabricManager fabricManager;
+    private final NvidiaHost host;
+    private final DevicePluginScheme scheme;
     private final EventBacklog backlog = new EventBacklog();
 
     /** With MPS turned off. */
@@ -89,19 +95,63 @@ public final class NvidiaAdapter implements Adapter {
         this.fabricManager = new FabricManager(paths);
         this.deviceNodes = new DeviceNodes(paths);
         this.mounts = new DriverMounts(paths);
+        this.host = new NvidiaHost(paths);
+        this.scheme = new NvidiaPluginScheme(
+                Path.of(paths.hostRoot().toString(), paths.sysRoot().toString()), Instant.now());
     }
 
-    public LayoutScheme layouts() {
-        return new MigLayouts(driver, cards);
+    @Override
+    public List<Finding> checkHost() throws AdapterException {
+        try {
+            return host.run();
+        } catch (IOException e) {
+            throw Driver.failure(Reason.FAILED, "read the NVIDIA driver's files", e.toString(), e);
+        }
     }
 
-    /** Takes the time for the labels' timestamp. */
-    public PluginDialect dialect(Instant started) {
-        Path sys = Path.of(paths.hostRoot().toString(), paths.sysRoot().toString());
-        return new NvidiaDialect(this::details, sys, started);
+    @Override
+    public List<WaitingClient> waitingClients() throws AdapterException {
+        try {
+            return mps.waitingClients();
+        } catch (IOException e) {
+            throw Driver.failure(Reason.FAILED, "list the clients that wait for MPS", e.toString(), e);
+        }
     }
 
-    private Map<String, String> details(PciAddress card) throws AdapterException {
+    @Override
+    public Optional<VendorRuntime> containerRuntime() {
+        return Optional.of(Nvidia.RUNTIME);
+    }
+
+    @Override
+    public Optional<LayoutScheme> layouts() {
+        return Optional.of(new MigLayouts());
+    }
+
+    @Override
+    public Optional<DevicePluginScheme> devicePlugin() {
+        return Optional.of(scheme);
+    }
+
+    @Override
+    public boolean switchesAtBoot(PciAddress card) throws AdapterException {
+        return driver.attempt("inspect " + card, nvml -> {
+            CardFacts facts = cards.facts(card, gpu(nvml, card));
+            return facts.canRepartition() && facts.switchesByReset();
+        });
+    }
+
+    @Override
+    public void setModeAtBoot(PciAddress card, boolean partitioned) throws AdapterException {
+        driver.<@Nullable Void>attemptWithDaemons(
+                "%s MIG mode on %s at the next boot".formatted(partitioned ? "enable" : "disable", card), nvml -> {
+                    cards.migSwitch(card, gpu(nvml, card)).setAtBoot(partitioned);
+                    return null;
+                });
+    }
+
+    @Override
+    public Map<String, String> labelDetails(PciAddress card) throws AdapterException {
         return driver.attempt("describe " + card, nvml -> {
             Gpu gpu = gpu(nvml, card);
             return Details.read(nvml, gpu, cards.facts(card, gpu).profiles().namesById());

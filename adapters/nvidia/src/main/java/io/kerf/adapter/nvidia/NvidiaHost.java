@@ -1,7 +1,6 @@
 package io.kerf.adapter.nvidia;
 
 import io.kerf.api.host.Finding;
-import io.kerf.api.host.HostCheck;
 import io.kerf.api.host.Root.Entry;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -14,7 +13,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Checks the NVIDIA driver's installation by its files alone, so it works where NVML is missing or hangs. */
-public final class NvidiaHost implements HostCheck {
+public final class NvidiaHost {
     private static final String LIBRARIES = "driver files";
     private static final String MODULE = "nvidia module";
     private static final String UVM = "nvidia-uvm";
@@ -36,8 +35,7 @@ public final class NvidiaHost implements HostCheck {
         this.toolkit = new Toolkit(paths);
     }
 
-    @Override
-    public List<Finding> run() throws IOException {
+    List<Finding> run() throws IOException {
         Optional<String> loaded = moduleReport();
         Optional<String> version = loaded.flatMap(text -> find(MODULE_VERSION, text));
         Optional<Entry> nvml = nvmlUnder(paths.driverRoot());

@@ -3,6 +3,7 @@ package io.kerf.adapter.nvidia;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.host.Root;
+import io.kerf.api.host.VendorRuntime;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class NvidiaRuntimeTest {
     private static final String SETTING = "accept-nvidia-visible-devices-envvar-when-unprivileged";
 
-    private final NvidiaRuntime runtime = new NvidiaRuntime();
+    private final VendorRuntime runtime = Nvidia.RUNTIME;
 
     @TempDir
     Path root;

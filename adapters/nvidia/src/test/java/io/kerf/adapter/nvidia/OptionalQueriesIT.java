@@ -9,7 +9,6 @@ import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.adapter.Card;
 import io.kerf.api.adapter.Telemetry;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -153,8 +152,7 @@ class OptionalQueriesIT {
         assertThat(machine.adapter.newFaults(FIRST)).isEmpty();
         assertThat(machine.adapter.diagnose(FIRST).fault()).isNull();
         Telemetry telemetry = machine.adapter.telemetry(FIRST);
-        Map<String, String> values =
-                new TreeMap<>(machine.adapter.dialect(Instant.EPOCH).details(FIRST));
+        Map<String, String> values = new TreeMap<>(machine.adapter.labelDetails(FIRST));
         values.put("name", card.capabilities().productName());
         values.put("architecture", card.capabilities().architecture());
         values.put("compute capability", "" + card.capabilities().computeCapability());

@@ -1,6 +1,6 @@
 package io.kerf.adapter.nvidia.plugin;
 
-import io.kerf.api.plugin.PluginCard;
+import io.kerf.api.plugin.PluginGpu;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -19,7 +19,7 @@ final class CardLabels {
 
     private CardLabels() {}
 
-    static Map<String, String> of(List<PluginCard> cards, Collection<Map<String, String>> details) {
+    static Map<String, String> of(List<PluginGpu> cards, Collection<Map<String, String>> details) {
         Map<String, String> labels =
                 trueOfAll(cards.stream().map(CardLabels::model).toList());
         labels.put("gpu.present", "true");
@@ -36,7 +36,7 @@ final class CardLabels {
         return labels;
     }
 
-    private static Map<String, String> model(PluginCard card) {
+    private static Map<String, String> model(PluginGpu card) {
         Map<String, String> labels = new HashMap<>();
         labels.put("gpu.product", product(card));
         labels.put("gpu.memory", String.valueOf(card.capabilities().memoryMiB()));
@@ -62,7 +62,7 @@ final class CardLabels {
         return one.equals(other) ? one : MIXED;
     }
 
-    static String product(PluginCard card) {
+    static String product(PluginGpu card) {
         return clean(card.capabilities().productName());
     }
 
@@ -70,14 +70,14 @@ final class CardLabels {
         return SPACES.matcher(UNFIT.matcher(text).replaceAll("").strip()).replaceAll("-");
     }
 
-    private static String mode(List<PluginCard> cards) {
+    private static String mode(List<PluginGpu> cards) {
         if (cards.stream().allMatch(card -> card.pci().classCode().startsWith("0302"))) {
             return "compute";
         }
         return cards.stream().allMatch(card -> card.pci().classCode().startsWith("0300")) ? "graphics" : "unknown";
     }
 
-    private static void compute(PluginCard card, Map<String, String> labels) {
+    private static void compute(PluginGpu card, Map<String, String> labels) {
         String capability = card.capabilities().computeCapability();
         if (capability != null) {
             String[] parts = capability.split("\\.", -1);

@@ -3,7 +3,7 @@ package io.kerf.adapter.nvidia.plugin;
 import static java.util.stream.Collectors.toMap;
 
 import io.kerf.api.device.ProfileName;
-import io.kerf.api.plugin.PluginDialect;
+import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.nvml.Gpu;
 import io.kerf.nvml.Mig;
 import io.kerf.nvml.Nvml;
@@ -46,7 +46,7 @@ public final class Details {
             details.put(stem + "ofa", String.valueOf(engines.opticalFlow()));
         }
         if (!optional.isComplete()) {
-            details.put(PluginDialect.INCOMPLETE, "");
+            details.put(DevicePluginScheme.INCOMPLETE, "");
         }
         return details;
     }

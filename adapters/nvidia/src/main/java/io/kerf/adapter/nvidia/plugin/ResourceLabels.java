@@ -8,7 +8,7 @@ import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Strategy;
 import io.kerf.api.plugin.MigStrategy;
-import io.kerf.api.plugin.PluginCard;
+import io.kerf.api.plugin.PluginGpu;
 import io.kerf.api.plugin.PluginNames;
 import io.kerf.api.plugin.PluginPolicy;
 import java.util.HashMap;
@@ -17,19 +17,19 @@ import java.util.Map;
 
 /** The labels that say what each resource stands for. They go over the {@link CardLabels}. Keys lack their domain. */
 final class ResourceLabels {
-    private final List<PluginCard> cards;
+    private final List<PluginGpu> cards;
     private final Map<PciAddress, Map<String, String>> details;
     private final PluginPolicy policy;
     private final Map<String, String> labels = new HashMap<>();
 
-    private ResourceLabels(List<PluginCard> cards, Map<PciAddress, Map<String, String>> details, PluginPolicy policy) {
+    private ResourceLabels(List<PluginGpu> cards, Map<PciAddress, Map<String, String>> details, PluginPolicy policy) {
         this.cards = cards;
         this.details = details;
         this.policy = policy;
     }
 
     static Map<String, String> of(
-            List<PluginCard> cards, Map<PciAddress, Map<String, String>> details, PluginPolicy policy) {
+            List<PluginGpu> cards, Map<PciAddress, Map<String, String>> details, PluginPolicy policy) {
         var all = new ResourceLabels(cards, details, policy);
         all.labels.put("mps.capable", String.valueOf(all.isMps()));
         all.wholeCards();
@@ -41,7 +41,7 @@ final class ResourceLabels {
     }
 
     private void wholeCards() {
-        if (cards.stream().allMatch(PluginCard::partitioned)) {
+        if (cards.stream().allMatch(PluginGpu::partitioned)) {
             labels.put("gpu.replicas", "0");
             labels.put("gpu.sharing-strategy", "none");
         } else {
@@ -54,8 +54,8 @@ final class ResourceLabels {
     private void partitions() {
         boolean single = policy.naming() == MigStrategy.SINGLE;
         if (single && Resources.unevenness(cards).isPresent()) {
-            PluginCard card =
-                    cards.stream().filter(PluginCard::partitioned).findFirst().orElseThrow();
+            PluginGpu card =
+                    cards.stream().filter(PluginGpu::partitioned).findFirst().orElseThrow();
             labels.put("gpu.product", CardLabels.product(card) + "-MIG-INVALID");
             labels.put("gpu.sharing-strategy", "");
             List.of("gpu.count", "gpu.replicas", "gpu.memory").forEach(key -> labels.put(key, "0"));
@@ -74,7 +74,7 @@ final class ResourceLabels {
                 .toList()));
     }
 
-    private Map<String, String> profileOn(PluginCard card, String name, ProfileName profile, long count) {
+    private Map<String, String> profileOn(PluginGpu card, String name, ProfileName profile, long count) {
         Map<String, String> facts =
                 resource(name, CardLabels.product(card) + "-MIG-" + Resources.spelt(profile), count);
         // A partition that serves has one compute instance, which fills it.

@@ -3,10 +3,10 @@ package io.kerf.adapter.nvidia.plugin;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.ProfileName;
-import io.kerf.api.plugin.Lineup;
-import io.kerf.api.plugin.Lineup.Offer;
 import io.kerf.api.plugin.MigStrategy;
-import io.kerf.api.plugin.PluginCard;
+import io.kerf.api.plugin.PluginGpu;
+import io.kerf.api.plugin.PluginOffers;
+import io.kerf.api.plugin.PluginOffers.Offer;
 import io.kerf.api.plugin.PluginPolicy;
 import java.util.List;
 import java.util.Optional;
@@ -20,22 +20,22 @@ final class Resources {
 
     private Resources() {}
 
-    static Lineup lineup(List<PluginCard> cards, PluginPolicy policy) {
+    static PluginOffers offers(List<PluginGpu> cards, PluginPolicy policy) {
         Optional<String> objection = policy.naming() == MigStrategy.SINGLE ? unevenness(cards) : Optional.empty();
         return objection.isPresent()
-                ? new Lineup.Impossible(
+                ? new PluginOffers.Impossible(
                         "the MIG strategy single needs all GPUs cut alike, but %s; use the strategy mixed"
                                 .formatted(objection.get()))
-                : new Lineup.Offered(
+                : new PluginOffers.Offered(
                         cards.stream().flatMap(card -> offers(card, policy)).toList());
     }
 
     /** Why the GPUs cannot all go under one name. */
-    static Optional<String> unevenness(List<PluginCard> cards) {
-        if (cards.stream().noneMatch(PluginCard::partitioned)) {
+    static Optional<String> unevenness(List<PluginGpu> cards) {
+        if (cards.stream().noneMatch(PluginGpu::partitioned)) {
             return Optional.empty();
         }
-        for (PluginCard card : cards) {
+        for (PluginGpu card : cards) {
             if (usable(card).findAny().isEmpty()) {
                 return Optional.of("GPU %s has %s"
                         .formatted(card.pci().address(), card.partitioned() ? "no partitions" : "MIG off"));
@@ -46,13 +46,13 @@ final class Resources {
     }
 
     /** One for each partition that can serve. */
-    static Stream<ProfileName> profiles(List<PluginCard> cards) {
+    static Stream<ProfileName> profiles(List<PluginGpu> cards) {
         return cards.stream()
                 .flatMap(Resources::usable)
                 .map(partition -> partition.slot().profile());
     }
 
-    private static Stream<Partition> usable(PluginCard card) {
+    private static Stream<Partition> usable(PluginGpu card) {
         return card.partitions().stream().filter(partition -> partition.uuid() != null);
     }
 
@@ -61,7 +61,7 @@ final class Resources {
         return profile.toString().replace('+', '.');
     }
 
-    private static Stream<Offer> offers(PluginCard card, PluginPolicy policy) {
+    private static Stream<Offer> offers(PluginGpu card, PluginPolicy policy) {
         if (!card.partitioned() || policy.naming() == MigStrategy.NONE) {
             return Stream.of(offer(GPU, DeviceId.whole(card.pci().address()), card.uuid(), policy));
         }

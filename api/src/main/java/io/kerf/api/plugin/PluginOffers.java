@@ -4,11 +4,11 @@ import io.kerf.api.device.DeviceId;
 import java.util.List;
 
 /** What a node's GPUs come to under a policy. */
-public sealed interface Lineup {
-    record Offered(List<Offer> offers) implements Lineup {}
+public sealed interface PluginOffers {
+    record Offered(List<Offer> offers) implements PluginOffers {}
 
     /** The policy does not suit the way in which the GPUs are cut. */
-    record Impossible(String reason) implements Lineup {}
+    record Impossible(String reason) implements PluginOffers {}
 
     /**
      * One GPU or partition under an extended resource's name.

@@ -6,14 +6,14 @@ import io.kerf.api.device.PciInfo;
 import java.util.List;
 
 /** A GPU as it is when no claim has changed it: without the partitions that were cut on demand. */
-public record PluginCard(
+public record PluginGpu(
         PciInfo pci,
         String uuid,
         String driverVersion,
         Capabilities capabilities,
         boolean partitioned,
         List<Partition> partitions) {
-    public PluginCard {
+    public PluginGpu {
         partitions = List.copyOf(partitions);
     }
 }

@@ -14,9 +14,9 @@ import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
-import io.kerf.api.plugin.Lineup;
 import io.kerf.api.plugin.MigStrategy;
-import io.kerf.api.plugin.PluginCard;
+import io.kerf.api.plugin.PluginGpu;
+import io.kerf.api.plugin.PluginOffers;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.plugin.PluginPolicy.Sharing;
 import java.io.IOException;
@@ -29,21 +29,21 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class NvidiaDialectTest {
+class NvidiaPluginSchemeTest {
     private static final String A100 = "NVIDIA-A100-SXM4-80GB";
-    private static final PluginCard WHOLE = card(1, "NVIDIA A100-SXM4-80GB");
+    private static final PluginGpu WHOLE = card(1, "NVIDIA A100-SXM4-80GB");
 
     @TempDir
     Path sys;
 
-    private static PluginCard card(int bus, String product, String... profiles) {
+    private static PluginGpu card(int bus, String product, String... profiles) {
         List<Profile> shapes = List.of(
                 new Profile(ProfileName.of("1g.10gb"), 9728, 14, 1, List.of(0, 1), List.of(), 0),
                 new Profile(ProfileName.of("1g.10gb+me"), 9728, 14, 1, List.of(0, 1), List.of("media"), 0));
         List<Partition> partitions = IntStream.range(0, profiles.length)
                 .mapToObj(at -> new Partition(new Slot(ProfileName.of(profiles[at]), at), "MIG-" + bus + at))
                 .toList();
-        return new PluginCard(
+        return new PluginGpu(
                 new PciInfo(new PciAddress(0, bus, 0, 0), "0302", "10de", "20b2", 0, ""),
                 "GPU-" + bus,
                 "550.54.08",
@@ -60,7 +60,7 @@ class NvidiaDialectTest {
                 partitions);
     }
 
-    private static PluginCard cut(int bus, String... profiles) {
+    private static PluginGpu cut(int bus, String... profiles) {
         return card(bus, "NVIDIA A100-SXM4-80GB", profiles);
     }
 
@@ -72,17 +72,17 @@ class NvidiaDialectTest {
         return new PluginPolicy(SINGLE, new Sharing(strategy, Map.of("nvidia.com/gpu", 4), 1, renamed, false), false);
     }
 
-    private static List<String> offers(PluginPolicy policy, PluginCard... cards) {
-        return ((Lineup.Offered) Resources.lineup(List.of(cards), policy))
+    private static List<String> offers(PluginPolicy policy, PluginGpu... cards) {
+        return ((PluginOffers.Offered) Resources.offers(List.of(cards), policy))
                 .offers().stream()
                         .map(offer -> "%s %s x%d".formatted(offer.resource(), offer.uuid(), offer.replicas()))
                         .toList();
     }
 
     /** Without their domain. */
-    private Map<String, String> labels(PluginPolicy policy, PluginCard... cards) {
+    private Map<String, String> labels(PluginPolicy policy, PluginGpu... cards) {
         var details = Map.of("cuda", "12.4", "vgpu", "false", "1g.10gb copy", "1", "1g.10gb jpeg", "0");
-        return new NvidiaDialect(_ -> details, sys, Instant.ofEpochSecond(1700000000))
+        return new NvidiaPluginScheme(sys, Instant.ofEpochSecond(1700000000))
                 .labels(List.of(cards), Map.of(cards[0].pci().address(), details), policy).entrySet().stream()
                         .collect(toMap(label -> label.getKey().substring("nvidia.com/".length()), Map.Entry::getValue));
     }
@@ -95,7 +95,7 @@ class NvidiaDialectTest {
 
     @Test
     void eachStrategyHasItsNames() {
-        PluginCard two = cut(2, "1g.10gb", "1g.10gb+me");
+        PluginGpu two = cut(2, "1g.10gb", "1g.10gb+me");
         assertThat(offers(exclusive(NONE), WHOLE, two))
                 .containsExactly("nvidia.com/gpu GPU-1 x1", "nvidia.com/gpu GPU-2 x1");
         assertThat(offers(exclusive(MIXED), WHOLE, two))
@@ -111,8 +111,8 @@ class NvidiaDialectTest {
     @Test
     void singleNeedsAllCardsCutAlike() {
         assertThat(Resources.unevenness(List.of(WHOLE, cut(2, "1g.10gb")))).contains("GPU 0000:01:00.0 has MIG off");
-        assertThat(Resources.lineup(List.of(cut(1, "1g.10gb", "1g.10gb+me")), exclusive(SINGLE)))
-                .isInstanceOf(Lineup.Impossible.class);
+        assertThat(Resources.offers(List.of(cut(1, "1g.10gb", "1g.10gb+me")), exclusive(SINGLE)))
+                .isInstanceOf(PluginOffers.Impossible.class);
         assertThat(labels(exclusive(SINGLE), WHOLE, cut(2, "1g.10gb")))
                 .containsAllEntriesOf(
                         parse("gpu.product=" + A100 + "-MIG-INVALID gpu.count=0 gpu.replicas=0 gpu.memory=0"));
@@ -148,7 +148,7 @@ class NvidiaDialectTest {
 
     @Test
     void partitionsReplaceTheCardsUnderSingleAndStandBesideThemUnderMixed() {
-        PluginCard[] cards = {cut(1, "1g.10gb", "1g.10gb"), cut(2, "1g.10gb")};
+        PluginGpu[] cards = {cut(1, "1g.10gb", "1g.10gb"), cut(2, "1g.10gb")};
         String facts = """
             X.product=NVIDIA-A100-SXM4-80GB-MIG-1g.10gb X.count=3 X.replicas=1 X.sharing-strategy=none X.memory=9728
             X.multiprocessors=14 X.slices.gi=1 X.slices.ci=1 X.engines.copy=1 X.engines.jpeg=0
@@ -170,7 +170,7 @@ class NvidiaDialectTest {
 
     @Test
     void aLabelPromisesOnlyWhatEveryCardOfTheNodeHas() {
-        var t4 = new PluginCard(
+        var t4 = new PluginGpu(
                 card(3, "").pci(),
                 "GPU-3",
                 "550.54.08",
@@ -190,7 +190,7 @@ class NvidiaDialectTest {
 
     @Test
     void aProfileThatTwoModelsHaveNamesNeither() {
-        PluginCard[] cards = {cut(1, "1g.10gb"), card(2, "NVIDIA A800-SXM4-80GB", "1g.10gb")};
+        PluginGpu[] cards = {cut(1, "1g.10gb"), card(2, "NVIDIA A800-SXM4-80GB", "1g.10gb")};
         assertThat(labels(exclusive(SINGLE), cards))
                 .containsAllEntriesOf(parse("gpu.product=mixed gpu.family=ampere gpu.memory=9728 gpu.count=2"));
         assertThat(labels(exclusive(MIXED), cards)).containsEntry("mig-1g.10gb.product", "mixed");

@@ -4,12 +4,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.toMap;
 
 import io.kerf.api.DnsNames;
-import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.plugin.Lineup;
+import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.api.plugin.MigStrategy;
-import io.kerf.api.plugin.PluginCard;
-import io.kerf.api.plugin.PluginDialect;
+import io.kerf.api.plugin.PluginGpu;
+import io.kerf.api.plugin.PluginOffers;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.yaml.InvalidFileException;
 import java.io.IOException;
@@ -22,19 +21,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Speaks as NVIDIA's device plugin and GPU Feature Discovery do. */
-public final class NvidiaDialect implements PluginDialect {
-    /** Where the {@link Details} come from. */
-    public interface Source {
-        Map<String, String> details(PciAddress card) throws AdapterException;
-    }
-
-    private final Source source;
+public final class NvidiaPluginScheme implements DevicePluginScheme {
     private final String machine;
     private final Instant started;
 
     /** Takes the host's sysfs as this process sees it, and the time for the labels' timestamp. */
-    public NvidiaDialect(Source source, Path sys, Instant started) {
-        this.source = source;
+    public NvidiaPluginScheme(Path sys, Instant started) {
         this.machine = machine(sys.resolve("class/dmi/id/product_name"));
         this.started = started;
     }
@@ -49,18 +41,8 @@ public final class NvidiaDialect implements PluginDialect {
     }
 
     @Override
-    public String vendor() {
-        return "nvidia";
-    }
-
-    @Override
     public String configLabel() {
         return Resources.DOMAIN + "device-plugin.config";
-    }
-
-    @Override
-    public String layoutLabel() {
-        return Resources.DOMAIN + "mig.config";
     }
 
     /** The last is GKE's. */
@@ -76,18 +58,13 @@ public final class NvidiaDialect implements PluginDialect {
     }
 
     @Override
-    public Lineup lineup(List<PluginCard> cards, PluginPolicy policy) {
-        return Resources.lineup(cards, policy);
-    }
-
-    @Override
-    public Map<String, String> details(PciAddress card) throws AdapterException {
-        return source.details(card);
+    public PluginOffers offers(List<PluginGpu> cards, PluginPolicy policy) {
+        return Resources.offers(cards, policy);
     }
 
     @Override
     public Map<String, String> labels(
-            List<PluginCard> cards, Map<PciAddress, Map<String, String>> details, @Nullable PluginPolicy policy) {
+            List<PluginGpu> cards, Map<PciAddress, Map<String, String>> details, @Nullable PluginPolicy policy) {
         Map<String, String> labels = CardLabels.of(cards, details.values());
         labels.put("gpu.machine", machine);
         labels.put("gfd.timestamp", String.valueOf(started.getEpochSecond()));
