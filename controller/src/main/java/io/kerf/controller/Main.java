@@ -9,13 +9,16 @@ import io.kerf.controller.admission.Tolerations;
 import io.kerf.controller.cache.ClaimCache;
 import io.kerf.controller.cache.GpuCache;
 import io.kerf.controller.cache.Live;
+import io.kerf.controller.cache.NodeAgentCache;
 import io.kerf.controller.cache.NodeCache;
 import io.kerf.controller.cache.PendingPods;
+import io.kerf.controller.cache.SnapshotCache;
 import io.kerf.controller.capacity.CapacityCache;
 import io.kerf.controller.claims.DeviceStatusReconciler;
 import io.kerf.controller.claims.FinishedPodReconciler;
 import io.kerf.controller.eviction.ConflictReconciler;
 import io.kerf.controller.eviction.DrainReconciler;
+import io.kerf.controller.eviction.Evictor;
 import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.gpuclass.ClassReconciler;
 import io.kerf.controller.gpuclass.DefaultClass;
@@ -148,7 +151,7 @@ public final class Main implements Callable<Integer> {
         var fleet = new GpuCache(client);
         fleet.start();
         return serve(client, () -> {}, () -> {
-            new DrainReconciler(client, fleet).start();
+            SnapshotCache.ofGpusAlone(fleet).run("drains", 2, new DrainReconciler(client, new Evictor(client)));
             new ReplicaPolicyWriter(client).start();
             new WorkQueue("retreat", 1, _ -> DraObjects.delete(client)).add("what DRA mode left");
         });
@@ -186,23 +189,27 @@ public final class Main implements Callable<Integer> {
         DefaultClass.apply(client, defaultOffers, defaultMpsAcrossNamespaces);
         var claims = new ClaimCache(client);
         claims.start();
-        new ConflictReconciler(client, fleet, claims, features).start();
-        new DrainReconciler(client, fleet).start();
-        new FinishedPodReconciler(client, fleet, claims, features).start();
-        new DeviceStatusReconciler(client, fleet, claims).start();
-        var publisher = new SlicePublisher(client, namespace, fleet, claims, catalogs.current(), probeFeatures);
-        publisher.start();
+        var agents = new NodeAgentCache(client, namespace);
+        agents.start();
         var nodes = new NodeCache(client);
         nodes.start();
-        var stock = new CapacityCache(fleet, claims, catalogs.current(), publisher.plugins(), nodes);
-        stock.start();
-        new ClassReconciler(client, catalogs, stock.totals()).start();
+
+        var snapshots = SnapshotCache.of(fleet, claims, agents, nodes);
+        var evictor = new Evictor(client);
+        snapshots.run("evictions", 1, new ConflictReconciler(client, evictor));
+        snapshots.run("drains", 2, new DrainReconciler(client, evictor));
+        snapshots.run("finished-pods", 2, new FinishedPodReconciler(client, features));
+        snapshots.run("device-statuses", 2, new DeviceStatusReconciler(client));
+        new SlicePublisher(client, catalogs.current(), probeFeatures).start(snapshots);
+        var capacity = new CapacityCache(catalogs.current());
+        capacity.start(snapshots);
+        new ClassReconciler(client, catalogs, capacity.totals()).start();
         var pods = new PendingPods(client);
         pods.start();
         new TemplateReconciler(client, pods, catalogs.current()).start();
         new ClaimReconciler(client, pods, claims, catalogs.current()).start();
-        var explanations = new PendingPodReconciler(client, claims, catalogs, stock, nodes, pods);
-        metrics.reportFleet(catalogs.current()::get, stock::nodes, explanations::waitingByReason);
+        var explanations = new PendingPodReconciler(client, claims, catalogs, capacity, nodes, pods);
+        metrics.reportFleet(catalogs.current()::get, capacity::nodes, explanations::waitingByReason);
         explanations.start();
     }
 }

@@ -11,6 +11,8 @@ public record Capacity(long percent, long memoryMiB, long mpsClients) {
     /** What the owner of an exclusive device takes. */
     public static final Capacity WHOLE = new Capacity(WHOLE_PERCENT, 0, 0);
 
+    public static final Capacity SMALLEST_SHARE = new Capacity(1, 0, 1);
+
     public Capacity minus(Capacity other) {
         return new Capacity(percent - other.percent, memoryMiB - other.memoryMiB, mpsClients - other.mpsClients);
     }

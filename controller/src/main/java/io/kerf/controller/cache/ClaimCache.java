@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.kerf.api.Names;
+import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.kube.resource.Claim;
 import io.kerf.kube.runtime.Informers;
 import java.util.Comparator;
@@ -21,11 +22,10 @@ public final class ClaimCache {
     private static final Comparator<Claim> OLDEST_FIRST = Comparator.comparing(Claim::since)
             .thenComparing(claim -> claim.getMetadata().getUid());
 
-    private final KubernetesClient client;
     private final SharedIndexInformer<Claim> informer;
 
     public ClaimCache(KubernetesClient client) {
-        this.client = client;
+
         informer = Informers.of(client.resources(Claim.class).inAnyNamespace(), Claim::dropUnusedConfigs);
         informer.addIndexers(Map.of(BY_POOL, ClaimCache::pools));
     }
@@ -36,7 +36,7 @@ public final class ClaimCache {
     }
 
     /** Names the pool of every allocated claim that changes in any way. */
-    public void onChange(Consumer<String> listener) {
+    void onChange(Consumer<String> listener) {
         Informers.onChange(informer, claim -> pools(claim).forEach(listener));
     }
 
@@ -58,17 +58,14 @@ public final class ClaimCache {
     }
 
     /** Those that hold Kerf's devices on a node, the oldest first. */
-    public List<Claim> on(String node) {
+    List<AllocatedClaim> on(String node) {
         return informer.getIndexer().byIndex(BY_POOL, Names.pool(node)).stream()
                 .sorted(OLDEST_FIRST)
+                .map(AllocatedClaim::of)
                 .toList();
     }
 
     /** Asks the API server for the pods that a claim is reserved for. */
-    public List<Pod> podsOf(Claim claim) {
-        return podsOf(client, claim);
-    }
-
     public static List<Pod> podsOf(KubernetesClient client, Claim claim) {
         return claim.consumers().stream()
                 .filter(consumer -> consumer.getResource().equals("pods"))

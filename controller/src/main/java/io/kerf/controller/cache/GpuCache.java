@@ -4,12 +4,10 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.kerf.api.Names;
 import io.kerf.controller.snapshot.Gpu;
-import io.kerf.controller.snapshot.UnavailableReason;
+import io.kerf.controller.snapshot.NodeInventory;
 import io.kerf.kube.runtime.Informers;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,7 +24,7 @@ public final class GpuCache {
     public GpuCache(KubernetesClient client) {
         informer = Informers.of(client.resources(PhysicalGPU.class));
         informer.addIndexers(
-                Map.of(BY_POOL, card -> node(card).stream().map(Names::pool).toList()));
+                Map.of(BY_POOL, object -> node(object).stream().map(Names::pool).toList()));
     }
 
     /** Returns once every GPU is known. */
@@ -43,38 +41,29 @@ public final class GpuCache {
         return described(informer.getIndexer().byIndex(BY_POOL, Names.pool(node)));
     }
 
-    /** As the node wrote them. */
-    public List<PhysicalGPUStatus> statusesOn(String node) {
-        return informer.getIndexer().byIndex(BY_POOL, Names.pool(node)).stream()
-                .map(PhysicalGPU::getStatus)
-                .toList();
+    NodeInventory inventoryOf(String node) {
+        return NodeInventory.of(informer.getIndexer().byIndex(BY_POOL, Names.pool(node)));
     }
 
-    /** What keeps each of a node's GPUs out of service, by the GPU's name. It covers those not yet described. */
-    public Map<String, UnavailableReason> outagesOn(String node) {
-        Map<String, UnavailableReason> outages = new HashMap<>();
-        for (PhysicalGPU card : informer.getIndexer().byIndex(BY_POOL, Names.pool(node))) {
-            UnavailableReason.of(card)
-                    .ifPresent(outage -> outages.put(card.getMetadata().getName(), outage));
-        }
-        return outages;
+    boolean hasAnyOn(String node) {
+        return nodeOf(Names.pool(node)).isPresent();
     }
 
     public Set<String> nodes() {
         return informer.getStore().list().stream()
-                .flatMap(card -> node(card).stream())
+                .flatMap(object -> node(object).stream())
                 .collect(Collectors.toSet());
     }
 
-    public Optional<String> nodeOf(String pool) {
+    Optional<String> nodeOf(String pool) {
         return informer.getIndexer().byIndex(BY_POOL, pool).stream()
-                .flatMap(card -> node(card).stream())
+                .flatMap(object -> node(object).stream())
                 .findAny();
     }
 
     /** Names the node of every GPU that changes in any way. */
     public void onChange(Consumer<String> listener) {
-        Informers.onChange(informer, card -> node(card).forEach(listener));
+        Informers.onChange(informer, object -> node(object).forEach(listener));
     }
 
     /** Tells when a GPU comes, goes or becomes another, but not when it is merely taken or released. */
@@ -82,21 +71,21 @@ public final class GpuCache {
         Informers.onChange(informer, GpuCache::inventory, _ -> listener.run());
     }
 
-    private static Optional<List<Object>> inventory(PhysicalGPU card) {
-        return Gpu.of(card)
+    private static Optional<List<Object>> inventory(PhysicalGPU object) {
+        return Gpu.of(object)
                 .map(gpu ->
                         List.of(gpu.labels(), gpu.capabilities(), gpu.state().fixedPartitions()));
     }
 
-    private static List<String> node(PhysicalGPU card) {
-        return card.getStatus() == null
+    private static List<String> node(PhysicalGPU object) {
+        return object.getStatus() == null
                 ? List.of()
-                : List.of(card.getStatus().nodeInfo().nodeName());
+                : List.of(object.getStatus().nodeInfo().nodeName());
     }
 
-    private static List<Gpu> described(List<PhysicalGPU> cards) {
-        return cards.stream()
-                .flatMap(card -> Gpu.of(card).stream())
+    private static List<Gpu> described(List<PhysicalGPU> gpus) {
+        return gpus.stream()
+                .flatMap(object -> Gpu.of(object).stream())
                 .sorted(Comparator.comparing(Gpu::address))
                 .toList();
     }

@@ -24,16 +24,17 @@ public final class NodeAgentCache {
         informer.addIndexers(Map.of(READY_ON, NodeAgentCache::readyOn));
     }
 
+    /** Returns once every such pod is known. */
     public void start() {
         informer.run();
     }
 
-    public void onChange(Consumer<String> listener) {
+    void onChange(Consumer<String> listener) {
         Informers.onChange(
                 informer, NodeAgentCache::readyOn, pod -> readyOn(pod).forEach(listener));
     }
 
-    public boolean isReadyOn(String node) {
+    boolean isReadyOn(String node) {
         return !informer.getIndexer().byIndex(READY_ON, node).isEmpty();
     }
 

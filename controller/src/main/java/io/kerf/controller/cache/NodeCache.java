@@ -39,7 +39,7 @@ public final class NodeCache {
     }
 
     /** False while it is cordoned, or Kubernetes keeps pods off it for its condition. Other taints only reserve it. */
-    public boolean takesPods(String name) {
+    boolean takesPods(String name) {
         return named(name).filter(NodeCache::takesPods).isPresent();
     }
 
@@ -51,7 +51,7 @@ public final class NodeCache {
     }
 
     /** Names each node that comes or goes, or begins or ceases to {@linkplain #takesPods take pods}. */
-    public void onSchedulabilityChange(Consumer<String> listener) {
+    void onSchedulabilityChange(Consumer<String> listener) {
         Informers.onChange(
                 informer,
                 NodeCache::takesPods,

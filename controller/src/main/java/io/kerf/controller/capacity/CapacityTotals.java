@@ -6,15 +6,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Every node's stock, with running sums, so that a change on one node costs the same in a fleet of any size. */
+/** Every node's availability, with running sums, so that a change on one node costs the same in a fleet of any size. */
 final class CapacityTotals {
     private final Map<String, NodeAvailability> nodes = new HashMap<>();
     private final Map<String, Count> sums = new HashMap<>();
 
-    synchronized void put(NodeAvailability stock) {
-        remove(stock.node());
-        nodes.put(stock.node(), stock);
-        stock.counts().forEach(this::add);
+    synchronized void put(NodeAvailability availability) {
+        remove(availability.node());
+        nodes.put(availability.node(), availability);
+        availability.counts().forEach(this::add);
     }
 
     synchronized void remove(String node) {

@@ -1,29 +1,40 @@
 package io.kerf.controller.capacity;
 
 import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Strategy;
+import io.kerf.api.state.Capacity;
+import io.kerf.api.state.GpuState;
+import io.kerf.api.state.Owner;
+import io.kerf.api.state.Tenant;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.UnavailableReason;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A device that a GPU could give, and how it stands now.
  *
- * @param units those of the GPU's geometry that it takes, a bit each
- * @param part how much of the GPU's memory it covers, up to 1
+ * @param state of its GPU
+ * @param unavailable why it is not published, if it is not
  * @param full its capacities
- * @param left what claims have left of them; nothing if one holds a device that overlaps it
- * @param claimed whether a claim holds this very device
+ * @param left what its GPU's usages have left of them, for a tenant that may use it
  */
 public record DeviceAvailability(
         Gpu gpu,
+        GpuState state,
         DeviceName name,
-        long units,
-        double part,
-        @Nullable UnavailableReason hindrance,
-        Amounts full,
-        Amounts left,
-        boolean claimed) {
+        @Nullable UnavailableReason unavailable,
+        Capacity full,
+        Capacity left) {
+
+    static DeviceAvailability of(Gpu gpu, GpuState state, DeviceName name, @Nullable UnavailableReason unavailable) {
+        Capacity full = state.capacity(name);
+        Capacity left = state.usages().isEmpty() ? full : state.room(name, null);
+        // Percent that is left is of no use without a client to go with it.
+        boolean spent = left.holds(Capacity.SMALLEST_SHARE.takenOf(name)) == 0;
+        return new DeviceAvailability(gpu, state, name, unavailable, full, spent ? Capacity.NONE : left);
+    }
 
     public boolean serves(GpuResource offer) {
         return name.strategy() == offer.strategy()
@@ -32,9 +43,30 @@ public record DeviceAvailability(
                 && offer.selection().covers(gpu);
     }
 
+    /** Whether a claim holds this very device. */
+    public boolean isClaimed() {
+        return state.usages().stream()
+                .anyMatch(usage ->
+                        usage.owner() instanceof Owner.Claim && usage.device().equals(name));
+    }
+
+    /** How much of the GPU's memory it covers, up to 1. */
+    public double part() {
+        return Optional.ofNullable(name.hardware().slot())
+                .flatMap(slot -> gpu.profile(slot.profile()))
+                .map(profile ->
+                        (double) profile.size() / gpu.capabilities().geometry().slices())
+                .orElse(1.0);
+    }
+
+    Capacity leftFor(@Nullable Tenant tenant) {
+        return tenant == null || name.strategy() != Strategy.MPS || left.equals(Capacity.NONE)
+                ? left
+                : state.room(name, tenant);
+    }
+
     /** Both must be of one node. */
     boolean overlaps(DeviceAvailability other) {
-        return (units & other.units) != 0
-                && name.hardware().card().equals(other.name.hardware().card());
+        return state.overlap(name.hardware(), other.name.hardware());
     }
 }

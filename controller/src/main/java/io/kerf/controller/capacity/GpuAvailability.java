@@ -1,34 +1,56 @@
 package io.kerf.controller.capacity;
 
+import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Geometry;
+import io.kerf.api.state.GpuState;
 import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.UnavailableReason;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Every device that a GPU could give.
  *
- * @param items the narrowest first
+ * @param devices the narrowest first
  * @param gaps the space that no claim holds, as the largest exclusive devices that fill it, the largest first
  */
-public record GpuAvailability(Gpu gpu, List<DeviceAvailability> items, List<DeviceAvailability> gaps) {
+public record GpuAvailability(Gpu gpu, List<DeviceAvailability> devices, List<DeviceAvailability> gaps) {
 
-    static GpuAvailability of(Gpu gpu, @Nullable UnavailableReason outage, List<Taken> taken, Catalog catalog) {
-        Features features = catalog.features();
-        var appraiser = new Appraiser(gpu, outage, taken, features);
-        var ideal = features.withAllGates();
-        List<DeviceAvailability> items = Stream.concat(
-                        gpu.potentialDevices(ideal).stream().map(DeviceName::exclusive), catalog.shares(gpu).stream())
-                .map(appraiser::item)
-                .sorted(Comparator.comparingInt(item -> Long.bitCount(item.units())))
+    static GpuAvailability of(Gpu gpu, GpuState state, @Nullable UnavailableReason outage, Catalog catalog) {
+        Set<DeviceId> potential = new HashSet<>(gpu.potentialDevices(catalog.features()));
+        Geometry geometry = gpu.capabilities().geometry();
+        List<DeviceAvailability> devices = Stream.concat(
+                        gpu.potentialDevices(catalog.features().withAllGates()).stream()
+                                .map(DeviceName::exclusive),
+                        catalog.shares(gpu).stream())
+                .sorted(Comparator.comparingInt(
+                        name -> geometry.units(name.hardware().slot()).size()))
+                .map(name -> DeviceAvailability.of(
+                        gpu,
+                        state,
+                        name,
+                        potential.contains(name.hardware())
+                                ? whyUnavailable(gpu, state, name, outage)
+                                : UnavailableReason.GATE))
                 .toList();
-        return new GpuAvailability(gpu, items, gaps(items));
+        return new GpuAvailability(gpu, devices, gaps(devices));
+    }
+
+    private static @Nullable UnavailableReason whyUnavailable(
+            Gpu gpu, GpuState state, DeviceName name, @Nullable UnavailableReason outage) {
+        if (outage != null) {
+            return outage;
+        }
+        return gpu.ready()
+                ? state.conflictWithHardware(name).map(UnavailableReason::of).orElse(null)
+                : UnavailableReason.UNHEALTHY;
     }
 
     /** How much of the GPU's memory is free, up to 1. */
@@ -45,15 +67,15 @@ public record GpuAvailability(Gpu gpu, List<DeviceAvailability> items, List<Devi
         return gaps.stream().skip(1).mapToLong(gap -> gap.full().memoryMiB()).sum();
     }
 
-    private static List<DeviceAvailability> gaps(List<DeviceAvailability> items) {
+    private static List<DeviceAvailability> gaps(List<DeviceAvailability> devices) {
         List<DeviceAvailability> gaps = new ArrayList<>();
-        items.stream()
-                .filter(item -> item.name().strategy() == null
-                        && Scenario.NOW.room(item).percent() > 0)
-                .sorted(Comparator.comparingLong(item -> -item.full().memoryMiB()))
-                .forEachOrdered(item -> {
-                    if (gaps.stream().noneMatch(item::overlaps)) {
-                        gaps.add(item);
+        devices.stream()
+                .filter(device -> device.name().strategy() == null
+                        && Scenario.NOW.room(device, null).percent() > 0)
+                .sorted(Comparator.comparingLong(device -> -device.full().memoryMiB()))
+                .forEachOrdered(device -> {
+                    if (gaps.stream().noneMatch(device::overlaps)) {
+                        gaps.add(device);
                     }
                 });
         return List.copyOf(gaps);

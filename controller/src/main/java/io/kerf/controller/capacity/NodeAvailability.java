@@ -1,10 +1,13 @@
 package io.kerf.controller.capacity;
 
+import io.kerf.api.state.Capacity;
+import io.kerf.api.state.Tenant;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Count;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.gpuclass.ShareSpec;
 import io.kerf.controller.snapshot.Gpu;
+import io.kerf.controller.snapshot.NodeSnapshot;
 import io.kerf.controller.snapshot.UnavailableReason;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,31 +25,50 @@ import java.util.function.Predicate;
  */
 public record NodeAvailability(
         String node,
-        List<GpuAvailability> cards,
+        List<GpuAvailability> gpus,
         List<UnavailableReason> undescribed,
         Map<String, Count> counts,
         boolean takesPods) {
 
-    /** {@code outages} are by the GPU's name. */
-    public static NodeAvailability of(
-            String node, List<Gpu> gpus, Map<String, UnavailableReason> outages, List<Taken> taken, Catalog catalog) {
-        Map<String, UnavailableReason> others = new HashMap<>(outages);
-        List<GpuAvailability> cards = new ArrayList<>();
-        gpus.forEach(gpu -> cards.add(GpuAvailability.of(gpu, others.remove(gpu.name()), taken, catalog)));
+    public static NodeAvailability of(NodeSnapshot node, Catalog catalog) {
+        Map<String, UnavailableReason> outages = new HashMap<>(node.inventory().outages());
+        List<GpuAvailability> gpus = new ArrayList<>();
+        for (Gpu gpu : node.gpus()) {
+            if (!node.status().agentReady()) {
+                outages.putIfAbsent(gpu.name(), UnavailableReason.NO_PLUGIN);
+            }
+            gpus.add(GpuAvailability.of(gpu, node.stateOf(gpu), outages.remove(gpu.name()), catalog));
+        }
+        // Nothing counts of a node that takes no pods, but its GPUs can still explain why one waits.
+        boolean takesPods = node.status().takesPods();
+        return new NodeAvailability(
+                node.name(),
+                List.copyOf(gpus),
+                List.copyOf(outages.values()),
+                takesPods ? count(gpus, catalog) : Map.of(),
+                takesPods);
+    }
+
+    private static Map<String, Count> count(List<GpuAvailability> gpus, Catalog catalog) {
         Map<String, Count> counts = new HashMap<>();
         for (GpuResource offer : catalog.offers()) {
-            var lot = new CandidateSet(items(cards, item -> item.serves(offer)), 1, unit(offer), false);
-            var count = new Count(CandidateSearch.most(lot, Scenario.IDLE), CandidateSearch.most(lot, Scenario.NOW));
+            var set = new CandidateSet(devices(gpus, device -> device.serves(offer)), 1, unit(offer), false, null);
+            var count = new Count(CandidateSearch.most(set, Scenario.IDLE), CandidateSearch.most(set, Scenario.NOW));
             if (count.capacity() > 0) {
                 counts.put(offer.name(), count);
             }
         }
-        return new NodeAvailability(node, List.copyOf(cards), List.copyOf(others.values()), Map.copyOf(counts), true);
+        return Map.copyOf(counts);
     }
 
-    /** Nothing of it counts, but its GPUs can still explain why a pod waits. */
-    public NodeAvailability takingNoPods() {
-        return new NodeAvailability(node, cards, undescribed, Map.of(), false);
+    /** Whether the tenant could have some of the offer here now. */
+    public boolean hasRoom(GpuResource offer, Tenant tenant) {
+        return counts.getOrDefault(offer.name(), Count.NONE).free() > 0
+                && CandidateSearch.most(
+                                new CandidateSet(
+                                        devices(device -> device.serves(offer)), 1, unit(offer), false, tenant),
+                                Scenario.NOW)
+                        > 0;
     }
 
     /** The count of every offer, over all these nodes. */
@@ -60,28 +82,28 @@ public record NodeAvailability(
     }
 
     /** In the order that a {@link CandidateSet} needs. */
-    public List<DeviceAvailability> items(Predicate<DeviceAvailability> wanted) {
-        return items(cards, wanted);
+    public List<DeviceAvailability> devices(Predicate<DeviceAvailability> wanted) {
+        return devices(gpus, wanted);
     }
 
-    private static List<DeviceAvailability> items(List<GpuAvailability> cards, Predicate<DeviceAvailability> wanted) {
-        List<DeviceAvailability> items = new ArrayList<>();
-        for (GpuAvailability card : cards) {
-            for (DeviceAvailability item : card.items()) {
-                if (wanted.test(item)) {
-                    items.add(item);
+    private static List<DeviceAvailability> devices(List<GpuAvailability> gpus, Predicate<DeviceAvailability> wanted) {
+        List<DeviceAvailability> devices = new ArrayList<>();
+        for (GpuAvailability gpu : gpus) {
+            for (DeviceAvailability device : gpu.devices()) {
+                if (wanted.test(device)) {
+                    devices.add(device);
                 }
             }
         }
-        return items;
+        return devices;
     }
 
     /** What the quantity 1 takes. A percent is not a client: one share may be of many. */
-    private static Amounts unit(GpuResource offer) {
+    private static Capacity unit(GpuResource offer) {
         ShareSpec share = offer.share();
         if (share == null) {
-            return new Amounts(Amounts.WHOLE, 0, 1);
+            return Capacity.WHOLE;
         }
-        return share.percent() == null ? new Amounts(1, 0, 0) : new Amounts(share.percent(), 0, 1);
+        return share.percent() == null ? new Capacity(1, 0, 0) : new Capacity(share.percent(), 0, 1);
     }
 }

@@ -1,23 +1,29 @@
 package io.kerf.controller.capacity;
 
+import io.kerf.api.state.Capacity;
+import io.kerf.api.state.Tenant;
 import io.kerf.controller.snapshot.UnavailableReason;
+import org.jspecify.annotations.Nullable;
 
-/** A way to look at the stock. Each is more hopeful than the last, and the first in which a pod fits says why it waits. */
+/** A state in which the nodes could be. Each is more hopeful than the last, and the first in which a pod fits says why it waits. */
 public enum Scenario {
     NOW,
+    /** An MPS device serves whoever asks. */
+    ANY_TENANT,
     /** Every claim has ended. */
     IDLE,
-    /** Every GPU is in service too, and can be cut at will. */
-    MENDED,
+    /** Every GPU is in service too, and can be partitioned at will. */
+    REPAIRED,
     /** Every feature gate is on too. */
     IDEAL;
 
-    public Amounts room(DeviceAvailability item) {
+    public Capacity room(DeviceAvailability device, @Nullable Tenant tenant) {
         return switch (this) {
-            case NOW -> item.hindrance() == null ? item.left() : Amounts.NONE;
-            case IDLE -> item.hindrance() == null ? item.full() : Amounts.NONE;
-            case MENDED -> item.hindrance() != UnavailableReason.GATE ? item.full() : Amounts.NONE;
-            case IDEAL -> item.full();
+            case NOW -> device.unavailable() == null ? device.leftFor(tenant) : Capacity.NONE;
+            case ANY_TENANT -> NOW.room(device, null);
+            case IDLE -> device.unavailable() == null ? device.full() : Capacity.NONE;
+            case REPAIRED -> device.unavailable() != UnavailableReason.GATE ? device.full() : Capacity.NONE;
+            case IDEAL -> device.full();
         };
     }
 }

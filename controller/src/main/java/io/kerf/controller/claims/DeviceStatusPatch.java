@@ -24,15 +24,16 @@ final class DeviceStatusPatch {
     private DeviceStatusPatch() {}
 
     /** A JSON patch, which leaves conditions and other drivers' entries alone. Empty if nothing lacks. */
-    static Optional<JsonNode> patch(Claim claim, List<Gpu> cards) {
-        // The entry of a share that waits is the arbiter's to add. A holder may be left from an earlier allocation.
-        if (AllocatedClaim.of(claim).standing() != AllocatedClaim.Standing.FIRM) {
+    static Optional<JsonNode> patch(AllocatedClaim allocated, List<Gpu> gpus) {
+        // The entry of a share that waits is the share gate's to add. A holder may be left from an earlier allocation.
+        if (allocated.binding() != AllocatedClaim.Binding.READY) {
             return Optional.empty();
         }
+        Claim claim = allocated.object();
         List<DeviceStatus> stored = claim.deviceStatuses();
         ArrayNode changes = JSON.arrayNode();
         for (DeviceRequestAllocationResult result : claim.results()) {
-            data(claim, result, cards)
+            data(claim, result, gpus)
                     .ifPresent(data -> IntStream.range(0, stored.size())
                             .filter(index -> isAbout(stored.get(index), result))
                             .findFirst()
@@ -58,11 +59,11 @@ final class DeviceStatusPatch {
         return Optional.of(patch.addAll(changes));
     }
 
-    private static Optional<JsonNode> data(Claim claim, DeviceRequestAllocationResult result, List<Gpu> cards) {
+    private static Optional<JsonNode> data(Claim claim, DeviceRequestAllocationResult result, List<Gpu> gpus) {
         if (Boolean.TRUE.equals(result.getAdminAccess())) {
             return Optional.empty();
         }
-        return cards.stream()
+        return gpus.stream()
                 .flatMap(gpu -> gpu.holders().stream()
                         .filter(holder ->
                                 holder.claimUID().equals(claim.getMetadata().getUid())

@@ -5,26 +5,29 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.controller.cache.ClaimCache;
-import io.kerf.controller.cache.GpuCache;
 import io.kerf.controller.cache.Live;
+import io.kerf.controller.cache.NodeReconciler;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.SchedulerQuirk;
-import io.kerf.controller.snapshot.Gpu;
+import io.kerf.controller.snapshot.AllocatedClaim;
+import io.kerf.controller.snapshot.NodeSnapshot;
 import io.kerf.kube.resource.Claim;
-import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * On 1.34, a pod that asked by resource name keeps its devices after it has finished, for as long as the Pod object
- * exists (kubernetes/kubernetes#134312). This deletes its claim, as later versions do. Runs in the leader.
+ * exists (kubernetes/kubernetes#134312). This deletes its claim, as later versions do.
  *
  * <p>It needs no watch on all pods: only a claim that its node does not hold can be a finished pod's.
  */
-public final class FinishedPodReconciler {
+public final class FinishedPodReconciler implements NodeReconciler {
     private static final Logger LOG = LoggerFactory.getLogger(FinishedPodReconciler.class);
     private static final String MADE_BY_SCHEDULER = "resource.kubernetes.io/extended-resource-claim";
     private static final Set<String> FINISHED = Set.of("Succeeded", "Failed");
@@ -33,46 +36,45 @@ public final class FinishedPodReconciler {
     private static final Duration RECHECK = Duration.ofSeconds(1);
 
     private final KubernetesClient client;
-    private final GpuCache fleet;
-    private final ClaimCache claims;
     private final Live<Features> features;
-    private final WorkQueue queue = new WorkQueue("finished-pods", 2, this::reconcile);
 
-    public FinishedPodReconciler(KubernetesClient client, GpuCache fleet, ClaimCache claims, Live<Features> features) {
+    public FinishedPodReconciler(KubernetesClient client, Live<Features> features) {
         this.client = client;
-        this.fleet = fleet;
-        this.claims = claims;
         this.features = features;
     }
 
-    public void start() {
-        fleet.onChange(node -> queue.addAfter(node, RECHECK));
-        claims.onChange(pool -> fleet.nodeOf(pool).ifPresent(node -> queue.addAfter(node, RECHECK)));
+    @Override
+    public Duration delay() {
+        return RECHECK;
     }
 
-    private void reconcile(String node) {
+    @Override
+    public Optional<Duration> reconcile(NodeSnapshot node) {
         if (!features.get().has(SchedulerQuirk.FINISHED_PODS_KEEP_CLAIMS)) {
-            return;
+            return Optional.empty();
         }
-        Set<String> held = Gpu.claimsHeldOn(fleet.on(node));
-        for (Claim claim : claims.on(node)) {
-            if (claim.getMetadata().getAnnotations().containsKey(MADE_BY_SCHEDULER)
-                    && !held.contains(claim.getMetadata().getUid())) {
-                reclaim(node, claim, claims.podsOf(claim));
+        List<Duration> rechecks = new ArrayList<>();
+        for (AllocatedClaim claim : node.claims()) {
+            if (claim.object().getMetadata().getAnnotations().containsKey(MADE_BY_SCHEDULER)
+                    && !node.isPrepared(claim)) {
+                freeIfFinished(claim.object()).ifPresent(rechecks::add);
             }
         }
+        return rechecks.stream().min(Comparator.naturalOrder());
     }
 
-    private void reclaim(String node, Claim claim, List<Pod> pods) {
+    /** Returns when to look again. */
+    private Optional<Duration> freeIfFinished(Claim claim) {
+        List<Pod> pods = ClaimCache.podsOf(client, claim);
         if (pods.isEmpty()) {
-            return;
+            return Optional.empty();
         }
         if (pods.stream().allMatch(pod -> FINISHED.contains(pod.getStatus().getPhase()))) {
             free(claim);
-        } else {
-            boolean stopping = pods.getFirst().getStatus().getPhase().equals("Running");
-            queue.addAfter(node, stopping ? RECHECK : RECHECK.multipliedBy(10));
+            return Optional.empty();
         }
+        boolean stopping = pods.getFirst().getStatus().getPhase().equals("Running");
+        return Optional.of(stopping ? RECHECK : RECHECK.multipliedBy(10));
     }
 
     /** After a deletion in the foreground, the pod waits for its claim to go, and the claim for its pod. */

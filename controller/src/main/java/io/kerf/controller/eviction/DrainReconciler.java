@@ -1,14 +1,14 @@
 package io.kerf.controller.eviction;
 
-import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.state.Owner;
 import io.kerf.controller.cache.ClaimCache;
-import io.kerf.controller.cache.GpuCache;
+import io.kerf.controller.cache.NodeReconciler;
+import io.kerf.controller.snapshot.NodeInventory;
+import io.kerf.controller.snapshot.NodeSnapshot;
 import io.kerf.kube.resource.Claim;
-import io.kerf.kube.runtime.WorkQueue;
-import io.kerf.kube.v1alpha1.Conditions;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.ConditionReason;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import java.time.Duration;
 import java.util.HashMap;
@@ -19,75 +19,74 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /**
- * Evicts the pods of a GPU that its node has withdrawn for a change of layout. Runs in the leader.
+ * Evicts the pods of a GPU whose layout its node is about to change.
  *
  * <p>Nodes do not evict for themselves, because no policy can hold an eviction to the pods of one node. A node's word
  * about its holders is taken only for pods that are bound to it.
  */
-public final class DrainReconciler implements AutoCloseable {
+public final class DrainReconciler implements NodeReconciler {
     private static final Duration RETRY = Duration.ofSeconds(3);
     private static final List<String> ENDED = List.of("Succeeded", "Failed");
 
     private final KubernetesClient client;
-    private final GpuCache fleet;
-    private final Evictor evictions;
-    private final WorkQueue queue = new WorkQueue("drains", 2, this::drain);
+    private final Evictor evictor;
 
     /** By node, the UID that each pod had when first asked for: a holder outlives its pod, whose successor may have its name. */
-    private final Map<String, Map<Holder, String>> owners = new ConcurrentHashMap<>();
+    private final Map<String, Map<Owner, String>> podUids = new ConcurrentHashMap<>();
 
-    public DrainReconciler(KubernetesClient client, GpuCache fleet) {
+    public DrainReconciler(KubernetesClient client, Evictor evictor) {
         this.client = client;
-        this.fleet = fleet;
-        this.evictions = new Evictor(client);
+        this.evictor = evictor;
     }
 
-    public void start() {
-        fleet.onChange(queue::add);
-    }
-
-    private void drain(String node) {
-        Map<Holder, String> known = owners.getOrDefault(node, Map.of());
-        Map<Holder, String> found = new HashMap<>();
-        for (PhysicalGPUStatus card : fleet.statusesOn(node)) {
-            Optional<Condition> withdrawal = Conditions.find(card.conditions(), PhysicalGPUStatus.DRIVER_READY)
-                    .filter(condition -> PhysicalGPUStatus.LAYOUT_CHANGING.equals(condition.getReason()));
-            if (withdrawal.isEmpty() || card.holders().isEmpty()) {
-                continue;
-            }
-            queue.addAfter(node, RETRY);
-            for (Holder holder : card.holders()) {
-                podsOf(holder, known, found)
-                        .filter(pod -> node.equals(pod.getSpec().getNodeName()) && !isLeaving(pod))
-                        .forEach(pod -> evict(pod, withdrawal.get().getMessage()));
-            }
+    @Override
+    public Optional<Duration> reconcile(NodeSnapshot node) {
+        List<NodeInventory.LayoutChange> changes = node.inventory().layoutChanges();
+        if (changes.isEmpty()) {
+            podUids.remove(node.name());
+            return Optional.empty();
         }
-        owners.compute(node, (_, _) -> found.isEmpty() ? null : found);
+        Map<Owner, String> uids = podUids.computeIfAbsent(node.name(), _ -> new HashMap<>());
+        for (NodeInventory.LayoutChange change : changes) {
+            change.holders().stream()
+                    .map(Holder::owner)
+                    .distinct()
+                    .flatMap(owner -> switch (owner) {
+                        case Owner.Claim claim -> podsOf(claim);
+                        case Owner.PluginDevice device -> podOf(device, uids);
+                    })
+                    .filter(pod -> node.name().equals(pod.getSpec().getNodeName()) && !isLeaving(pod))
+                    .forEach(pod -> evict(pod, change.message()));
+        }
+        return Optional.of(RETRY);
     }
 
-    private Stream<Pod> podsOf(Holder holder, Map<Holder, String> known, Map<Holder, String> found) {
-        // The kubelet tells whose a device of the plugin is only a moment after it has handed it out.
-        if (holder.claim().isEmpty()) {
+    // From the API server, since Device Plugin mode has no watch on claims, and may still have some.
+    private Stream<Pod> podsOf(Owner.Claim owner) {
+        if (owner.name().isEmpty()) {
             return Stream.empty();
         }
-        if (holder.claimUID().startsWith(Holder.FROM_PLUGIN)) {
-            Pod pod = client.pods()
-                    .inNamespace(holder.namespace())
-                    .withName(holder.claim())
-                    .get();
-            String uid = known.getOrDefault(
-                    holder, pod == null ? "" : pod.getMetadata().getUid());
-            found.put(holder, uid);
-            return Stream.ofNullable(pod)
-                    .filter(named -> uid.equals(named.getMetadata().getUid()));
+        return Stream.ofNullable(client.resources(Claim.class)
+                        .inNamespace(owner.namespace())
+                        .withName(owner.name())
+                        .get())
+                .filter(claim -> claim.owner().equals(owner))
+                .flatMap(claim -> ClaimCache.podsOf(client, claim).stream());
+    }
+
+    private Stream<Pod> podOf(Owner.PluginDevice owner, Map<Owner, String> uids) {
+        // The kubelet tells whose a device of the plugin is only a moment after it has handed it out.
+        if (owner.pod().isEmpty()) {
+            return Stream.empty();
         }
-        Claim claim = client.resources(Claim.class)
-                .inNamespace(holder.namespace())
-                .withName(holder.claim())
+        Pod pod = client.pods()
+                .inNamespace(owner.namespace())
+                .withName(owner.pod())
                 .get();
-        return Stream.ofNullable(claim)
-                .filter(named -> named.getMetadata().getUid().equals(holder.claimUID()))
-                .flatMap(named -> ClaimCache.podsOf(client, named).stream());
+        String uid = uids.computeIfAbsent(
+                owner, _ -> pod == null ? "" : pod.getMetadata().getUid());
+        return Stream.ofNullable(pod)
+                .filter(named -> uid.equals(named.getMetadata().getUid()));
     }
 
     private static boolean isLeaving(Pod pod) {
@@ -97,12 +96,7 @@ public final class DrainReconciler implements AutoCloseable {
     }
 
     private void evict(Pod pod, String why) {
-        evictions.warn(pod, PhysicalGPUStatus.LAYOUT_CHANGING, "evicting the pod, since " + why);
-        evictions.evict(pod, why);
-    }
-
-    @Override
-    public void close() {
-        queue.close();
+        evictor.warn(pod, ConditionReason.LAYOUT_CHANGING.toString(), "evicting the pod, since " + why);
+        evictor.evict(pod, why);
     }
 }

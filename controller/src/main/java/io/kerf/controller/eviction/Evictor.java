@@ -7,16 +7,18 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.kerf.kube.runtime.Clients;
 import io.kerf.kube.runtime.EventRecorder;
+import java.time.InstantSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Evicts pods, and tells them why. */
+/** Evicts pods, and tells them why. The controller has one, so that all its evictions draw on one budget. */
 public final class Evictor {
     private static final Logger LOG = LoggerFactory.getLogger(Evictor.class);
 
     private final KubernetesClient client;
     private final EventRecorder events;
     private final JobTracking jobs;
+    private final EvictionBudget budget = new EvictionBudget(InstantSource.system());
 
     public Evictor(KubernetesClient client) {
         // A disruption budget answers 429, which the client would retry for minutes while other pods wait.
@@ -25,13 +27,17 @@ public final class Evictor {
         jobs = new JobTracking(client);
     }
 
-    /** The same for a pod that has not started, so that its Job does not count it as failed. */
-    public boolean evictUnstarted(Pod pod, String why) {
-        return jobs.uncounted(pod, () -> evict(pod, why));
+    /** Asks once, and for this very pod. False if it must be tried again, as after a disruption budget has refused. */
+    public boolean evict(Pod pod, String why) {
+        return budget.spendOn(() -> request(pod, why));
     }
 
-    /** Asks once, and for this very pod. False if it was refused, as by a disruption budget. */
-    public boolean evict(Pod pod, String why) {
+    /** The same for a pod that has not started, so that its Job does not count it as failed. */
+    public boolean evictUnstarted(Pod pod, String why) {
+        return budget.spendOn(() -> jobs.uncounted(pod, () -> request(pod, why)));
+    }
+
+    private boolean request(Pod pod, String why) {
         String namespace = pod.getMetadata().getNamespace();
         String name = pod.getMetadata().getName();
         var eviction = new EvictionBuilder()

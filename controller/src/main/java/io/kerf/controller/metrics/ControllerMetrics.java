@@ -62,24 +62,24 @@ public final class ControllerMetrics {
     /** For the leader alone, so that a sum over the replicas counts nothing twice. */
     public void reportFleet(
             Supplier<Catalog> catalog,
-            Supplier<List<NodeAvailability>> stock,
+            Supplier<List<NodeAvailability>> availability,
             Supplier<Map<PendingReason, Long>> waiting) {
         classGauge(
                 "kerf_class_capacity",
                 "How much of a resource the GPUs in service could give if idle.",
                 catalog,
-                stock,
+                availability,
                 Count::capacity);
-        classGauge("kerf_class_free", "How much of a resource could be given now.", catalog, stock, Count::free);
+        classGauge("kerf_class_free", "How much of a resource could be given now.", catalog, availability, Count::free);
         memoryGauge(
                 "kerf_free_memory_bytes",
                 "Memory of GPUs in service outside any device that is held or shared.",
-                stock,
+                availability,
                 GpuAvailability::freeMiB);
         memoryGauge(
                 "kerf_fragmented_memory_bytes",
                 "Free memory outside the largest free device of each GPU.",
-                stock,
+                availability,
                 GpuAvailability::fragmentedMiB);
         gauge(
                 "kerf_waiting_pods",
@@ -101,14 +101,14 @@ public final class ControllerMetrics {
             String name,
             String help,
             Supplier<Catalog> catalog,
-            Supplier<List<NodeAvailability>> stock,
+            Supplier<List<NodeAvailability>> availability,
             ToLongFunction<Count> value) {
         gauge(
                 name,
                 help,
                 out -> {
                     Catalog current = catalog.get();
-                    Map<String, Count> totals = NodeAvailability.total(stock.get(), current);
+                    Map<String, Count> totals = NodeAvailability.total(availability.get(), current);
                     for (GpuResource offer : current.offers()) {
                         long amount = value.applyAsLong(totals.getOrDefault(offer.name(), Count.NONE));
                         out.call((double) amount, offer.gpuClass().name(), offer.resourceName());
@@ -121,15 +121,16 @@ public final class ControllerMetrics {
     private void memoryGauge(
             String name,
             String help,
-            Supplier<List<NodeAvailability>> stock,
+            Supplier<List<NodeAvailability>> availability,
             ToLongFunction<GpuAvailability> mebibytes) {
         gauge(
                 name,
                 help,
-                out -> stock.get()
+                out -> availability
+                        .get()
                         .forEach(node -> out.call(
                                 node.takesPods()
-                                        ? node.cards().stream()
+                                        ? node.gpus().stream()
                                                         .mapToLong(mebibytes)
                                                         .sum()
                                                 * MIB

@@ -4,6 +4,7 @@ import static dev.cel.common.types.SimpleType.BOOL;
 import static dev.cel.common.types.SimpleType.DOUBLE;
 import static dev.cel.common.types.SimpleType.INT;
 import static dev.cel.common.types.SimpleType.STRING;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.cel.bundle.Cel;
 import dev.cel.bundle.CelBuilder;
@@ -26,7 +27,9 @@ import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
 import io.kerf.controller.capacity.DeviceAvailability;
+import io.kerf.controller.gpuclass.DeviceClasses;
 import io.kerf.controller.gpuclass.Selection;
+import io.kerf.controller.slices.UnpublishedDevice;
 import io.kerf.kube.resource.Quantities;
 import java.util.HashMap;
 import java.util.List;
@@ -44,30 +47,34 @@ final class CelSelectors {
     private static final int LONGEST = 2048;
     private static final int MOST_ITERATIONS = 100;
 
-    /** For one need, so that no claim keeps the other pods waiting for their explanations. */
+    /** For one demand, so that no claim keeps the other pods waiting for their explanations. */
     private static final int MOST_EVALUATIONS = 20_000;
 
     /** The attributes in which two GPUs of one model and driver can differ. */
-    private static final Pattern OF_ONE_CARD = Pattern.compile("gpuUUID|pci|numaNode|nvlinkGroup");
+    private static final Pattern OF_ONE_GPU = Pattern.compile("gpuUUID|pci|numaNode|nvlinkGroup");
+
+    /** Each use of the device, with the attribute if it reads one of Kerf's in the plainest way. */
+    private static final Pattern READ_OF_DEVICE =
+            Pattern.compile(Pattern.quote(DeviceClasses.ATTRIBUTES) + "\\.\\??(\\w+)|\\bdevice\\b");
 
     private final Map<String, Selector> known = new HashMap<>();
     private int evaluations;
 
-    private record Selector(Optional<CelRuntime.Program> program, boolean ofOneCard, Map<Likeness, Boolean> answers) {}
+    private record Selector(Optional<CelRuntime.Program> program, boolean ofOneGpu, Map<DeviceKind, Boolean> answers) {}
 
     /** Devices that a selector cannot tell apart. A fleet has few kinds, however large it is. */
-    private record Likeness(
-            String card,
+    private record DeviceKind(
+            String gpu,
             String driver,
             @Nullable ProfileName profile,
             @Nullable Strategy strategy) {
-        static Likeness of(DeviceAvailability item, boolean ofOneCard) {
-            Slot slot = item.name().hardware().slot();
-            return new Likeness(
-                    ofOneCard ? item.gpu().name() : item.gpu().capabilities().productName(),
-                    item.gpu().state().driverVersion(),
+        static DeviceKind of(DeviceAvailability device, boolean ofOneGpu) {
+            Slot slot = device.name().hardware().slot();
+            return new DeviceKind(
+                    ofOneGpu ? device.gpu().name() : device.gpu().capabilities().productName(),
+                    device.gpu().state().driverVersion(),
                     slot == null ? null : slot.profile(),
-                    item.name().strategy());
+                    device.name().strategy());
         }
     }
 
@@ -118,13 +125,22 @@ final class CelSelectors {
     }
 
     /**
-     * The expressions to evaluate. Those on ordinals and on the tokens of classes are left out, since {@link DeviceAttributes} has
-     * neither; admission's own windows of ordinals amount to a count.
+     * The expressions to evaluate. Those that ask only for what an {@link UnpublishedDevice} lacks are left out: the
+     * tokens of classes, and admission's own, which amount to a count and a tenant.
      */
     static List<String> relevant(List<DeviceSelector> selectors) {
         return expressions(selectors)
-                .filter(text -> !text.contains("ordinal") && !text.contains(Selection.DOMAIN))
+                .filter(text -> !text.contains(Selection.DOMAIN) && !readsOnlyOmitted(text))
                 .toList();
+    }
+
+    private static boolean readsOnlyOmitted(String expression) {
+        List<String> read = READ_OF_DEVICE
+                .matcher(expression)
+                .results()
+                .map(each -> requireNonNullElse(each.group(1), ""))
+                .toList();
+        return !read.isEmpty() && UnpublishedDevice.OMITTED.containsAll(read);
     }
 
     /** Loading CEL takes a second or more, which no pod should have to wait for. */
@@ -142,24 +158,24 @@ final class CelSelectors {
                 .map(each -> each.getCel().getExpression());
     }
 
-    boolean admit(String expression, DeviceAvailability item) {
+    boolean admit(String expression, DeviceAvailability device) {
         Selector selector = known.computeIfAbsent(
                 expression,
                 _ -> new Selector(
-                        compile(expression), OF_ONE_CARD.matcher(expression).find(), new HashMap<>()));
-        Likeness likeness = Likeness.of(item, selector.ofOneCard());
+                        compile(expression), OF_ONE_GPU.matcher(expression).find(), new HashMap<>()));
+        DeviceKind kind = DeviceKind.of(device, selector.ofOneGpu());
         if (selector.program().isEmpty() || evaluations >= MOST_EVALUATIONS) {
-            return selector.answers().getOrDefault(likeness, true);
+            return selector.answers().getOrDefault(kind, true);
         }
         return selector.answers()
-                .computeIfAbsent(likeness, _ -> evaluate(selector.program().get(), item));
+                .computeIfAbsent(kind, _ -> evaluate(selector.program().get(), device));
     }
 
-    private boolean evaluate(CelRuntime.Program program, DeviceAvailability item) {
+    private boolean evaluate(CelRuntime.Program program, DeviceAvailability device) {
         evaluations++;
         try {
             return !Boolean.FALSE.equals(
-                    program.eval(Map.of("device", DeviceAttributes.of(item).inCel())));
+                    program.eval(Map.of("device", DeviceAttributes.of(device).inCel())));
         } catch (CelException _) {
             return true;
         }

@@ -3,22 +3,24 @@ package io.kerf.controller.pending;
 import io.kerf.controller.capacity.Scenario;
 import io.kerf.controller.pending.PodDemand.Request;
 import io.kerf.controller.pending.PodDemand.Source;
+import io.kerf.controller.scheduler.NodeExclusion;
+import java.util.Comparator;
 import java.util.List;
 
 /** What every node with GPUs could do for some requests. */
 record ClusterFit(List<Request> requests, List<NodeFit> all) {
     /** The nodes that the pod may run on. */
     List<NodeFit> open() {
-        return all.stream().filter(node -> node.barrier().isEmpty()).toList();
+        return all.stream().filter(node -> node.exclusion().isEmpty()).toList();
     }
 
     /** What keeps the pod off the other nodes on which the requests fit. */
-    List<String> barriers(Scenario outlook) {
+    List<NodeExclusion> exclusions(Scenario scenario) {
         return all.stream()
-                .filter(node -> node.barrier().isPresent() && node.fits(outlook))
-                .flatMap(node -> node.barrier().stream())
+                .filter(node -> node.exclusion().isPresent() && node.fits(scenario))
+                .flatMap(node -> node.exclusion().stream())
                 .distinct()
-                .sorted()
+                .sorted(Comparator.comparing(NodeExclusion::message))
                 .toList();
     }
 
@@ -29,17 +31,21 @@ record ClusterFit(List<Request> requests, List<NodeFit> all) {
     }
 
     /** Whether they fit on some node that the pod may run on. */
-    boolean fits(Scenario outlook) {
-        return open().stream().anyMatch(node -> node.fits(outlook));
+    boolean fits(Scenario scenario) {
+        return open().stream().anyMatch(node -> node.fits(scenario));
     }
 
     boolean hasCandidates(int index) {
         return all.stream()
-                .anyMatch(node -> !node.lots().get(index).candidates().isEmpty());
+                .anyMatch(node -> !node.sets().get(index).candidates().isEmpty());
     }
 
     boolean wantsUnrouted() {
         return requests.stream().anyMatch(request -> request.source() instanceof PodDemand.Source.Unrouted);
+    }
+
+    boolean wantsMps() {
+        return requests.stream().anyMatch(request -> request.tenant() != null);
     }
 
     boolean wantsShares() {
@@ -49,8 +55,8 @@ record ClusterFit(List<Request> requests, List<NodeFit> all) {
     }
 
     /** Whether the pod's nodes have GPUs, but none that has ever been in a state to say what it is. */
-    boolean knowsNoCardYet() {
+    boolean knowsNoGpuYet() {
         return !open().isEmpty()
-                && open().stream().allMatch(node -> node.stock().cards().isEmpty());
+                && open().stream().allMatch(node -> node.availability().gpus().isEmpty());
     }
 }

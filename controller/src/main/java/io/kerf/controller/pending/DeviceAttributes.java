@@ -12,23 +12,25 @@ import java.util.Optional;
 record DeviceAttributes(
         Map<String, Map<String, Object>> attributes, Map<String, Map<String, Object>> capacity, boolean shared) {
 
-    static DeviceAttributes of(DeviceAvailability item) {
-        Device device = UnpublishedDevice.of(item.gpu(), item.name());
-        var traits = new DeviceAttributes(
-                new HashMap<>(), new HashMap<>(), item.name().strategy() != null);
-        device.getAttributes()
+    static DeviceAttributes of(DeviceAvailability device) {
+        Device published = UnpublishedDevice.of(device.gpu(), device.name());
+        var attributes = new DeviceAttributes(
+                new HashMap<>(), new HashMap<>(), device.name().strategy() != null);
+        published
+                .getAttributes()
                 .forEach((name, value) -> put(
-                        traits.attributes,
+                        attributes.attributes,
                         name,
                         value.getInt() != null
                                 ? value.getInt()
                                 : value.getBool() != null ? value.getBool() : value.getString()));
-        device.getCapacity()
+        published
+                .getCapacity()
                 .forEach((name, value) -> put(
-                        traits.capacity,
+                        attributes.capacity,
                         name,
                         value.getValue().getNumericalAmount().doubleValue()));
-        return traits;
+        return attributes;
     }
 
     /** A name in Kerf's own domain may be written with or without it. */

@@ -5,11 +5,13 @@ import io.kerf.api.Names;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Catalog.Lookup;
 import io.kerf.controller.pending.PodDemand.Source;
+import io.kerf.kube.config.MpsTenantConfig;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** What the names in pods and claims stand for at one moment. Each answer is empty for a name that is not Kerf's. */
 final class DeviceClassResolver {
@@ -65,9 +67,17 @@ final class DeviceClassResolver {
             }
             return CelSelectors.nameKerf(written.getSpec().getSelectors())
                     ? Optional.of(new Source.HandWritten(
-                            name, CelSelectors.relevant(written.getSpec().getSelectors())))
+                            name, CelSelectors.relevant(written.getSpec().getSelectors()), tenantConfigs(written)))
                     : Optional.empty();
         });
+    }
+
+    private static List<MpsTenantConfig> tenantConfigs(DeviceClass written) {
+        return written.getSpec().getConfig().stream()
+                .flatMap(config -> Stream.ofNullable(config.getOpaque()))
+                .filter(opaque -> Names.DRIVER.equals(opaque.getDriver()))
+                .flatMap(opaque -> MpsTenantConfig.read(opaque.getParameters()).stream())
+                .toList();
     }
 
     private Source findVendorName(String resource) {
@@ -78,8 +88,7 @@ final class DeviceClassResolver {
                 new Source.Missing(
                         resource,
                         "the scheduler knows it only as " + found.offer().resourceName());
-            // With no device behind the name, opting in would not help, and would cut the pod off from a plugin's
-            // nodes.
+            // With no device behind the name, opting in would not help, and would cut the pod off from a plugin.
             case Lookup.Found found ->
                 found.offer().isNative(catalog.features()) || found.supplies().isEmpty()
                         ? new Source.Offered(found.offer())

@@ -5,7 +5,7 @@ import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.capacity.Scenario;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.pending.PodDemand.Request;
-import io.kerf.controller.scheduler.NodeConstraints;
+import io.kerf.controller.scheduler.NodeExclusion;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -14,32 +14,32 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * Decides why a pod waits, by lifting one obstacle after another until it fits: other claims, the GPUs' troubles, the
+ * Decides why a pod waits, by lifting one obstacle after another until it fits: other tenants, other claims, the GPUs' troubles, the
  * feature gates, and its own choice of nodes.
  *
  * @param nodes finds a Node by its name
  */
-record Explainer(Catalog catalog, List<NodeAvailability> stock, Function<String, Optional<Node>> nodes) {
+record Explainer(Catalog catalog, List<NodeAvailability> availability, Function<String, Optional<Node>> nodes) {
     /** Sums of fractions of GPUs may fall this far short of the whole that they make. */
     private static final double ROUNDING = 1e-9;
 
     /** Empty if some node that the pod may run on has the devices for it, so that it waits for something else. */
-    Optional<Explanation> explain(PodDemand need) {
+    Optional<Explanation> explain(PodDemand demand) {
         var selectors = new CelSelectors();
         List<Explanation> explanations = new ArrayList<>();
-        for (List<Request> option : need.options()) {
-            List<NodeFit> prospects = new ArrayList<>();
-            for (NodeAvailability node : stock) {
+        for (List<Request> option : demand.options()) {
+            List<NodeFit> fits = new ArrayList<>();
+            for (NodeAvailability node : availability) {
                 Optional<Node> object = nodes.apply(node.node());
                 if (object.isPresent()) {
-                    NodeFit prospect = NodeFit.of(node, need.reach().barrier(object.get()), option, selectors);
-                    if (prospect.barrier().isEmpty() && prospect.fits(Scenario.NOW)) {
+                    NodeFit fit = NodeFit.of(node, demand.nodeConstraints().exclusion(object.get()), option, selectors);
+                    if (fit.exclusion().isEmpty() && fit.fits(Scenario.NOW)) {
                         return Optional.empty();
                     }
-                    prospects.add(prospect);
+                    fits.add(fit);
                 }
             }
-            explanations.add(explain(new ClusterFit(option, prospects)));
+            explanations.add(explain(new ClusterFit(option, fits)));
         }
         return explanations.stream().min(Comparator.comparing(Explanation::reason));
     }
@@ -56,35 +56,38 @@ record Explainer(Catalog catalog, List<NodeAvailability> stock, Function<String,
         return new Explanation(reason, new ExplanationMessage(subject, catalog).of(reason));
     }
 
-    private PendingReason reason(ClusterFit survey) {
-        if (survey.fits(Scenario.IDLE)) {
-            return hasSpace(survey) ? PendingReason.FRAGMENTED : PendingReason.IN_USE;
+    private PendingReason reason(ClusterFit cluster) {
+        if (cluster.wantsMps() && cluster.fits(Scenario.ANY_TENANT)) {
+            return PendingReason.OTHER_TENANT;
         }
-        if (survey.fits(Scenario.MENDED)) {
+        if (cluster.fits(Scenario.IDLE)) {
+            return hasSpace(cluster) ? PendingReason.FRAGMENTED : PendingReason.IN_USE;
+        }
+        if (cluster.fits(Scenario.REPAIRED)) {
             return PendingReason.UNAVAILABLE;
         }
-        if (survey.fits(Scenario.IDEAL)
-                || survey.wantsUnrouted()
-                || (survey.wantsShares() && !catalog.features().shares())) {
+        if (cluster.fits(Scenario.IDEAL)
+                || cluster.wantsUnrouted()
+                || (cluster.wantsShares() && !catalog.features().shares())) {
             return PendingReason.GATE_OFF;
         }
-        List<String> barriers = survey.barriers(Scenario.IDEAL);
-        if (survey.knowsNoCardYet() || barriers.contains(NodeConstraints.OUT_OF_SERVICE)) {
+        List<NodeExclusion> exclusions = cluster.exclusions(Scenario.IDEAL);
+        if (cluster.knowsNoGpuYet() || exclusions.contains(new NodeExclusion.OutOfService())) {
             return PendingReason.UNAVAILABLE;
         }
-        if (!barriers.isEmpty()) {
+        if (!exclusions.isEmpty()) {
             return PendingReason.NODES_RULED_OUT;
         }
-        return IntStream.range(0, survey.requests().size()).allMatch(survey::hasCandidates)
+        return IntStream.range(0, cluster.requests().size()).allMatch(cluster::hasCandidates)
                 ? PendingReason.TOO_MANY
                 : PendingReason.NO_MATCH;
     }
 
     /** Whether the free memory of the nodes that are large enough would hold all the requests, were it in one piece. */
-    private static boolean hasSpace(ClusterFit survey) {
+    private static boolean hasSpace(ClusterFit cluster) {
         List<NodeFit> able =
-                survey.open().stream().filter(node -> node.fits(Scenario.IDLE)).toList();
-        double needed = IntStream.range(0, survey.requests().size())
+                cluster.open().stream().filter(node -> node.fits(Scenario.IDLE)).toList();
+        double needed = IntStream.range(0, cluster.requests().size())
                 .mapToDouble(index ->
                         1 / able.stream().mapToDouble(node -> node.space(index)).sum())
                 .sum();

@@ -2,6 +2,7 @@ package io.kerf.controller.pending;
 
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
+import io.kerf.api.state.Tenant;
 import io.kerf.controller.capacity.CandidateSearch;
 import io.kerf.controller.capacity.DeviceAvailability;
 import io.kerf.controller.capacity.GpuAvailability;
@@ -15,6 +16,7 @@ import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.pending.PodDemand.Request;
 import io.kerf.controller.pending.PodDemand.Source;
 import io.kerf.controller.scheduler.Features.Gate;
+import io.kerf.controller.scheduler.NodeExclusion;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.UnavailableReason;
 import java.util.ArrayList;
@@ -29,40 +31,43 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Puts a reason into words: what the pod asks for, what is in the way, and what would help. */
-record ExplanationMessage(ClusterFit survey, Catalog catalog) {
+record ExplanationMessage(ClusterFit cluster, Catalog catalog) {
     private static final int MOST_SUGGESTIONS = 3;
     private static final int MOST_PROFILES = 16;
 
     String of(PendingReason reason) {
-        String asked = survey.requests().stream().map(Request::toString).collect(Collectors.joining(" and "));
+        String asked = cluster.requests().stream().map(Request::toString).collect(Collectors.joining(" and "));
         return "Waiting for " + asked + ": "
                 + switch (reason) {
+                    case OTHER_TENANT ->
+                        "the devices that have room serve another tenant, and under MPS a device serves one at a time. It starts when one of them, or another device, falls idle."
+                                + roomElsewhere();
                     case IN_USE -> inUse() + ". " + whileBusy();
                     case FRAGMENTED -> fragmented() + ". " + whileBusy();
                     case UNAVAILABLE -> unavailable();
                     case GATE_OFF -> gateOff();
                     case NODES_RULED_OUT ->
                         "the nodes that have it are ruled out by %s. Change where the pod may run, or add a node that suits it."
-                                .formatted(barriers(Scenario.IDEAL));
-                    case TOO_MANY -> tooMany() + unknownCards();
-                    case NO_MATCH -> noMatch() + unknownCards();
+                                .formatted(exclusions(Scenario.IDEAL));
+                    case TOO_MANY -> tooMany() + unknownGpus();
+                    case NO_MATCH -> noMatch() + unknownGpus();
                 };
     }
 
     private String inUse() {
-        long cards = survey.open().stream()
+        long gpus = cluster.open().stream()
                 .mapToLong(node -> node.candidates()
-                        .filter(item -> item.hindrance() == null)
-                        .map(item -> item.gpu().name())
+                        .filter(device -> device.unavailable() == null)
+                        .map(device -> device.gpu().name())
                         .distinct()
                         .count())
                 .sum();
         return mostFree()
                 .map(most -> "the rest is in use, and " + most)
                 .orElse(
-                        cards == 1
+                        gpus == 1
                                 ? "the one GPU that could give it is in use"
-                                : "all %d GPUs that could give it are in use".formatted(cards));
+                                : "all %d GPUs that could give it are in use".formatted(gpus));
     }
 
     private String fragmented() {
@@ -71,45 +76,43 @@ record ExplanationMessage(ClusterFit survey, Catalog catalog) {
 
     /** The nearest that one node or device comes to a single request, if it has anything. */
     private Optional<String> mostFree() {
-        Request request = survey.requests().getFirst();
-        if (survey.requests().size() > 1 || !request.ties().isEmpty()) {
+        Request request = cluster.requests().getFirst();
+        if (cluster.requests().size() > 1 || !request.matches().isEmpty()) {
             return Optional.of("no node has all of that free");
         }
-        long most = most(survey.open(), Scenario.NOW);
+        long most = most(cluster.open(), Scenario.NOW);
         if (most > 0) {
             return Optional.of("no node has more than %d free".formatted(most));
         }
-        return survey.open().stream()
-                .flatMap(NodeFit::candidates)
-                .map(Scenario.NOW::room)
-                .filter(room -> room.holds(request.each().withPercent(1)) > 0)
-                .map(room -> room.percent())
+        return cluster.open().stream()
+                .flatMap(node -> NodeFit.percentsLeft(node.sets().getFirst()).boxed())
                 .max(Comparator.naturalOrder())
                 .map("no device has more than %d%% free"::formatted);
     }
 
     private String unavailable() {
-        return survey.fits(Scenario.MENDED) || survey.knowsNoCardYet()
-                ? hindrances() + ". An administrator can see why with kubectl describe physicalgpus." + roomElsewhere()
+        return cluster.fits(Scenario.REPAIRED) || cluster.knowsNoGpuYet()
+                ? outages() + ". An administrator can see why with kubectl describe physicalgpus." + roomElsewhere()
                 : "the nodes that could give it are cordoned or not ready. It starts when one is back in service.";
     }
 
     private String whileBusy() {
         String others = freeInstead();
-        String hindrances = hindrances();
+        String outages = outages();
         return "It starts when enough is released" + (others.isEmpty() ? "." : "; free now: " + others + ".")
-                + (hindrances.isEmpty() ? "" : " Also, " + hindrances + ".")
+                + (outages.isEmpty() ? "" : " Also, " + outages + ".")
                 + roomElsewhere();
     }
 
     /** The largest other things of the same GPUClass that the pod's nodes have room for. */
     private String freeInstead() {
-        if (survey.requests().size() > 1
-                || !(survey.requests().getFirst().source() instanceof Source.Offered(GpuResource asked))) {
+        if (cluster.requests().size() > 1
+                || !(cluster.requests().getFirst().source() instanceof Source.Offered(GpuResource asked))) {
             return "";
         }
+        Tenant tenant = cluster.requests().getFirst().tenant();
         Map<String, Count> counts = NodeAvailability.total(
-                survey.open().stream().map(NodeFit::stock).toList(), catalog);
+                cluster.open().stream().map(NodeFit::availability).toList(), catalog);
         return catalog.offers().stream()
                 .filter(offer -> offer.gpuClass().equals(asked.gpuClass()) && !offer.equals(asked))
                 .filter(offer -> offer.share() == null || offer.strategy() == asked.strategy())
@@ -118,37 +121,42 @@ record ExplanationMessage(ClusterFit survey, Catalog catalog) {
                 .sorted(Comparator.comparingLong(
                                 (GpuResource offer) -> -offer.shape().rank())
                         .thenComparing(GpuResource::name))
+                .filter(offer -> tenant == null
+                        || offer.share() == null
+                        || cluster.open().stream()
+                                .anyMatch(node -> node.availability().hasRoom(offer, tenant)))
                 .limit(MOST_SUGGESTIONS)
                 .map(offer -> offer.alias() == null ? offer.name() : offer.resourceName())
                 .collect(Collectors.joining(", "));
     }
 
     /** Such as "1 GPU is unhealthy and 2 GPUs are cordoned". */
-    private String hindrances() {
-        List<UnavailableReason> cards = new ArrayList<>();
-        for (NodeFit node : survey.open()) {
-            Map<String, UnavailableReason> byCard = new HashMap<>();
-            for (DeviceAvailability item : node.candidates().toList()) {
-                if (item.hindrance() != null) {
-                    byCard.merge(item.gpu().name(), item.hindrance(), BinaryOperator.minBy(Comparator.naturalOrder()));
+    private String outages() {
+        List<UnavailableReason> gpus = new ArrayList<>();
+        for (NodeFit node : cluster.open()) {
+            Map<String, UnavailableReason> byGpu = new HashMap<>();
+            for (DeviceAvailability device : node.candidates().toList()) {
+                if (device.unavailable() != null) {
+                    byGpu.merge(
+                            device.gpu().name(), device.unavailable(), BinaryOperator.minBy(Comparator.naturalOrder()));
                 }
             }
-            cards.addAll(byCard.values());
-            if (node.stock().cards().isEmpty()) {
-                cards.addAll(node.stock().undescribed());
+            gpus.addAll(byGpu.values());
+            if (node.availability().gpus().isEmpty()) {
+                gpus.addAll(node.availability().undescribed());
             }
         }
-        return count(cards.stream());
+        return count(gpus.stream());
     }
 
     /** A GPU that has never been described may be the very one that the pod needs. */
-    private String unknownCards() {
-        String cards = count(survey.open().stream().flatMap(node -> node.stock().undescribed().stream()));
-        return cards.isEmpty() ? "" : " That leaves out what Kerf cannot see: " + cards + ".";
+    private String unknownGpus() {
+        String gpus = count(cluster.open().stream().flatMap(node -> node.availability().undescribed().stream()));
+        return gpus.isEmpty() ? "" : " That leaves out what Kerf cannot see: " + gpus + ".";
     }
 
-    private static String count(Stream<UnavailableReason> cards) {
-        return cards
+    private static String count(Stream<UnavailableReason> gpus) {
+        return gpus
                 .collect(Collectors.groupingBy(each -> each, TreeMap::new, Collectors.counting()))
                 .entrySet()
                 .stream()
@@ -157,22 +165,25 @@ record ExplanationMessage(ClusterFit survey, Catalog catalog) {
     }
 
     private String roomElsewhere() {
-        String barriers = barriers(Scenario.NOW);
-        return barriers.isEmpty() ? "" : " There is room on nodes that are ruled out by " + barriers + ".";
+        String exclusions = exclusions(Scenario.NOW);
+        return exclusions.isEmpty() ? "" : " There is room on nodes that are ruled out by " + exclusions + ".";
     }
 
-    private String barriers(Scenario outlook) {
-        return survey.barriers(outlook).stream().limit(MOST_SUGGESTIONS).collect(Collectors.joining(" or "));
+    private String exclusions(Scenario scenario) {
+        return cluster.exclusions(scenario).stream()
+                .limit(MOST_SUGGESTIONS)
+                .map(NodeExclusion::message)
+                .collect(Collectors.joining(" or "));
     }
 
     private String gateOff() {
-        if (survey.wantsUnrouted()) {
+        if (cluster.wantsUnrouted()) {
             return ("without the feature gate %s, Kerf serves that name only to a pod that one of its nodes could take when"
                             + " the pod was created, or whose namespace was labelled %s=true. Create the pod again.")
                     .formatted(Gate.EXTENDED_RESOURCE, VendorNames.NAMESPACE_LABEL);
         }
         String others = freeInstead();
-        String lack = survey.wantsShares() && !catalog.features().shares()
+        String lack = cluster.wantsShares() && !catalog.features().shares()
                 ? catalog.features().whyNoShares()
                 : "partitions are cut on demand only with the feature gate " + Gate.PARTITIONABLE_DEVICES;
         return lack + ". An administrator can turn it on in the API server and the scheduler"
@@ -180,39 +191,40 @@ record ExplanationMessage(ClusterFit survey, Catalog catalog) {
     }
 
     private String tooMany() {
-        Request request = survey.requests().getFirst();
-        long most = most(survey.all(), Scenario.IDEAL);
-        return survey.requests().size() == 1 && most < request.count()
+        Request request = cluster.requests().getFirst();
+        long most = most(cluster.all(), Scenario.IDEAL);
+        return cluster.requests().size() == 1 && most < request.count()
                 ? "no node has more than %d, even when idle. Ask for fewer, or spread the work over several pods."
                         .formatted(most)
                 : "no node could give all of that at once, even when idle. Ask for less, or spread the work over several pods.";
     }
 
-    private static long most(List<NodeFit> nodes, Scenario outlook) {
+    private static long most(List<NodeFit> nodes, Scenario scenario) {
         return nodes.stream()
-                .mapToLong(node -> CandidateSearch.most(node.lots().getFirst(), outlook))
+                .mapToLong(node -> CandidateSearch.most(node.sets().getFirst(), scenario))
                 .max()
                 .orElse(0);
     }
 
     private String noMatch() {
-        Request request = survey.requests().getFirst();
+        Request request = cluster.requests().getFirst();
         if (request.source() instanceof Source.Missing missing) {
             return missing.why() + ".";
         }
-        List<Gpu> cards = survey.all().stream()
-                .flatMap(node -> node.stock().cards().stream())
+        List<Gpu> gpus = cluster.all().stream()
+                .flatMap(node -> node.availability().gpus().stream())
                 .map(GpuAvailability::gpu)
                 .toList();
-        if (cards.isEmpty()) {
+        if (gpus.isEmpty()) {
             return "no node has a GPU that Kerf serves. It starts when one joins.";
         }
         if (request.source() instanceof Source.Offered(GpuResource offer)) {
-            cards = cards.stream().filter(offer.selection()::covers).toList();
-            if (survey.all().stream()
-                    .allMatch(node ->
-                            node.stock().items(item -> item.serves(offer)).isEmpty())) {
-                return noneOf(offer, cards);
+            gpus = gpus.stream().filter(offer.selection()::covers).toList();
+            if (cluster.all().stream()
+                    .allMatch(node -> node.availability()
+                            .devices(device -> device.serves(offer))
+                            .isEmpty())) {
+                return noneOf(offer, gpus);
             }
         }
         boolean aboutProfiles = Stream.concat(
@@ -223,18 +235,18 @@ record ExplanationMessage(ClusterFit survey, Catalog catalog) {
                 .anyMatch(selector -> selector.contains("migProfile"));
         return "no GPU has such a device. "
                 + (aboutProfiles
-                        ? profiles(cards)
+                        ? profiles(gpus)
                         : "Compare the selectors and capacities with kubectl get resourceslices -o yaml.");
     }
 
-    private static String noneOf(GpuResource offer, List<Gpu> cards) {
+    private static String noneOf(GpuResource offer, List<Gpu> gpus) {
         String gpuClass = offer.gpuClass().name();
-        if (cards.isEmpty()) {
+        if (gpus.isEmpty()) {
             return "no GPU belongs to GPUClass %s. Its status lists the GPUs that there are.".formatted(gpuClass);
         }
         if (offer.share() != null
-                && cards.stream()
-                        .noneMatch(card -> card.capabilities().strategies().contains(offer.strategy()))) {
+                && gpus.stream()
+                        .noneMatch(gpu -> gpu.capabilities().strategies().contains(offer.strategy()))) {
             return "no GPU of GPUClass %s can be shared by %s. Ask for a device of your own."
                     .formatted(gpuClass, offer.strategy());
         }
@@ -245,12 +257,12 @@ record ExplanationMessage(ClusterFit survey, Catalog catalog) {
             case Shape.AtLeast shape -> "a profile with " + shape.minMemoryMiB() + "Mi";
             case Shape.Whole _ -> "such a device";
         };
-        return "no GPU of GPUClass %s has %s. %s".formatted(gpuClass, lacking, profiles(cards));
+        return "no GPU of GPUClass %s has %s. %s".formatted(gpuClass, lacking, profiles(gpus));
     }
 
-    private static String profiles(List<Gpu> cards) {
-        String names = cards.stream()
-                .flatMap(card -> card.capabilities().profiles().stream())
+    private static String profiles(List<Gpu> gpus) {
+        String names = gpus.stream()
+                .flatMap(gpu -> gpu.capabilities().profiles().stream())
                 .map(Profile::name)
                 .distinct()
                 .map(ProfileName::toString)

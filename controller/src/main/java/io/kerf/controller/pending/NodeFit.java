@@ -4,16 +4,17 @@ import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
-import io.kerf.controller.capacity.Amounts;
+import io.kerf.api.state.Capacity;
 import io.kerf.controller.capacity.CandidateSearch;
 import io.kerf.controller.capacity.CandidateSet;
 import io.kerf.controller.capacity.DeviceAvailability;
 import io.kerf.controller.capacity.GpuAvailability;
 import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.capacity.Scenario;
+import io.kerf.controller.pending.PodDemand.MatchConstraint;
 import io.kerf.controller.pending.PodDemand.Request;
 import io.kerf.controller.pending.PodDemand.Source;
-import io.kerf.controller.pending.PodDemand.Tie;
+import io.kerf.controller.scheduler.NodeExclusion;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,110 +22,124 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What one node could do for some requests.
  *
- * @param barrier what keeps the pod off the node, if anything does
- * @param lots one for each request
+ * @param exclusion what keeps the pod off the node, if anything does
+ * @param sets one for each request
  */
-record NodeFit(NodeAvailability stock, Optional<String> barrier, List<Request> requests, List<CandidateSet> lots) {
-    /** Each further tie multiplies the search, so it is taken to be met. */
-    private static final int MOST_TIES = 2;
+record NodeFit(
+        NodeAvailability availability,
+        Optional<NodeExclusion> exclusion,
+        List<Request> requests,
+        List<CandidateSet> sets) {
+    /** Each further constraint multiplies the search, so it is taken to be met. */
+    private static final int MOST_CONSTRAINTS = 2;
 
     /** The placements of one profile on one GPU have the same attributes. */
     private record Kind(
-            PciAddress card,
+            PciAddress gpu,
             @Nullable ProfileName profile,
             @Nullable Strategy strategy) {
-        static Kind of(DeviceAvailability item) {
-            Slot slot = item.name().hardware().slot();
+        static Kind of(DeviceAvailability device) {
+            Slot slot = device.name().hardware().slot();
             return new Kind(
-                    item.gpu().address(),
+                    device.gpu().address(),
                     slot == null ? null : slot.profile(),
-                    item.name().strategy());
+                    device.name().strategy());
         }
     }
 
     static NodeFit of(
-            NodeAvailability stock, Optional<String> barrier, List<Request> requests, CelSelectors selectors) {
+            NodeAvailability availability,
+            Optional<NodeExclusion> exclusion,
+            List<Request> requests,
+            CelSelectors selectors) {
         return new NodeFit(
-                stock,
-                barrier,
+                availability,
+                exclusion,
                 requests,
-                requests.stream().map(request -> lot(stock, request, selectors)).toList());
+                requests.stream()
+                        .map(request -> set(availability, request, selectors))
+                        .toList());
     }
 
-    private static CandidateSet lot(NodeAvailability stock, Request request, CelSelectors selectors) {
+    private static CandidateSet set(NodeAvailability availability, Request request, CelSelectors selectors) {
         Predicate<DeviceAvailability> wanted = switch (request.source()) {
-            case Source.Offered offered -> item -> item.serves(offered.offer());
+            case Source.Offered offered -> device -> device.serves(offered.offer());
             case Source.HandWritten handWritten -> selecting(handWritten.selectors(), selectors);
             case Source.Missing _, Source.Unrouted _ -> _ -> false;
         };
-        List<DeviceAvailability> candidates =
-                stock.items(wanted.and(item -> item.full().holds(request.each()) > 0)
-                        .and(item -> !request.shared() || item.name().strategy() != null)
-                        .and(selecting(request.selectors(), selectors)));
+        List<DeviceAvailability> candidates = availability.devices(wanted.and(
+                        device -> device.full().holds(request.each().takenOf(device.name())) > 0)
+                .and(device -> !request.shared() || device.name().strategy() != null)
+                .and(selecting(request.selectors(), selectors)));
         long count = request.count() == Request.ALL
                 ? Math.max(
                         1,
                         candidates.stream()
-                                .filter(item -> item.hindrance() == null)
+                                .filter(device -> device.unavailable() == null)
                                 .count())
                 : request.count();
-        return new CandidateSet(candidates, count, request.each(), request.apart());
+        return new CandidateSet(candidates, count, request.each(), request.apart(), request.tenant());
     }
 
     private static Predicate<DeviceAvailability> selecting(List<String> expressions, CelSelectors selectors) {
         return expressions.isEmpty()
                 ? _ -> true
-                : item -> expressions.stream().allMatch(each -> selectors.admit(each, item));
+                : device -> expressions.stream().allMatch(each -> selectors.admit(each, device));
     }
 
     private static <T> Function<DeviceAvailability, T> byKind(Function<DeviceAttributes, T> function) {
         Map<Kind, T> known = new HashMap<>();
-        return item -> known.computeIfAbsent(Kind.of(item), _ -> function.apply(DeviceAttributes.of(item)));
+        return device -> known.computeIfAbsent(Kind.of(device), _ -> function.apply(DeviceAttributes.of(device)));
     }
 
     /** The same node, for one of the requests alone. */
     NodeFit only(int index) {
-        return new NodeFit(stock, barrier, List.of(requests.get(index)), List.of(lots.get(index)));
+        return new NodeFit(availability, exclusion, List.of(requests.get(index)), List.of(sets.get(index)));
     }
 
     Stream<DeviceAvailability> candidates() {
-        return lots.stream().flatMap(lot -> lot.candidates().stream());
+        return sets.stream().flatMap(set -> set.candidates().stream());
     }
 
-    boolean fits(Scenario outlook) {
-        return CandidateSearch.fits(lots, outlook)
-                && fitsTied(
-                        lots,
+    boolean fits(Scenario scenario) {
+        return CandidateSearch.fits(sets, scenario)
+                && fitsMatched(
+                        sets,
                         requests.stream()
-                                .flatMap(each -> each.ties().stream())
+                                .flatMap(each -> each.matches().stream())
                                 .distinct()
-                                .limit(MOST_TIES)
+                                .limit(MOST_CONSTRAINTS)
                                 .toList(),
-                        outlook);
+                        scenario);
     }
 
-    private boolean fitsTied(List<CandidateSet> untied, List<Tie> ties, Scenario outlook) {
-        if (ties.isEmpty()) {
+    private boolean fitsMatched(List<CandidateSet> unmatched, List<MatchConstraint> matches, Scenario scenario) {
+        if (matches.isEmpty()) {
             return true;
         }
-        Tie tie = ties.getFirst();
-        Function<DeviceAvailability, Optional<Object>> valueOf = byKind(traits -> traits.attribute(tie.attribute()));
+        MatchConstraint match = matches.getFirst();
+        Function<DeviceAvailability, Optional<Object>> valueOf =
+                byKind(attributes -> attributes.attribute(match.attribute()));
         for (Object value : candidates()
-                .flatMap(item -> valueOf.apply(item).stream())
+                .flatMap(device -> valueOf.apply(device).stream())
                 .distinct()
                 .toList()) {
-            Predicate<DeviceAvailability> hasValue = item -> valueOf.apply(item).equals(Optional.of(value));
-            List<CandidateSet> tied = IntStream.range(0, untied.size())
-                    .mapToObj(i ->
-                            requests.get(i).ties().contains(tie) ? narrowed(untied.get(i), hasValue) : untied.get(i))
+            Predicate<DeviceAvailability> hasValue =
+                    device -> valueOf.apply(device).equals(Optional.of(value));
+            List<CandidateSet> matched = IntStream.range(0, unmatched.size())
+                    .mapToObj(i -> requests.get(i).matches().contains(match)
+                            ? unmatched.get(i).narrowedTo(hasValue)
+                            : unmatched.get(i))
                     .toList();
-            if (CandidateSearch.fits(tied, outlook) && fitsTied(tied, ties.subList(1, ties.size()), outlook)) {
+            if (CandidateSearch.fits(matched, scenario)
+                    && fitsMatched(matched, matches.subList(1, matches.size()), scenario)) {
                 return true;
             }
         }
@@ -133,40 +148,41 @@ record NodeFit(NodeAvailability stock, Optional<String> barrier, List<Request> r
 
     /** How many times the free memory would hold one of the requests, were it all in one piece. */
     double space(int index) {
-        CandidateSet lot = lots.get(index);
+        CandidateSet set = sets.get(index);
         double devices = 0;
-        for (GpuAvailability card : stock.cards()) {
-            CandidateSet here = narrowed(
-                    lot,
-                    item -> item.hindrance() == null
-                            && item.gpu().address().equals(card.gpu().address()));
+        for (GpuAvailability gpu : availability.gpus()) {
+            CandidateSet here = set.narrowedTo(device -> device.unavailable() == null
+                    && device.gpu().address().equals(gpu.gpu().address()));
             if (!here.candidates().isEmpty()) {
-                devices += space(card, here);
+                devices += space(gpu, here);
             }
         }
-        return devices * Amounts.WHOLE / (lot.count() * lot.each().percent());
+        return devices * Capacity.WHOLE_PERCENT / (set.count() * set.each().percent());
+    }
+
+    /** What is left now of each candidate on which a smaller share would fit. */
+    static LongStream percentsLeft(CandidateSet set) {
+        return set.candidates().stream().flatMapToLong(device -> {
+            Capacity room = Scenario.NOW.room(device, set.tenant());
+            return room.holds(set.partOf(device).withPercent(1)) > 0
+                    ? LongStream.of(room.percent())
+                    : LongStream.empty();
+        });
     }
 
     // No packing gets a GPU more of a profile than it has places for: one 4g, say, or one with the media engines.
-    private static double space(GpuAvailability card, CandidateSet lot) {
+    private static double space(GpuAvailability gpu, CandidateSet set) {
         List<DeviceAvailability> claimed =
-                lot.candidates().stream().filter(DeviceAvailability::claimed).toList();
-        long places = CandidateSearch.most(new CandidateSet(lot.candidates(), 1, lot.each(), true), Scenario.IDLE)
+                set.candidates().stream().filter(DeviceAvailability::isClaimed).toList();
+        long places = CandidateSearch.most(new CandidateSet(set.candidates(), 1, set.each(), true, null), Scenario.IDLE)
                 - claimed.size();
-        double smallest = lot.candidates().stream()
+        double smallest = set.candidates().stream()
                 .mapToDouble(DeviceAvailability::part)
                 .min()
                 .orElseThrow();
-        long percentLeft = claimed.stream()
-                .map(DeviceAvailability::left)
-                .filter(left -> left.holds(lot.each().withPercent(1)) > 0)
-                .mapToLong(Amounts::percent)
-                .sum();
-        return Math.clamp(card.freePart() / smallest, 0, (double) Math.max(0, places))
-                + (double) percentLeft / Amounts.WHOLE;
-    }
-
-    private static CandidateSet narrowed(CandidateSet lot, Predicate<DeviceAvailability> kept) {
-        return lot.from(lot.candidates().stream().filter(kept).toList());
+        long percentLeft =
+                percentsLeft(set.narrowedTo(DeviceAvailability::isClaimed)).sum();
+        return Math.clamp(gpu.freePart() / smallest, 0, (double) Math.max(0, places))
+                + (double) percentLeft / Capacity.WHOLE_PERCENT;
     }
 }

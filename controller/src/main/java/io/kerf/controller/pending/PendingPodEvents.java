@@ -22,9 +22,9 @@ final class PendingPodEvents {
     private final Map<String, LastEvent> told = new HashMap<>();
     private final Map<String, Instant> retries = new HashMap<>();
 
-    record Waiter(ObjectReference pod, Explanation explanation) {}
+    record WaitingPod(ObjectReference pod, Explanation explanation) {}
 
-    private record Turn(Waiter waiter, int inNamespace) {}
+    private record Turn(WaitingPod waiting, int inNamespace) {}
 
     /** The writer returns false if the Event should be tried again later. */
     PendingPodEvents(Predicate<EventSeries> writer) {
@@ -32,17 +32,17 @@ final class PendingPodEvents {
     }
 
     /** Namespaces take turns, and in each the pods that have heard nothing go first. Returns when the next is due. */
-    Optional<Instant> tell(List<Waiter> waiters, Instant now) {
+    Optional<Instant> tell(List<WaitingPod> waitingPods, Instant now) {
         Map<String, Integer> queued = new HashMap<>();
         List<Turn> turns = new ArrayList<>();
-        waiters.stream()
-                .filter(waiter -> !due(waiter).isAfter(now))
+        waitingPods.stream()
+                .filter(waiting -> !due(waiting).isAfter(now))
                 .sorted(Comparator.comparing(this::due))
-                .forEachOrdered(waiter ->
-                        turns.add(new Turn(waiter, queued.merge(waiter.pod().getNamespace(), 1, Integer::sum))));
+                .forEachOrdered(waiting ->
+                        turns.add(new Turn(waiting, queued.merge(waiting.pod().getNamespace(), 1, Integer::sum))));
         turns.sort(Comparator.comparingInt(Turn::inNamespace));
-        turns.subList(0, Math.min(turns.size(), MOST_PER_ROUND)).forEach(turn -> tell(turn.waiter(), now));
-        return waiters.stream().map(this::due).min(Comparator.naturalOrder());
+        turns.subList(0, Math.min(turns.size(), MOST_PER_ROUND)).forEach(turn -> tell(turn.waiting(), now));
+        return waitingPods.stream().map(this::due).min(Comparator.naturalOrder());
     }
 
     /** A pod that is unexplained for a while is still remembered, or one that flaps would escape the limit. */
@@ -51,19 +51,19 @@ final class PendingPodEvents {
         retries.keySet().retainAll(podUids);
     }
 
-    private Instant due(Waiter waiter) {
-        LastEvent earlier = told.get(waiter.pod().getUid());
+    private Instant due(WaitingPod waiting) {
+        LastEvent earlier = told.get(waiting.pod().getUid());
         return retries.getOrDefault(
-                waiter.pod().getUid(), earlier == null ? Instant.EPOCH : earlier.due(waiter.explanation()));
+                waiting.pod().getUid(), earlier == null ? Instant.EPOCH : earlier.due(waiting.explanation()));
     }
 
-    private void tell(Waiter waiter, Instant now) {
-        String uid = waiter.pod().getUid();
-        Explanation said = waiter.explanation();
+    private void tell(WaitingPod waiting, Instant now) {
+        String uid = waiting.pod().getUid();
+        Explanation said = waiting.explanation();
         LastEvent earlier = told.get(uid);
         LastEvent next = earlier == null ? LastEvent.first(said, now) : earlier.then(said, now);
         if (writer.test(new EventSeries(
-                waiter.pod(), said.reason().toString(), said.message(), next.count(), next.since(), now))) {
+                waiting.pod(), said.reason().toString(), said.message(), next.count(), next.since(), now))) {
             told.put(uid, next);
             retries.remove(uid);
         } else {

@@ -8,7 +8,7 @@ import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.capacity.CapacityCache;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogCache;
-import io.kerf.controller.pending.PendingPodEvents.Waiter;
+import io.kerf.controller.pending.PendingPodEvents.WaitingPod;
 import io.kerf.kube.runtime.EventRecorder;
 import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
@@ -37,11 +37,11 @@ public final class PendingPodReconciler {
 
     private final ClaimCache claims;
     private final CatalogCache catalogs;
-    private final CapacityCache stock;
+    private final CapacityCache availability;
     private final PendingPods pods;
     private final NodeCache nodes;
-    private final ExplanationCache verdicts = new ExplanationCache(InstantSource.system());
-    private final PendingPodEvents teller;
+    private final ExplanationCache explanations = new ExplanationCache(InstantSource.system());
+    private final PendingPodEvents events;
     private final AtomicLong version = new AtomicLong();
     private final WorkQueue queue = new WorkQueue("explanations", 1, _ -> round());
     private final AtomicBoolean nodesChanged = new AtomicBoolean(true);
@@ -52,13 +52,13 @@ public final class PendingPodReconciler {
             KubernetesClient client,
             ClaimCache claims,
             CatalogCache catalogs,
-            CapacityCache stock,
+            CapacityCache availability,
             NodeCache nodes,
             PendingPods pods) {
-        teller = new PendingPodEvents(EventRecorder.ofController(client)::update);
+        events = new PendingPodEvents(EventRecorder.ofController(client)::update);
         this.claims = claims;
         this.catalogs = catalogs;
-        this.stock = stock;
+        this.availability = availability;
         this.pods = pods;
         this.nodes = nodes;
     }
@@ -70,17 +70,17 @@ public final class PendingPodReconciler {
         claims.onAllocationChange(() -> queue.addAfter(KEY, PAUSE));
         nodes.onChange(() -> {
             nodesChanged.set(true);
-            rethink();
+            invalidate();
         });
-        catalogs.current().onChange((_, _) -> rethink());
-        stock.onChange(this::rethink);
+        catalogs.current().onChange((_, _) -> invalidate());
+        availability.onChange(this::invalidate);
     }
 
     public Map<PendingReason, Long> waitingByReason() {
         return waiting;
     }
 
-    private void rethink() {
+    private void invalidate() {
         version.incrementAndGet();
         queue.addAfter(KEY, PAUSE);
     }
@@ -93,29 +93,30 @@ public final class PendingPodReconciler {
         if (nodesChanged.getAndSet(false)) {
             pluginResources = findPluginResources();
         }
-        var needs = new PodDemandReader(
+        var demands = new PodDemandReader(
                 new DeviceClassResolver(catalog, catalogs.foreignDeviceClasses(), pluginResources), claims::named);
         Map<PodDemand, List<Pod>> alike = new HashMap<>();
         for (Pod pod : unscheduled) {
-            orNothing(() -> needs.of(pod))
-                    .ifPresent(need ->
-                            alike.computeIfAbsent(need, _ -> new ArrayList<>()).add(pod));
+            orNothing(() -> demands.of(pod))
+                    .ifPresent(demand -> alike.computeIfAbsent(demand, _ -> new ArrayList<>())
+                            .add(pod));
         }
 
-        var explainer = new Explainer(catalog, alike.isEmpty() ? List.of() : stock.nodes(), nodes::named);
-        if (!verdicts.update(alike.keySet(), seen, need -> orNothing(() -> explainer.explain(need)))) {
+        var explainer = new Explainer(catalog, alike.isEmpty() ? List.of() : availability.nodes(), nodes::named);
+        if (!explanations.update(alike.keySet(), seen, demand -> orNothing(() -> explainer.explain(demand)))) {
             queue.addAfter(KEY, PAUSE);
         }
-        List<Waiter> waiters = new ArrayList<>();
-        alike.forEach((need, group) -> verdicts.of(need)
+        List<WaitingPod> waitingPods = new ArrayList<>();
+        alike.forEach((demand, group) -> explanations
+                .of(demand)
                 .ifPresent(explanation ->
-                        group.forEach(pod -> waiters.add(new Waiter(EventRecorder.about(pod), explanation)))));
-        waiting = waiters.stream()
+                        group.forEach(pod -> waitingPods.add(new WaitingPod(EventRecorder.about(pod), explanation)))));
+        waiting = waitingPods.stream()
                 .collect(Collectors.groupingBy(each -> each.explanation().reason(), Collectors.counting()));
 
-        teller.forgetAllBut(
+        events.forgetAllBut(
                 unscheduled.stream().map(pod -> pod.getMetadata().getUid()).collect(Collectors.toSet()));
-        teller.tell(waiters, Instant.now())
+        events.tell(waitingPods, Instant.now())
                 .map(next -> Duration.between(Instant.now(), next))
                 .ifPresent(delay -> queue.addAfter(KEY, delay.compareTo(PAUSE) < 0 ? PAUSE : delay));
     }

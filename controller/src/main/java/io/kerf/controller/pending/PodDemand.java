@@ -1,22 +1,44 @@
 package io.kerf.controller.pending;
 
-import io.kerf.controller.capacity.Amounts;
+import io.kerf.api.device.Strategy;
+import io.kerf.api.state.Capacity;
+import io.kerf.api.state.Tenant;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.scheduler.NodeConstraints;
+import io.kerf.kube.config.MpsTenantConfig;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What a waiting pod lacks of Kerf's. The pods of one Job have equal needs, and are explained once.
+ * What a waiting pod lacks of Kerf's. The pods of one Job have equal demands, and are explained once.
  *
  * @param options each would satisfy it; there are several only if a claim has alternatives
  */
-record PodDemand(List<List<Request>> options, NodeConstraints reach) {
+record PodDemand(List<List<Request>> options, NodeConstraints nodeConstraints) {
 
     /** What the name of a DeviceClass stands for. */
     sealed interface Source {
-        record Offered(GpuResource offer) implements Source {}
+        /** The tenant of the MPS shares that it would give in the namespace. Empty if it gives none. */
+        default Optional<Tenant> tenantIn(String namespace) {
+            return Optional.empty();
+        }
 
-        record HandWritten(String name, List<String> selectors) implements Source {}
+        record Offered(GpuResource offer) implements Source {
+            @Override
+            public Optional<Tenant> tenantIn(String namespace) {
+                return offer.strategy() == Strategy.MPS
+                        ? offer.mpsGroup().or(() -> Optional.of(new Tenant.Namespace(namespace)))
+                        : Optional.empty();
+            }
+        }
+
+        record HandWritten(String name, List<String> selectors, List<MpsTenantConfig> configs) implements Source {
+            @Override
+            public Optional<Tenant> tenantIn(String namespace) {
+                return Optional.of(MpsTenantConfig.tenant(namespace, name, configs));
+            }
+        }
 
         /** A vendor's name that is still in a pod, though the scheduler lacks the gate to make a claim of it. */
         record Unrouted(String name) implements Source {}
@@ -25,8 +47,8 @@ record PodDemand(List<List<Request>> options, NodeConstraints reach) {
         record Missing(String name, String why) implements Source {}
     }
 
-    /** The requests with the same tie must all get devices with one value of the attribute. */
-    record Tie(int id, String attribute) {}
+    /** The requests with the same constraint must all get devices with one value of the attribute. */
+    record MatchConstraint(int id, String attribute) {}
 
     /**
      * Some devices, or shares of devices.
@@ -34,19 +56,21 @@ record PodDemand(List<List<Request>> options, NodeConstraints reach) {
      * @param count {@link #ALL} for every device of the node that matches
      * @param shared whether it asks for a capacity that only shared devices have
      * @param apart whether each share must be of another device
+     * @param tenant of the MPS shares that it may get
      */
     record Request(
             Source source,
             List<String> selectors,
-            List<Tie> ties,
+            List<MatchConstraint> matches,
             long count,
-            Amounts each,
+            Capacity each,
             boolean shared,
-            boolean apart) {
+            boolean apart,
+            @Nullable Tenant tenant) {
         static final long ALL = 0;
 
         Request times(long other) {
-            return new Request(source, selectors, ties, other, each, shared, apart);
+            return new Request(source, selectors, matches, other, each, shared, apart, tenant);
         }
 
         String name() {
@@ -67,7 +91,9 @@ record PodDemand(List<List<Request>> options, NodeConstraints reach) {
             return amount + " of " + name()
                     + (each.memoryMiB() > 0 ? " with " + each.memoryMiB() + "Mi" : "")
                     + (selectors.isEmpty() ? "" : " matching its selectors")
-                    + (ties.isEmpty() ? "" : " with the same " + ties.getFirst().attribute());
+                    + (matches.isEmpty()
+                            ? ""
+                            : " with the same " + matches.getFirst().attribute());
         }
     }
 }

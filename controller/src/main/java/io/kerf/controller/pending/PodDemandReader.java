@@ -14,10 +14,10 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceSubRequest;
 import io.fabric8.kubernetes.api.model.resource.v1.ExactDeviceRequest;
 import io.kerf.api.Names;
 import io.kerf.api.device.DeviceName;
-import io.kerf.controller.capacity.Amounts;
+import io.kerf.controller.pending.PodDemand.MatchConstraint;
 import io.kerf.controller.pending.PodDemand.Request;
-import io.kerf.controller.pending.PodDemand.Tie;
 import io.kerf.controller.scheduler.NodeConstraints;
+import io.kerf.controller.scheduler.SchedulingFailure;
 import io.kerf.kube.resource.Claim;
 import io.kerf.kube.resource.Quantities;
 import java.util.ArrayList;
@@ -29,13 +29,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
  * Reads what a pod waits for, from its limits and its claims.
  *
- * <p>Whatever Kerf cannot judge, such as another driver's request, is taken to be met. So a need that does not fit is
+ * <p>Whatever Kerf cannot judge, such as another driver's request, is taken to be met. So a demand that does not fit is
  * never less than the truth.
  *
  * @param claims finds a claim by its namespace and name
@@ -43,13 +42,6 @@ import java.util.stream.Stream;
 record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, Optional<Claim>> claims) {
     /** The most combinations of alternatives that are explained. */
     private static final int MOST_OPTIONS = 16;
-
-    /** The scheduler stops at a node's first objection, and looks at devices last. */
-    private static final Pattern ABOUT_DEVICES = Pattern.compile(
-            "cannot allocate all claims|timed out trying to allocate devices|device class \\S+ does not exist|Insufficient "
-                    + Pattern.quote(Names.RESOURCE_PREFIX));
-
-    private static final Pattern INSUFFICIENT = Pattern.compile("Insufficient ([\\w./-]*\\w)");
 
     /** Empty unless the scheduler has turned the pod away for want of devices, and some of them are Kerf's. */
     Optional<PodDemand> of(Pod pod) {
@@ -59,14 +51,18 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
         List<List<Request>> choices = new ArrayList<>();
         limits(pod).forEach(request -> choices.add(List.of(request)));
         Set<String> pools = new HashSet<>();
-        int ties = 0;
+        int matches = 0;
         for (Claim claim : claimsOf(pod)) {
             claim.results().forEach(result -> pools.add(result.getPool()));
             if (!claim.isAllocated()) {
                 for (DeviceRequest request : claim.wanted().requests()) {
-                    choices.add(alternatives(request, claim.wanted().constraints(), ties));
+                    choices.add(alternatives(
+                            pod.getMetadata().getNamespace(),
+                            request,
+                            claim.wanted().constraints(),
+                            matches));
                 }
-                ties += claim.wanted().constraints().size();
+                matches += claim.wanted().constraints().size();
             }
         }
         choices.removeIf(List::isEmpty);
@@ -84,15 +80,12 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
     }
 
     private boolean lacksDevices(Pod pod) {
-        return pod.getStatus().getConditions().stream()
-                .anyMatch(condition -> "PodScheduled".equals(condition.getType())
-                        && "False".equals(condition.getStatus())
-                        && isAboutDevices(requireNonNullElse(condition.getMessage(), "")));
-    }
-
-    private boolean isAboutDevices(String complaint) {
-        return ABOUT_DEVICES.matcher(complaint).find()
-                || INSUFFICIENT.matcher(complaint).results().anyMatch(each -> sources.isVendorName(each.group(1)));
+        return SchedulingFailure.of(pod)
+                .filter(failure -> failure.aboutClaims()
+                        || failure.insufficient().stream()
+                                .anyMatch(resource ->
+                                        resource.startsWith(Names.RESOURCE_PREFIX) || sources.isVendorName(resource)))
+                .isPresent();
     }
 
     // Where a limit stays in a pod, no container borrows another's devices, so they add up.
@@ -104,7 +97,14 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
                         .flatMap(source -> Quantities.bytes(limit.getValue().toString())
                                 .filter(count -> count > 0)
                                 .map(count -> new Request(
-                                        source, List.of(), List.of(), count, Amounts.of(Map.of()), false, false))
+                                        source,
+                                        List.of(),
+                                        List.of(),
+                                        count,
+                                        Quantities.capacity(Map.of()),
+                                        false,
+                                        false,
+                                        null))
                                 .stream()));
     }
 
@@ -120,7 +120,8 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
     }
 
     /** Empty if it may be met in a way that Kerf cannot judge. */
-    private List<Request> alternatives(DeviceRequest request, List<DeviceConstraint> constraints, int firstTie) {
+    private List<Request> alternatives(
+            String namespace, DeviceRequest request, List<DeviceConstraint> constraints, int firstId) {
         ExactDeviceRequest exactly = request.getExactly();
         if (exactly != null && Boolean.TRUE.equals(exactly.getAdminAccess())) {
             return List.of();
@@ -128,7 +129,7 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
         List<Request> alternatives = new ArrayList<>();
         for (DeviceSubRequest each : exactly == null ? request.getFirstAvailable() : List.of(asAlternative(exactly))) {
             List<String> names = List.of(request.getName(), request.getName() + "/" + each.getName());
-            Optional<Request> read = read(each, ties(constraints, names, firstTie));
+            Optional<Request> read = read(namespace, each, matches(constraints, names, firstId));
             if (read.isEmpty()) {
                 return List.of();
             }
@@ -147,20 +148,20 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
         return alternative;
     }
 
-    private static List<Tie> ties(List<DeviceConstraint> constraints, List<String> names, int firstTie) {
-        List<Tie> ties = new ArrayList<>();
+    private static List<MatchConstraint> matches(List<DeviceConstraint> constraints, List<String> names, int firstId) {
+        List<MatchConstraint> matches = new ArrayList<>();
         for (int i = 0; i < constraints.size(); i++) {
             DeviceConstraint constraint = constraints.get(i);
             if (constraint.getMatchAttribute() != null
                     && (constraint.getRequests().isEmpty()
                             || names.stream().anyMatch(constraint.getRequests()::contains))) {
-                ties.add(new Tie(firstTie + i, constraint.getMatchAttribute()));
+                matches.add(new MatchConstraint(firstId + i, constraint.getMatchAttribute()));
             }
         }
-        return ties;
+        return matches;
     }
 
-    private Optional<Request> read(DeviceSubRequest request, List<Tie> ties) {
+    private Optional<Request> read(String namespace, DeviceSubRequest request, List<MatchConstraint> matches) {
         Map<String, Quantity> capacities = new HashMap<>();
         Optional.ofNullable(request.getCapacity())
                 .map(CapacityRequirements::getRequests)
@@ -173,11 +174,12 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
                 .map(source -> new Request(
                         source,
                         CelSelectors.relevant(request.getSelectors()),
-                        ties,
+                        matches,
                         count,
-                        Amounts.of(capacities),
+                        Quantities.capacity(capacities),
                         shared,
-                        shared && count != 1));
+                        shared && count != 1,
+                        source.tenantIn(namespace).orElse(null)));
     }
 
     private static Optional<List<List<Request>>> options(List<List<Request>> choices) {

@@ -31,9 +31,6 @@ public record NodeConstraints(
         List<Toleration> tolerations,
         Set<String> pools) {
 
-    /** The one barrier that is not the pod's to lift. */
-    public static final String OUT_OF_SERVICE = "being cordoned or not ready";
-
     private static final Set<String> OUTAGE_TAINTS = Set.of(
             "node.kubernetes.io/unschedulable", "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable");
 
@@ -48,26 +45,29 @@ public record NodeConstraints(
 
     /** Whether the pod may run on the node, now or once that is in service. */
     public boolean includes(Node node) {
-        return barrier(node).filter(barrier -> !barrier.equals(OUT_OF_SERVICE)).isEmpty();
+        return exclusion(node)
+                .filter(exclusion -> !(exclusion instanceof NodeExclusion.OutOfService))
+                .isEmpty();
     }
 
-    /** What keeps the pod off a node, in words that read on from "ruled out by". */
-    public Optional<String> barrier(Node node) {
+    public Optional<NodeExclusion> exclusion(Node node) {
         String name = node.getMetadata().getName();
         Map<String, String> labels = node.getMetadata().getLabels();
         if (!labels.entrySet().containsAll(nodeSelector.entrySet())
                 || (!terms.isEmpty() && terms.stream().noneMatch(term -> matches(term, name, labels)))) {
-            return Optional.of("the pod's node selector or affinity");
+            return Optional.of(new NodeExclusion.Affinity());
         }
         if (!pools.isEmpty() && !pools.equals(Set.of(Names.pool(name)))) {
-            return Optional.of("a claim of the pod's that is allocated on another node");
+            return Optional.of(new NodeExclusion.ClaimElsewhere());
         }
         return node.getSpec().getTaints().stream()
                 .filter(taint -> !taint.getEffect().equals("PreferNoSchedule"))
                 .filter(taint -> tolerations.stream().noneMatch(toleration -> tolerates(toleration, taint)))
                 .map(Taint::getKey)
                 .min(Comparator.comparing(OUTAGE_TAINTS::contains))
-                .map(key -> OUTAGE_TAINTS.contains(key) ? OUT_OF_SERVICE : "the taint " + key);
+                .map(key -> OUTAGE_TAINTS.contains(key)
+                        ? new NodeExclusion.OutOfService()
+                        : new NodeExclusion.Tainted(key));
     }
 
     private static boolean matches(NodeSelectorTerm term, String name, Map<String, String> labels) {

@@ -6,6 +6,8 @@ import io.fabric8.kubernetes.api.model.resource.v1.AllocatedDeviceStatusBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.kerf.controller.snapshot.AllocatedClaim;
+import io.kerf.controller.snapshot.DeviceConflict;
 import io.kerf.kube.resource.Claim;
 import io.kerf.kube.v1alpha1.Conditions;
 import java.time.Instant;
@@ -15,7 +17,7 @@ import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the scheduler of a ruling, through the binding conditions in each claim's status. */
+/** Tells the scheduler of a decision, through the binding conditions in each claim's status. */
 public final class BindingConditionWriter {
     private static final Logger LOG = LoggerFactory.getLogger(BindingConditionWriter.class);
 
@@ -26,25 +28,25 @@ public final class BindingConditionWriter {
     }
 
     /** A grant may rest on a refusal, so refusals come first and a failure ends all. */
-    public void give(ShareDecision ruling, List<Claim> claims) {
-        for (Claim claim : claims) {
-            String reason = ruling.refusals().get(claim.getMetadata().getUid());
-            if (reason != null) {
-                answer(claim, Conditions.of(Claim.SHARE_REFUSED, true, "Conflict", reason));
-                LOG.info("claim {}: refused, to be scheduled again: {}", claim, reason);
+    public void write(ShareDecision decision, List<AllocatedClaim> claims) {
+        for (AllocatedClaim claim : claims) {
+            DeviceConflict conflict = decision.refusals().get(claim.uid());
+            if (conflict != null) {
+                answer(claim.object(), Conditions.of(Claim.SHARE_REFUSED, true, "Conflict", conflict.message()));
+                LOG.info("claim {}: refused, to be scheduled again: {}", claim.object(), conflict.message());
             }
         }
-        for (Claim claim : claims) {
-            if (ruling.grants().contains(claim.getMetadata().getUid())) {
+        for (AllocatedClaim claim : claims) {
+            if (decision.grants().contains(claim.uid())) {
                 answer(
-                        claim,
+                        claim.object(),
                         Conditions.of(Claim.SHARE_GRANTED, true, "Fenced", "nothing that overlaps it is on offer"));
-                LOG.info("claim {}: granted", claim);
+                LOG.info("claim {}: granted", claim.object());
             }
         }
     }
 
-    // The resource version makes the write fail if the ruling was on an earlier allocation of this claim.
+    // The resource version makes the write fail if the decision was on an earlier allocation of this claim.
     private void answer(Claim claim, Condition condition) {
         List<Map<String, Object>> patch = new ArrayList<>();
         patch.add(add("/metadata/resourceVersion", claim.getMetadata().getResourceVersion()));

@@ -1,78 +1,79 @@
 package io.kerf.controller.sharegate;
 
 import io.kerf.api.device.DeviceName;
+import io.kerf.api.state.Usage;
 import io.kerf.controller.snapshot.AllocatedClaim;
-import io.kerf.controller.snapshot.AllocatedClaim.Standing;
-import io.kerf.controller.snapshot.AllocatedClaim.Use;
-import io.kerf.controller.snapshot.Gpu;
+import io.kerf.controller.snapshot.AllocatedClaim.Binding;
+import io.kerf.controller.snapshot.DeviceConflict;
+import io.kerf.controller.snapshot.NodeSnapshot;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Decides which shares go ahead. Shared devices carry no counters, so the scheduler may allocate one together with
- * something that overlaps it. An exclusive claim cannot be called back and a waiting share can, so the share yields;
- * among waiting shares, the first wins.
+ * something that overlaps it, or to two tenants at once. An exclusive claim cannot be called back and a waiting share
+ * can, so the share yields; among waiting shares, the first wins.
  */
 public final class ShareAdmitter {
     private ShareAdmitter() {}
 
-    /**
-     * What the slices have shown so far. After a restart it is empty, which only delays a grant.
-     *
-     * @param settled the fences that have stood so long that the scheduler has seen them, and that the claims which it
-     *     allocated just before have become visible
-     */
-    public record Memory(Map<DeviceName, ShareGate> fences, Set<DeviceName> settled) {}
-
-    /** Rules on one node's claims, given the oldest first. */
-    public static ShareDecision decide(List<Gpu> cards, List<AllocatedClaim> tenants, Memory memory) {
-        Map<DeviceName, ShareGate> fences = new HashMap<>();
-        Load load = new Load(cards);
-        for (AllocatedClaim tenant : tenants) {
-            for (Use use : tenant.uses()) {
-                if (!isShare(use)) {
-                    load.add(use);
-                } else if (tenant.standing() == Standing.FIRM) {
-                    load.add(use);
-                    fences.put(use.device(), ShareGate.OPEN);
-                }
-            }
-        }
-        Map<String, String> refusals = new HashMap<>();
+    public static ShareDecision decide(NodeSnapshot node, ShareGateClock published, Instant now) {
+        Map<DeviceName, ShareGate> gates = openGates(node);
+        Map<String, DeviceConflict> refusals = new HashMap<>();
         Set<String> grants = new HashSet<>();
-        for (AllocatedClaim tenant : tenants.stream()
-                .filter(each -> each.standing() == Standing.WAITING)
-                .toList()) {
-            List<Use> shares =
-                    tenant.uses().stream().filter(ShareAdmitter::isShare).toList();
-            Optional<String> objection = load.tryAdd(shares);
-            if (objection.isPresent()) {
-                refusals.put(tenant.uid(), objection.get());
+
+        List<AllocatedClaim> waiting = node.claims().stream()
+                .filter(claim -> claim.binding() == Binding.WAITING)
+                .toList();
+        NodeSnapshot admitted = waiting.isEmpty()
+                ? node
+                : node.withClaims(node.claims().stream()
+                        .map(claim -> claim.binding() == Binding.READY ? claim : claim.withoutShares())
+                        .toList());
+        for (AllocatedClaim claim : waiting) {
+            Optional<DeviceConflict> conflict = admitted.conflict(claim.shares());
+            if (conflict.isPresent()) {
+                refusals.put(claim.uid(), conflict.get());
                 continue;
             }
-            shares.forEach(share -> fences.putIfAbsent(share.device(), ShareGate.RAISING));
-            if (shares.stream().allMatch(share -> isGuarded(share.device(), memory))) {
-                grants.add(tenant.uid());
+            admitted = admitted.without(List.of(claim)).with(claim);
+            // The tenant shows at once, so that the claims which lose to it are not allocated the device again.
+            claim.shares()
+                    .forEach(share ->
+                            gates.putIfAbsent(share.device(), new ShareGate(ShareGate.Phase.OPENING, share.tenant())));
+            if (claim.shares().stream().allMatch(share -> published.guards(share, now))) {
+                grants.add(claim.uid());
             }
         }
-        memory.fences().forEach((device, fence) -> {
-            if (fence == ShareGate.OPEN
-                    || (fence == ShareGate.CLOSING && !memory.settled().contains(device))) {
-                fences.putIfAbsent(device, ShareGate.CLOSING);
-            }
-        });
-        return new ShareDecision(fences, refusals, grants);
+
+        published.recentlyOpen(now).forEach(device -> gates.putIfAbsent(device, ShareGate.CLOSING));
+        return new ShareDecision(gates, refusals, grants);
     }
 
-    private static boolean isGuarded(DeviceName device, Memory memory) {
-        return memory.settled().contains(device) || memory.fences().get(device) == ShareGate.OPEN;
+    /** The shares that the node has prepared say whose a device is: it will refuse any other tenant's. */
+    private static Map<DeviceName, ShareGate> openGates(NodeSnapshot node) {
+        List<AllocatedClaim> sharing = node.claims().stream()
+                .filter(claim ->
+                        claim.binding() == Binding.READY && !claim.shares().isEmpty())
+                .toList();
+        Map<DeviceName, ShareGate> gates = gatesOf(sharing.stream());
+        gates.putAll(gatesOf(sharing.stream().filter(node::isPrepared)));
+        return gates;
     }
 
-    private static boolean isShare(Use use) {
-        return use.device().strategy() != null;
+    private static Map<DeviceName, ShareGate> gatesOf(Stream<AllocatedClaim> claims) {
+        return claims.flatMap(claim -> claim.shares().stream())
+                .collect(Collectors.toMap(
+                        Usage::device,
+                        share -> new ShareGate(ShareGate.Phase.OPEN, share.tenant()),
+                        (one, other) -> one.equals(other) ? one : new ShareGate(ShareGate.Phase.OPEN, ShareGate.MIXED),
+                        HashMap::new));
     }
 }

@@ -1,50 +1,73 @@
 package io.kerf.controller.sharegate;
 
 import io.kerf.api.device.DeviceName;
+import io.kerf.api.state.Usage;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Since when each of a node's fences has been in its slices. */
-public record ShareGateClock(Map<DeviceName, Since> fences) {
+/** Since when each of a node's gates has been in its slices. After a restart it is empty, which only delays a grant. */
+public record ShareGateClock(Map<DeviceName, Since> gates) {
     public static final ShareGateClock EMPTY = new ShareGateClock(Map.of());
 
-    /** The scheduler looks at a binding condition every five seconds, so this much waiting costs a pod nothing. */
+    /**
+     * By then the scheduler has seen a gate, and the claims that it allocated just before have become visible. It looks at
+     * a binding condition every five seconds, so this much waiting costs a pod nothing.
+     */
     public static final Duration SETTLING = Duration.ofSeconds(2);
 
-    public record Since(ShareGate fence, Instant time) {}
-
-    public ShareAdmitter.Memory memory(Instant now) {
-        return new ShareAdmitter.Memory(
-                fences.entrySet().stream()
-                        .collect(Collectors.toMap(
-                                Map.Entry::getKey, each -> each.getValue().fence())),
-                fences.entrySet().stream()
-                        .filter(each -> !now.isBefore(each.getValue().time().plus(SETTLING)))
-                        .map(Map.Entry::getKey)
-                        .collect(Collectors.toSet()));
+    public record Since(ShareGate gate, Instant time) {
+        boolean hasSettled(Instant now) {
+            return !now.isBefore(time.plus(SETTLING));
+        }
     }
 
-    /** The clock once these fences have been published. */
+    /** The clock once these gates have been published. A new tenant alone does not restart it. */
     public ShareGateClock after(Map<DeviceName, ShareGate> published, Instant now) {
         Map<DeviceName, Since> next = new HashMap<>();
-        published.forEach((device, fence) -> {
-            Since before = fences.get(device);
-            next.put(device, before != null && before.fence() == fence ? before : new Since(fence, now));
+        published.forEach((device, gate) -> {
+            Since before = gates.get(device);
+            next.put(
+                    device,
+                    new Since(gate, before != null && before.gate().phase() == gate.phase() ? before.time() : now));
         });
         return new ShareGateClock(next);
     }
 
-    /** How long until time alone changes a ruling, if it will. */
+    /** How long until time alone changes a decision, if it will. */
     public Optional<Duration> untilNextSettles(Instant now) {
-        return fences.values().stream()
-                .filter(each -> each.fence() != ShareGate.OPEN)
+        return gates.values().stream()
+                .filter(each -> each.gate().phase() != ShareGate.Phase.OPEN)
                 .map(each -> Duration.between(now, each.time().plus(SETTLING)))
                 .filter(Duration::isPositive)
                 .min(Comparator.naturalOrder());
+    }
+
+    /** Whether no claim that conflicts with the share can still be on its way from the scheduler. */
+    boolean guards(Usage share, Instant now) {
+        Since since = gates.get(share.device());
+        if (since == null) {
+            return false;
+        }
+        // An open gate lets its own tenant's shares pass unseen.
+        return since.gate().phase() == ShareGate.Phase.OPEN
+                ? Objects.equals(since.gate().tenant(), share.tenant())
+                : since.hasSettled(now);
+    }
+
+    /** The devices that a share may still join without waiting, from a slice that the scheduler read earlier. */
+    Stream<DeviceName> recentlyOpen(Instant now) {
+        return gates.entrySet().stream()
+                .filter(each -> switch (each.getValue().gate().phase()) {
+                    case OPENING -> false;
+                    case OPEN -> true;
+                    case CLOSING -> !each.getValue().hasSettled(now);
+                })
+                .map(Map.Entry::getKey);
     }
 }

@@ -1,4 +1,4 @@
-/** Keeps shares and exclusive users off each other's hardware, which the scheduler cannot. */
+/** Keeps shares off hardware that an exclusive claim or another tenant has, which the scheduler alone cannot. */
 @NullMarked
 package io.kerf.controller.sharegate;
 

@@ -28,20 +28,20 @@ record CombinedLayout(Features features) implements SliceLayout {
     private static final int LEADING = 8;
 
     @Override
-    public List<GpuGroup> group(List<Gpu> cards) {
-        return GpuGroup.split(cards, features, CombinedLayout::fits);
+    public List<GpuGroup> group(List<Gpu> gpus) {
+        return GpuGroup.split(gpus, features, CombinedLayout::fits);
     }
 
     @Override
-    public List<Content> arrangeExclusive(List<GpuGroup> groups, GpuOrder lineup, List<SliceDevice> listings) {
+    public List<Content> arrangeExclusive(List<GpuGroup> groups, GpuOrder gpuOrder, List<SliceDevice> entries) {
         List<Content> slices = new ArrayList<>();
         for (GpuGroup group : groups) {
             var slice = new Content(
                     "%02d".formatted(slices.size()),
                     group.scope(),
-                    lineup.within(group),
+                    gpuOrder.within(group),
                     group.counters(),
-                    group.devices(listings));
+                    group.devices(entries));
             // Without counters nothing stops a careless class from taking a placeholder, so there none comes first.
             int leading = features.cutsOnDemand() ? LEADING : 0;
             slices.add(
@@ -77,7 +77,7 @@ record CombinedLayout(Features features) implements SliceLayout {
         }
         List<Device> devices = new ArrayList<>(placeholders);
         devices.addAll(leading, slice.devices());
-        return new Content(slice.suffix() + "-of-" + length, slice.scope(), slice.lineup(), counters, devices);
+        return new Content(slice.suffix() + "-of-" + length, slice.scope(), slice.gpuOrder(), counters, devices);
     }
 
     /** Has each placeholder take two of a counter that holds one, and returns the slice's counters. */

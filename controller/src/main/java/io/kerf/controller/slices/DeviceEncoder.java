@@ -18,6 +18,7 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
+import io.kerf.api.state.Tenant;
 import io.kerf.controller.gpuclass.Selection;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.resource.Claim;
@@ -30,7 +31,7 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Gatherers;
 import org.jspecify.annotations.Nullable;
 
-/** Writes listings in the API's terms. Every device has every attribute, since a missing one is an error in CEL. */
+/** Writes devices in the API's terms. Each has every attribute but those of sharing, since a missing one is an error in CEL. */
 final class DeviceEncoder {
     private static final int MAX_STRING_BYTES = 64;
     private static final List<String> BINARY_UNITS = List.of("Mi", "Gi", "Ti", "Pi");
@@ -61,45 +62,46 @@ final class DeviceEncoder {
 
     private DeviceEncoder() {}
 
-    static Device of(SliceDevice listing) {
+    static Device of(SliceDevice entry) {
         Map<String, DeviceAttribute> attributes = new TreeMap<>();
-        STRINGS.forEach((name, value) -> attributes.put(name, string(value.apply(listing))));
-        NUMBERS.forEach((name, value) -> attributes.put(name, number(value.applyAsInt(listing))));
-        List<List<String>> tokens = listing.tokens().stream()
+        STRINGS.forEach((name, value) -> attributes.put(name, string(value.apply(entry))));
+        NUMBERS.forEach((name, value) -> attributes.put(name, number(value.applyAsInt(entry))));
+        List<List<String>> tokens = entry.tokens().stream()
                 .gather(Gatherers.windowFixed(Selection.TOKENS_PER_ATTRIBUTE))
                 .toList();
         for (int i = 0; i < tokens.size(); i++) {
             attributes.put(Selection.DOMAIN + "/set" + i, string(String.join(".", tokens.get(i))));
         }
-        Device device =
-                device(listing.name().toString(), attributes, listing.gpu().memoryMiB(listing.id()));
-        switch (listing.access()) {
-            case SliceDevice.Shared shared -> share(device, listing, shared.gated());
+        Device device = device(entry.name().toString(), attributes, entry.gpu().memoryMiB(entry.id()));
+        switch (entry.access()) {
+            case SliceDevice.Shared shared -> share(device, entry, shared);
             case SliceDevice.Exclusive exclusive when exclusive.units().isEmpty() -> {}
             case SliceDevice.Exclusive exclusive ->
-                device.setConsumesCounters(List.of(consumption(counterSetName(listing.gpu()), exclusive.units(), 1)));
+                device.setConsumesCounters(List.of(consumption(counterSetName(entry.gpu()), exclusive.units(), 1)));
         }
         return device;
     }
 
-    private static void share(Device device, SliceDevice listing, boolean gated) {
+    private static void share(Device device, SliceDevice entry, SliceDevice.Shared access) {
         device.setAllowMultipleAllocations(true);
         device.getAttributes()
-                .put("sharingStrategy", string(String.valueOf(listing.name().strategy())));
+                .put("sharingStrategy", string(String.valueOf(entry.name().strategy())));
         Map<String, DeviceCapacity> capacity = device.getCapacity();
         capacity.put(DeviceName.SHARE_PERCENT, divisible(count(100), count(100), count(1), count(1)));
         // Without a default of zero, each share would be charged all of the memory.
         capacity.put(
                 DeviceName.MEMORY,
-                divisible(mebibytes(listing.gpu().memoryMiB(listing.id())), count(0), count(0), mebibytes(1)));
-        if (listing.name().strategy() == Strategy.MPS) {
+                divisible(mebibytes(entry.gpu().memoryMiB(entry.id())), count(0), count(0), mebibytes(1)));
+        if (entry.name().strategy() == Strategy.MPS) {
+            Tenant tenant = access.tenant();
+            device.getAttributes().put(Tenant.ATTRIBUTE, string(tenant == null ? "" : tenant.attribute()));
             int clients = Math.max(
-                    1, listing.gpu().capabilities().mpsClientsOf(listing.id().slot()));
+                    1, entry.gpu().capabilities().mpsClientsOf(entry.id().slot()));
             capacity.put(
                     DeviceName.MPS_CLIENTS,
                     divisible(count(clients), count(1), count(1), clients > 1 ? count(1) : null));
         }
-        if (gated) {
+        if (access.gated()) {
             device.setBindingConditions(List.of(Claim.SHARE_GRANTED));
             device.setBindingFailureConditions(List.of(Claim.SHARE_REFUSED));
         }
@@ -154,14 +156,14 @@ final class DeviceEncoder {
         return new Quantity(Integer.toString(amount));
     }
 
-    private static String type(SliceDevice listing) {
-        if (listing.access() instanceof SliceDevice.Shared) {
+    private static String type(SliceDevice entry) {
+        if (entry.access() instanceof SliceDevice.Shared) {
             return "share";
         }
-        if (listing.gpu().capabilities().onlyPassesThrough()) {
+        if (entry.gpu().capabilities().onlyPassesThrough()) {
             return "vfio";
         }
-        return listing.id().slot() == null ? "physical" : "mig";
+        return entry.id().slot() == null ? "physical" : "mig";
     }
 
     private static String profile(@Nullable Slot slot) {

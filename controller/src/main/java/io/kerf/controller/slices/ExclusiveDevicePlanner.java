@@ -6,6 +6,7 @@ import io.kerf.api.device.Geometry;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
+import io.kerf.api.state.GpuState;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
@@ -36,12 +37,12 @@ final class ExclusiveDevicePlanner {
 
     private ExclusiveDevicePlanner() {}
 
-    static List<SliceDevice> of(List<Gpu> cards, Occupancy occupancy, GpuOrder lineup, Catalog catalog) {
+    static List<SliceDevice> of(List<Gpu> gpus, Occupancy occupancy, GpuOrder gpuOrder, Catalog catalog) {
         Features features = catalog.features();
         Set<DeviceId> shown = new HashSet<>();
         Map<DeviceId, Set<String>> units = new HashMap<>();
         List<SliceDevice> potential = new ArrayList<>();
-        for (Gpu gpu : cards) {
+        for (Gpu gpu : gpus) {
             Geometry geometry = gpu.capabilities().geometry();
             List<String> tokens = catalog.tokens(gpu);
             shown.addAll(shown(gpu, occupancy, features));
@@ -65,15 +66,15 @@ final class ExclusiveDevicePlanner {
                             units.getOrDefault(each.id(), Set.of()), ordinal, alike.size() - 1 - ordinal);
                     return new SliceDevice(each.gpu(), each.name(), each.tokens(), access);
                 })
-                .sorted(order(lineup))
+                .sorted(order(gpuOrder))
                 .toList();
     }
 
     /** Within a shape, a partition that exists beats one to be cut, and GPUs fill one by one. */
-    private static Comparator<SliceDevice> order(GpuOrder lineup) {
+    private static Comparator<SliceDevice> order(GpuOrder gpuOrder) {
         return SMALLEST_FIRST
                 .thenComparing(each -> !each.gpu().isFixed(each.id()))
-                .thenComparing(SliceDevice::gpu, lineup.order())
+                .thenComparing(SliceDevice::gpu, gpuOrder.order())
                 .thenComparing(FAR_SLOT_FIRST);
     }
 
@@ -83,18 +84,18 @@ final class ExclusiveDevicePlanner {
      * overlaps it is hidden instead.
      */
     private static List<DeviceId> shown(Gpu gpu, Occupancy occupancy, Features features) {
-        Geometry geometry = gpu.capabilities().geometry();
+        GpuState state = gpu.withoutClaims();
         List<DeviceId> potential = gpu.potentialDevices(features);
         List<DeviceId> kept = new ArrayList<>();
         List<DeviceId> unguarded = new ArrayList<>();
-        occupancy.fences().keySet().forEach(share -> unguarded.add(share.hardware()));
+        occupancy.gates().keySet().forEach(share -> unguarded.add(share.hardware()));
         for (DeviceId device : occupancy.exclusive()) {
             if (!device.card().equals(gpu.address()) || kept.contains(device)) {
                 continue;
             }
             // Two allocated devices that overlap would overdraw a counter, and that blocks every GPU in the slice.
             boolean publishable = potential.contains(device)
-                    && (gpu.isFixed(device) || kept.stream().noneMatch(other -> geometry.overlap(device, other)));
+                    && (gpu.isFixed(device) || kept.stream().noneMatch(other -> state.overlap(device, other)));
             if (publishable) {
                 kept.add(device);
             }
@@ -103,7 +104,7 @@ final class ExclusiveDevicePlanner {
             }
         }
         gpu.availableDevices(features).stream()
-                .filter(device -> unguarded.stream().noneMatch(other -> geometry.overlap(device, other)))
+                .filter(device -> unguarded.stream().noneMatch(other -> state.overlap(device, other)))
                 .forEach(kept::add);
         return kept;
     }
@@ -113,7 +114,7 @@ final class ExclusiveDevicePlanner {
         return features.cutsOnDemand() && !gpu.capabilities().profiles().isEmpty() && !gpu.isFixed(device);
     }
 
-    private static Optional<ProfileName> shape(SliceDevice listing) {
-        return Optional.ofNullable(listing.id().slot()).map(Slot::profile);
+    private static Optional<ProfileName> shape(SliceDevice entry) {
+        return Optional.ofNullable(entry.id().slot()).map(Slot::profile);
     }
 }

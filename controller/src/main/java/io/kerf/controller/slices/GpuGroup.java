@@ -9,44 +9,44 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /** GPUs that share a slice. The scheduler keeps the order within a slice only, so each holds as many as fit. */
-record GpuGroup(List<Gpu> cards, Features features) {
+record GpuGroup(List<Gpu> gpus, Features features) {
     /** Splits the GPUs, in order, into the longest runs that fit. */
-    static List<GpuGroup> split(List<Gpu> cards, Features features, Predicate<GpuGroup> fits) {
+    static List<GpuGroup> split(List<Gpu> gpus, Features features, Predicate<GpuGroup> fits) {
         List<GpuGroup> groups = new ArrayList<>();
         int from = 0;
-        while (from < cards.size()) {
+        while (from < gpus.size()) {
             int to = from + 1;
-            while (to < cards.size() && fits.test(new GpuGroup(cards.subList(from, to + 1), features))) {
+            while (to < gpus.size() && fits.test(new GpuGroup(gpus.subList(from, to + 1), features))) {
                 to++;
             }
-            groups.add(new GpuGroup(cards.subList(from, to), features));
+            groups.add(new GpuGroup(gpus.subList(from, to), features));
             from = to;
         }
         return groups;
     }
 
     List<String> scope() {
-        return cards.stream().map(Gpu::name).toList();
+        return gpus.stream().map(Gpu::name).toList();
     }
 
     int mostDevices() {
-        return cards.stream()
+        return gpus.stream()
                 .mapToInt(gpu -> gpu.potentialDevices(features).size())
                 .sum();
     }
 
     List<CounterSet> counters() {
-        return cards.stream()
+        return gpus.stream()
                 .filter(gpu -> features.cutsOnDemand()
                         && !gpu.capabilities().profiles().isEmpty())
                 .map(DeviceEncoder::counterSet)
                 .toList();
     }
 
-    List<Device> devices(List<SliceDevice> listings) {
+    List<Device> devices(List<SliceDevice> entries) {
         List<String> names = scope();
-        return listings.stream()
-                .filter(listing -> names.contains(listing.gpu().name()))
+        return entries.stream()
+                .filter(entry -> names.contains(entry.gpu().name()))
                 .map(DeviceEncoder::of)
                 .toList();
     }

@@ -23,9 +23,9 @@ import java.util.stream.Stream;
  * about, and a GPU keeps its place while the {@link IdleClock} has it as just freed, so a burst of pods costs no write.
  * Each slice records its order, so a restart costs none either.
  *
- * @param cards by name
+ * @param gpus by name
  */
-record GpuOrder(List<String> cards) {
+record GpuOrder(List<String> gpus) {
     static final String ANNOTATION = Names.DRIVER + "/lineup";
 
     /** Leaves the GPUs in the order of their addresses. */
@@ -47,19 +47,17 @@ record GpuOrder(List<String> cards) {
     }
 
     String annotation() {
-        return String.join(" ", cards);
+        return String.join(" ", gpus);
     }
 
     /** A GPU that is new comes last. */
     Comparator<Gpu> order() {
-        return Comparator.comparingInt(
-                        (Gpu gpu) -> cards.contains(gpu.name()) ? cards.indexOf(gpu.name()) : cards.size())
+        return Comparator.comparingInt((Gpu gpu) -> gpus.contains(gpu.name()) ? gpus.indexOf(gpu.name()) : gpus.size())
                 .thenComparing(Gpu::address);
     }
 
     GpuOrder within(GpuGroup group) {
-        return new GpuOrder(
-                group.cards().stream().sorted(order()).map(Gpu::name).toList());
+        return new GpuOrder(group.gpus().stream().sorted(order()).map(Gpu::name).toList());
     }
 
     /** No GPU leaves its group: on 1.34 its counters are in that slice. */
@@ -67,9 +65,9 @@ record GpuOrder(List<String> cards) {
         var uses = new Uses(
                 occupancy.all().map(DeviceName::hardware).collect(groupingBy(DeviceId::card)), occupancy.justFreed());
         Comparator<Gpu> uncut = byLinkGroup(
-                groups.stream().flatMap(group -> group.cards().stream()).toList(), uses);
+                groups.stream().flatMap(group -> group.gpus().stream()).toList(), uses);
         return new GpuOrder(groups.stream()
-                .flatMap(group -> revised(group.cards().stream().sorted(order()).toList(), uses, uncut).stream())
+                .flatMap(group -> revised(group.gpus().stream().sorted(order()).toList(), uses, uncut).stream())
                 .map(Gpu::name)
                 .toList());
     }
@@ -82,9 +80,9 @@ record GpuOrder(List<String> cards) {
         return uses.ranked(present).equals(uses.ranked(best)) ? present : best;
     }
 
-    private static Comparator<Gpu> byLinkGroup(List<Gpu> cards, Uses uses) {
+    private static Comparator<Gpu> byLinkGroup(List<Gpu> gpus, Uses uses) {
         Map<String, List<Gpu>> linked =
-                cards.stream().collect(groupingBy(gpu -> gpu.state().linkGroup()));
+                gpus.stream().collect(groupingBy(gpu -> gpu.state().linkGroup()));
         Comparator<List<Gpu>> fewestIdle = Comparator.comparingLong((List<Gpu> group) ->
                         group.stream().filter(gpu -> uses.of(gpu) == Use.IDLE).count())
                 .thenComparing(group -> group.getFirst().address());
@@ -101,8 +99,8 @@ record GpuOrder(List<String> cards) {
             return devices.isEmpty() && gpu.state().fixedPartitions().isEmpty() ? Use.IDLE : Use.CUT;
         }
 
-        List<Gpu> ranked(List<Gpu> cards) {
-            return cards.stream().filter(gpu -> of(gpu) != Use.INDIFFERENT).toList();
+        List<Gpu> ranked(List<Gpu> gpus) {
+            return gpus.stream().filter(gpu -> of(gpu) != Use.INDIFFERENT).toList();
         }
     }
 }

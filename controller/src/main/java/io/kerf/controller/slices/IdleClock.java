@@ -27,7 +27,7 @@ record IdleClock(Set<PciAddress> busy, Map<PciAddress, Instant> idleFrom) {
         Set<PciAddress> taken =
                 occupancy.all().map(device -> device.hardware().card()).collect(toSet());
         Map<PciAddress, Instant> next = new HashMap<>(idleFrom);
-        busy.forEach(card -> next.put(card, now.plus(GRACE)));
+        busy.forEach(gpu -> next.put(gpu, now.plus(GRACE)));
         next.keySet().removeAll(taken);
         next.values().removeIf(time -> !time.isAfter(now));
         return new IdleClock(taken, next);
@@ -37,7 +37,7 @@ record IdleClock(Set<PciAddress> busy, Map<PciAddress, Instant> idleFrom) {
         return idleFrom.keySet();
     }
 
-    /** How long until time alone may change the lineup, if it will. */
+    /** How long until time alone may change the GPU order, if it will. */
     Optional<Duration> untilNextIdle(Instant now) {
         return idleFrom.values().stream().min(Comparator.naturalOrder()).map(time -> Duration.between(now, time));
     }

@@ -3,40 +3,39 @@ package io.kerf.controller.slices;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.state.Usage;
 import io.kerf.controller.sharegate.ShareGate;
-import io.kerf.controller.snapshot.AllocatedClaim;
+import io.kerf.controller.snapshot.NodeSnapshot;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * How a node's hardware is taken.
+ * How a node's hardware is taken, as far as its slices show it. A share that joins a device changes nothing here.
  *
  * @param exclusive the devices that claims have to themselves, the oldest allocation first
  * @param justFreed the GPUs that nothing holds, but that do not count as idle yet
  */
-record Occupancy(List<DeviceId> exclusive, Map<DeviceName, ShareGate> fences, Set<PciAddress> justFreed) {
-    Occupancy(List<DeviceId> exclusive, Map<DeviceName, ShareGate> fences) {
-        this(exclusive, fences, Set.of());
+record Occupancy(List<DeviceId> exclusive, Map<DeviceName, ShareGate> gates, Set<PciAddress> justFreed) {
+    Occupancy(List<DeviceId> exclusive, Map<DeviceName, ShareGate> gates) {
+        this(exclusive, gates, Set.of());
     }
 
-    static Occupancy of(List<AllocatedClaim> tenants, Map<DeviceName, ShareGate> fences) {
+    static Occupancy of(NodeSnapshot node, Map<DeviceName, ShareGate> gates) {
         return new Occupancy(
-                tenants.stream()
-                        .flatMap(tenant -> tenant.uses().stream())
-                        .map(AllocatedClaim.Use::device)
-                        .filter(device -> device.strategy() == null)
-                        .map(DeviceName::hardware)
+                node.usages()
+                        .filter(usage -> usage.device().strategy() == null)
+                        .map(Usage::hardware)
                         .toList(),
-                fences);
+                gates);
     }
 
-    Occupancy withJustFreed(Set<PciAddress> cards) {
-        return new Occupancy(exclusive, fences, cards);
+    Occupancy withJustFreed(Set<PciAddress> gpus) {
+        return new Occupancy(exclusive, gates, gpus);
     }
 
     Stream<DeviceName> all() {
-        return Stream.concat(exclusive.stream().map(DeviceName::exclusive), fences.keySet().stream());
+        return Stream.concat(exclusive.stream().map(DeviceName::exclusive), gates.keySet().stream());
     }
 }

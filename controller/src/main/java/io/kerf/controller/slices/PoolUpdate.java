@@ -74,10 +74,10 @@ record PoolUpdate(List<ResourceSlice> deletes, List<ResourceSlice> updates, List
                 .withOwnerReferences(owners)
                 .endMetadata()
                 .build();
-        if (!content.lineup().equals(GpuOrder.NONE)) {
+        if (!content.gpuOrder().equals(GpuOrder.NONE)) {
             slice.getMetadata()
                     .getAnnotations()
-                    .put(GpuOrder.ANNOTATION, content.lineup().annotation());
+                    .put(GpuOrder.ANNOTATION, content.gpuOrder().annotation());
         }
         slice.setSpec(spec);
         return slice;

@@ -2,9 +2,12 @@ package io.kerf.controller.slices;
 
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
+import io.kerf.api.state.Tenant;
+import io.kerf.controller.sharegate.ShareGate;
 import io.kerf.controller.snapshot.Gpu;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A device as it is to be published.
@@ -27,8 +30,15 @@ record SliceDevice(Gpu gpu, DeviceName name, List<String> tokens, Access access)
      * For many claims.
      *
      * @param gated whether a claim that is allocated it must wait for the controller's answer
+     * @param tenant whom an MPS device serves, if anyone
      */
-    record Shared(boolean gated) implements Access {}
+    record Shared(boolean gated, @Nullable Tenant tenant) implements Access {
+        static final Shared IDLE = new Shared(true, null);
+
+        static Shared behind(@Nullable ShareGate gate) {
+            return gate == null ? IDLE : new Shared(gate.phase() != ShareGate.Phase.OPEN, gate.tenant());
+        }
+    }
 
     DeviceId id() {
         return name.hardware();

@@ -17,32 +17,32 @@ interface SliceLayout {
      * @param suffix ends the slice's name
      * @param scope names all that could ever be in this slice. It depends on the hardware and not on its use, so that a
      *     device does not move between slices
-     * @param lineup of the GPUs whose exclusive devices are in this slice
+     * @param gpuOrder of the GPUs whose exclusive devices are in this slice
      */
     record Content(
-            String suffix, List<String> scope, GpuOrder lineup, List<CounterSet> counters, List<Device> devices) {}
+            String suffix, List<String> scope, GpuOrder gpuOrder, List<CounterSet> counters, List<Device> devices) {}
 
     /** The GPUs whose exclusive devices share each slice. */
-    List<GpuGroup> group(List<Gpu> cards);
+    List<GpuGroup> group(List<Gpu> gpus);
 
-    List<Content> arrangeExclusive(List<GpuGroup> groups, GpuOrder lineup, List<SliceDevice> listings);
+    List<Content> arrangeExclusive(List<GpuGroup> groups, GpuOrder gpuOrder, List<SliceDevice> entries);
 
     /** Shared devices take no counters, so every version accepts the same slices of them. */
     default Content finishShared(Content slice) {
         return slice;
     }
 
-    /** All slices of one node, given the lineup in those that it has now. */
-    static List<Content> arrange(List<Gpu> cards, Occupancy occupancy, GpuOrder published, Catalog catalog) {
+    /** All slices of one node, given the GPU order in those that it has now. */
+    static List<Content> arrange(List<Gpu> gpus, Occupancy occupancy, GpuOrder published, Catalog catalog) {
         SliceLayout layout = of(catalog.features());
-        List<GpuGroup> exclusive = layout.group(cards);
-        GpuOrder lineup = published.revised(exclusive, occupancy);
+        List<GpuGroup> exclusive = layout.group(gpus);
+        GpuOrder gpuOrder = published.revised(exclusive, occupancy);
         List<Content> slices = new ArrayList<>(layout.arrangeExclusive(
-                exclusive, lineup, ExclusiveDevicePlanner.of(cards, occupancy, lineup, catalog)));
-        List<SharedDevicePlanner.Group> groups = SharedDevicePlanner.of(cards, occupancy, lineup, catalog);
+                exclusive, gpuOrder, ExclusiveDevicePlanner.of(gpus, occupancy, gpuOrder, catalog)));
+        List<SharedDevicePlanner.Group> groups = SharedDevicePlanner.of(gpus, occupancy, gpuOrder, catalog);
         for (int i = 0; i < groups.size(); i++) {
             List<Device> devices =
-                    groups.get(i).listings().stream().map(DeviceEncoder::of).toList();
+                    groups.get(i).entries().stream().map(DeviceEncoder::of).toList();
             slices.add(layout.finishShared(
                     new Content("shares-" + i, groups.get(i).scope(), GpuOrder.NONE, List.of(), devices)));
         }

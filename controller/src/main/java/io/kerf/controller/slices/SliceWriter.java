@@ -1,17 +1,12 @@
 package io.kerf.controller.slices;
 
-import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.slices.SliceLayout.Content;
-import io.kerf.controller.snapshot.Gpu;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,18 +24,8 @@ final class SliceWriter {
     private final Consumer<ResourceSlice> written;
     private final Map<String, Settled> settled = new ConcurrentHashMap<>();
 
-    /** All that decides a node's slices, apart from the stored ones. */
-    record Basis(List<Gpu> cards, Occupancy occupancy, Catalog catalog) {
-        // Each GPU that joins the fleet makes a new catalog, which seldom means anything to another node.
-        boolean isLike(Basis other) {
-            return cards.equals(other.cards)
-                    && occupancy.equals(other.occupancy)
-                    && catalog.publishesLike(other.catalog);
-        }
-    }
-
     /** @param versions the resource version of each slice, by its name */
-    private record Settled(Basis basis, Map<String, String> versions) {}
+    private record Settled(SliceInputs inputs, Map<String, String> versions) {}
 
     /** {@code written} gets the API server's answer to each create and update. */
     SliceWriter(KubernetesClient client, Runnable probeFeatures, Consumer<ResourceSlice> written) {
@@ -50,17 +35,17 @@ final class SliceWriter {
     }
 
     /** Whether these are the very slices that the last {@link #write} left, and it was given the same. */
-    boolean isSettled(String node, Basis basis, List<ResourceSlice> stored) {
+    boolean isSettled(String node, SliceInputs inputs, List<ResourceSlice> stored) {
         Settled last = settled.get(node);
         return last != null
                 && last.versions().equals(versions(stored))
-                && last.basis().isLike(basis);
+                && last.inputs().isLike(inputs);
     }
 
     /** Never twice at once for one node. */
-    void write(String node, Basis basis, List<ResourceSlice> stored, boolean mayCreate) {
+    void write(String node, SliceInputs inputs, List<ResourceSlice> stored, boolean mayCreate) {
         settled.remove(node);
-        PoolUpdate update = plan(node, basis, stored);
+        PoolUpdate update = inputs.update(node, stored);
         Map<String, String> versions = versions(stored);
         for (ResourceSlice slice : update.deletes()) {
             client.resources(ResourceSlice.class).withName(name(slice)).delete();
@@ -79,18 +64,8 @@ final class SliceWriter {
             LOG.info("Created ResourceSlice {}", name(slice));
         }
         if (!versions.isEmpty()) {
-            settled.put(node, new Settled(basis, versions));
+            settled.put(node, new Settled(inputs, versions));
         }
-    }
-
-    private static PoolUpdate plan(String node, Basis basis, List<ResourceSlice> stored) {
-        List<Content> wanted =
-                SliceLayout.arrange(basis.cards(), basis.occupancy(), GpuOrder.of(stored), basis.catalog());
-        List<OwnerReference> owners = basis.cards().stream()
-                .flatMap(gpu -> Stream.ofNullable(gpu.owner()))
-                .limit(1)
-                .toList();
-        return PoolUpdate.plan(node, owners, wanted, stored);
     }
 
     /** Returns the version of the slice that was kept. */

@@ -11,26 +11,25 @@ record SplitLayout(Features features) implements SliceLayout {
     private static final int MAX_DEVICES_WITH_COUNTERS = 64;
 
     @Override
-    public List<GpuGroup> group(List<Gpu> cards) {
-        return GpuGroup.split(cards, features, each -> each.mostDevices() <= MAX_DEVICES_WITH_COUNTERS);
+    public List<GpuGroup> group(List<Gpu> gpus) {
+        return GpuGroup.split(gpus, features, each -> each.mostDevices() <= MAX_DEVICES_WITH_COUNTERS);
     }
 
     @Override
-    public List<Content> arrangeExclusive(List<GpuGroup> groups, GpuOrder lineup, List<SliceDevice> listings) {
+    public List<Content> arrangeExclusive(List<GpuGroup> groups, GpuOrder gpuOrder, List<SliceDevice> entries) {
         List<Content> slices = new ArrayList<>();
         for (GpuGroup group : groups) {
             slices.add(new Content(
                     "%02d".formatted(slices.size()),
                     group.scope(),
-                    lineup.within(group),
+                    gpuOrder.within(group),
                     List.of(),
-                    group.devices(listings)));
+                    group.devices(entries)));
         }
-        List<Gpu> cards =
-                groups.stream().flatMap(group -> group.cards().stream()).toList();
+        List<Gpu> gpus = groups.stream().flatMap(group -> group.gpus().stream()).toList();
         int counterSlices = 0;
         for (GpuGroup group :
-                GpuGroup.split(cards, features, each -> each.counters().size() <= MAX_COUNTER_SETS)) {
+                GpuGroup.split(gpus, features, each -> each.counters().size() <= MAX_COUNTER_SETS)) {
             if (!group.counters().isEmpty()) {
                 slices.add(new Content(
                         "counters-" + counterSlices++, group.scope(), GpuOrder.NONE, group.counters(), List.of()));

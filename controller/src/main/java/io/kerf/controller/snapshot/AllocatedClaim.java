@@ -1,32 +1,55 @@
 package io.kerf.controller.snapshot;
 
-import io.kerf.api.device.DeviceName;
+import io.kerf.api.state.Owner;
+import io.kerf.api.state.Usage;
 import io.kerf.kube.resource.Claim;
 import java.util.List;
 
 /**
- * A claim, as far as it takes hardware on one node. Admin access takes none.
+ * A claim, as far as it takes hardware on one node.
+ *
+ * @param object as the watch brought it, for whoever writes to it
  */
-public record AllocatedClaim(String uid, List<Use> uses, Standing standing) {
-    public static AllocatedClaim of(Claim claim) {
-        List<Use> uses = claim.usages().stream()
-                .map(usage -> new Use(usage.device(), (int) usage.capacity().percent()))
-                .toList();
-        boolean firm = claim.waitingResults().isEmpty() || claim.hasCondition(Claim.SHARE_GRANTED);
-        Standing standing =
-                claim.hasCondition(Claim.SHARE_REFUSED) ? Standing.REFUSED : firm ? Standing.FIRM : Standing.WAITING;
-        return new AllocatedClaim(claim.getMetadata().getUid(), uses, standing);
-    }
-
-    /** One allocated device. An exclusive one counts as 100 percent. */
-    public record Use(DeviceName device, int percent) {}
-
-    public enum Standing {
+public record AllocatedClaim(Claim object, List<Usage> usages, Binding binding) {
+    /** What the claim's binding conditions say. */
+    public enum Binding {
         /** Nothing keeps its pod from being bound. */
-        FIRM,
+        READY,
         /** Its pod is not bound until the controller grants its shares. */
         WAITING,
         /** The controller has refused its shares, and the scheduler is about to take its allocation back. */
         REFUSED
+    }
+
+    public static AllocatedClaim of(Claim claim) {
+        if (claim.hasCondition(Claim.SHARE_REFUSED)) {
+            return new AllocatedClaim(claim, claim.usages(), Binding.REFUSED).withoutShares();
+        }
+        boolean ready = claim.waitingResults().isEmpty() || claim.hasCondition(Claim.SHARE_GRANTED);
+        return new AllocatedClaim(claim, claim.usages(), ready ? Binding.READY : Binding.WAITING);
+    }
+
+    public Owner.Claim owner() {
+        return object.owner();
+    }
+
+    public String uid() {
+        return object.getMetadata().getUid();
+    }
+
+    public List<Usage> shares() {
+        return usages.stream()
+                .filter(usage -> usage.device().strategy() != null)
+                .toList();
+    }
+
+    /** Its exclusive devices, which the scheduler counts for as long as the claim is allocated. */
+    public AllocatedClaim withoutShares() {
+        return new AllocatedClaim(
+                object,
+                usages.stream()
+                        .filter(usage -> usage.device().strategy() == null)
+                        .toList(),
+                binding);
     }
 }

@@ -4,25 +4,26 @@ import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.kerf.api.Names;
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.DeviceId;
-import io.kerf.api.device.Geometry;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
-import io.kerf.api.plugin.PluginNames;
+import io.kerf.api.state.Capacity;
+import io.kerf.api.state.GpuState;
+import io.kerf.api.state.Owner;
+import io.kerf.api.state.Usage;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.kube.v1alpha1.Conditions;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.SickPartition;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +44,8 @@ public record Gpu(
         boolean ready,
         boolean switchable,
         List<Holder> holders) {
+
+    private static final Owner ANY_CLAIM = new Owner.Claim("", "", "");
 
     public static Optional<Gpu> of(PhysicalGPU object) {
         PhysicalGPUStatus status = object.getStatus();
@@ -70,12 +73,19 @@ public record Gpu(
                 status.holders()));
     }
 
-    /** The UIDs of the claims that are prepared on these GPUs. */
-    public static Set<String> claimsHeldOn(List<Gpu> cards) {
-        return cards.stream()
-                .flatMap(gpu -> gpu.holders().stream())
-                .map(Holder::claimUID)
-                .collect(Collectors.toSet());
+    /** With what pods have of it from a device plugin. What claims have is in a {@link NodeSnapshot}. */
+    public GpuState withoutClaims() {
+        return new GpuState(
+                address(),
+                capabilities,
+                state.partitioned(),
+                switchable ? null : "its PhysicalGPU says why",
+                state.fixedPartitions(),
+                state.sickPartitions().stream().map(SickPartition::slot).toList(),
+                holders.stream()
+                        .filter(holder -> holder.owner() instanceof Owner.PluginDevice)
+                        .map(holder -> new Usage(holder.owner(), holder.device(), Capacity.WHOLE, null))
+                        .toList());
     }
 
     public PciAddress address() {
@@ -94,20 +104,11 @@ public record Gpu(
     }
 
     public Optional<Profile> profile(ProfileName name) {
-        // Sorting a node's devices asks thousands of times, which is too often for a stream.
-        for (Profile profile : capabilities.profiles()) {
-            if (profile.name().equals(name)) {
-                return Optional.of(profile);
-            }
-        }
-        return Optional.empty();
+        return capabilities.profile(name);
     }
 
     public long memoryMiB(DeviceId device) {
-        Slot slot = device.slot();
-        return slot == null
-                ? capabilities.memoryMiB()
-                : profile(slot.profile()).map(Profile::memoryMiB).orElse(0L);
+        return capabilities.memoryMiBOf(device.slot());
     }
 
     /** Whether someone else made this partition, so that it is there whether or not a claim holds it. */
@@ -134,31 +135,14 @@ public record Gpu(
 
     /** The devices that the node could prepare now, were no claim in the way. */
     public List<DeviceId> availableDevices(Features features) {
-        Geometry geometry = capabilities.geometry();
-        return ready
-                ? potentialDevices(features).stream()
-                        .filter(device -> isAvailable(device, geometry))
-                        .toList()
-                : List.of();
-    }
-
-    private boolean isAvailable(DeviceId device, Geometry geometry) {
-        if (state.sickPartitions().stream().anyMatch(sick -> geometry.overlap(device, device(sick.slot())))) {
-            return false;
+        if (!ready) {
+            return List.of();
         }
         // The scheduler knows of claims, but not of pods that have their device from a device plugin.
-        if (holders.stream()
-                .anyMatch(holder -> PluginNames.isPod(holder.claimUID())
-                        && geometry.overlap(device, holder.device().hardware()))) {
-            return false;
-        }
-        if (isFixed(device)) {
-            return state.fixedPartitions().stream()
-                    .anyMatch(fixed -> fixed.slot().equals(device.slot()) && fixed.uuid() != null);
-        }
-        boolean modeFits = switchable || state.partitioned() == (device.slot() != null);
-        return modeFits
-                && state.fixedPartitions().stream().noneMatch(fixed -> geometry.overlap(device, device(fixed.slot())));
+        GpuState unclaimed = withoutClaims();
+        return potentialDevices(features).stream()
+                .filter(device -> unclaimed.fits(Usage.exclusive(ANY_CLAIM, device)))
+                .toList();
     }
 
     private DeviceId device(Slot slot) {

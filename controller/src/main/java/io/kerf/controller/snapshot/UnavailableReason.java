@@ -2,6 +2,7 @@ package io.kerf.controller.snapshot;
 
 import io.fabric8.kubernetes.api.model.Condition;
 import io.kerf.api.Names;
+import io.kerf.api.state.Conflict;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.kube.v1alpha1.ConditionReason;
 import io.kerf.kube.v1alpha1.Conditions;
@@ -35,8 +36,8 @@ public enum UnavailableReason {
     }
 
     /** What keeps a whole GPU out of service, if anything does. */
-    public static Optional<UnavailableReason> of(PhysicalGPU card) {
-        List<Condition> conditions = card.getStatus().conditions();
+    static Optional<UnavailableReason> of(PhysicalGPU object) {
+        List<Condition> conditions = object.getStatus().conditions();
         if (!Conditions.isTrue(conditions, PhysicalGPUStatus.MANAGED)) {
             return Optional.of(UNMANAGED);
         }
@@ -57,9 +58,18 @@ public enum UnavailableReason {
         if (!Conditions.isTrue(conditions, PhysicalGPUStatus.HARDWARE_HEALTHY)) {
             return Optional.of(UNHEALTHY);
         }
-        return Names.isSet(card.getMetadata().getLabels(), Names.CORDON_LABEL)
+        return Names.isSet(object.getMetadata().getLabels(), Names.CORDON_LABEL)
                 ? Optional.of(CORDONED)
                 : Optional.empty();
+    }
+
+    /** Takes what would be in the way even if the GPU were idle. */
+    public static UnavailableReason of(Conflict conflict) {
+        return switch (conflict) {
+            case Conflict.UnhealthyPartition _ -> UNHEALTHY;
+            case Conflict.FixedPartition _ -> FIXED;
+            default -> MODE;
+        };
     }
 
     @Override

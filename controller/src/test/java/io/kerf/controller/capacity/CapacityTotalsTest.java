@@ -20,13 +20,13 @@ class CapacityTotalsTest {
     void theRunningSumsAreThoseOfTheNodesWhateverCameAndWent() {
         Catalog catalog = catalog(ALL_GATES, node(H100, 1), gpuClass("gpu", "{}"));
         var random = new Random(1);
-        var tally = new CapacityTotals();
+        var totals = new CapacityTotals();
         Map<String, NodeAvailability> nodes = new HashMap<>();
 
         for (int step = 0; step < 300; step++) {
             String node = "node-" + random.nextInt(4);
             if (random.nextInt(3) == 0) {
-                tally.remove(node);
+                totals.remove(node);
                 nodes.remove(node);
             } else {
                 Map<String, Count> counts = new HashMap<>();
@@ -35,13 +35,13 @@ class CapacityTotalsTest {
                         counts.put(name, new Count(8, random.nextInt(9)));
                     }
                 }
-                var stock = new NodeAvailability(node, List.of(), List.of(), counts, true);
-                tally.put(stock);
-                nodes.put(node, stock);
+                var availability = new NodeAvailability(node, List.of(), List.of(), counts, true);
+                totals.put(availability);
+                nodes.put(node, availability);
             }
 
-            assertThat(tally.nodes()).containsExactlyInAnyOrderElementsOf(nodes.values());
-            assertThat(tally.totals(catalog)).isEqualTo(NodeAvailability.total(nodes.values(), catalog));
+            assertThat(totals.nodes()).containsExactlyInAnyOrderElementsOf(nodes.values());
+            assertThat(totals.totals(catalog)).isEqualTo(NodeAvailability.total(nodes.values(), catalog));
         }
     }
 }

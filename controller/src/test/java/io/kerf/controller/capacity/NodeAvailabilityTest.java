@@ -8,19 +8,23 @@ import static io.kerf.controller.Fixtures.gpuClass;
 import static io.kerf.controller.Fixtures.node;
 import static io.kerf.controller.Fixtures.slot;
 import static io.kerf.controller.Fixtures.whole;
-import static io.kerf.controller.Stocks.claim;
-import static io.kerf.controller.Stocks.held;
-import static io.kerf.controller.Stocks.mps;
-import static io.kerf.controller.Stocks.stock;
+import static io.kerf.controller.Snapshots.availability;
+import static io.kerf.controller.Snapshots.claim;
+import static io.kerf.controller.Snapshots.held;
+import static io.kerf.controller.Snapshots.mps;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Geometry;
-import io.kerf.api.plugin.PluginNames;
+import io.kerf.api.state.Capacity;
+import io.kerf.api.state.Owner;
+import io.kerf.api.state.Tenant;
+import io.kerf.api.state.Usage;
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Count;
+import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import java.util.ArrayList;
@@ -40,7 +44,7 @@ class NodeAvailabilityTest {
 
     @Test
     void aPartitionTakesFromEveryNameThatOverlapsIt() {
-        assertThat(stock(TWO, CATALOG, held(slot(0, "1g.10gb+me", 6))).counts())
+        assertThat(availability(TWO, CATALOG, held(slot(0, "1g.10gb+me", 6))).counts())
                 .containsEntry("gpu", new Count(2, 1))
                 .containsEntry("gpu-1g10gb", new Count(14, 13))
                 .containsEntry("gpu-1g10gb-me", new Count(2, 1))
@@ -51,8 +55,9 @@ class NodeAvailabilityTest {
     }
 
     @Test
-    void aSharedCardHasRoomOnlyForSharesOfItsOwnStrategy() {
-        assertThat(stock(TWO, CATALOG, mps(whole(0), 25), mps(whole(0), 25)).counts())
+    void aSharedGpuHasRoomOnlyForSharesOfItsOwnStrategy() {
+        assertThat(availability(TWO, CATALOG, mps(whole(0), 25), mps(whole(0), 25))
+                        .counts())
                 .containsEntry("gpu", new Count(2, 1))
                 .containsEntry("gpu-mps-percent", new Count(200, 150))
                 .containsEntry("third", new Count(6, 4))
@@ -60,20 +65,20 @@ class NodeAvailabilityTest {
     }
 
     @Test
-    void aCardWithNoMpsClientLeftHasNoPercentLeft() {
-        Taken[] crowd = Collections.nCopies(48, mps(whole(0), 1)).toArray(Taken[]::new);
+    void aGpuWithNoMpsClientLeftHasNoPercentLeft() {
+        AllocatedClaim[] crowd = Collections.nCopies(48, mps(whole(0), 1)).toArray(AllocatedClaim[]::new);
 
-        assertThat(stock(TWO, CATALOG, crowd).counts()).containsEntry("gpu-mps-percent", new Count(200, 100));
+        assertThat(availability(TWO, CATALOG, crowd).counts()).containsEntry("gpu-mps-percent", new Count(200, 100));
     }
 
     @Test
     void onlyWhatIsOnOfferCounts() {
-        List<Gpu> cards = List.of(
+        List<Gpu> gpus = List.of(
                 new Card(H100, 0).sick().build(),
                 new Card(H100, 1).withFixed("3g.40gb", 4).build());
-        Catalog catalog = catalog(NO_GATES, cards, gpuClass("gpu", "{}"));
+        Catalog catalog = catalog(NO_GATES, gpus, gpuClass("gpu", "{}"));
 
-        assertThat(NodeAvailability.total(List.of(stock(cards, catalog)), catalog))
+        assertThat(NodeAvailability.total(List.of(availability(gpus, catalog)), catalog))
                 .containsEntry("gpu", Count.NONE)
                 .containsEntry("gpu-1g10gb", Count.NONE)
                 .containsEntry("gpu-3g40gb", new Count(1, 1));
@@ -81,25 +86,25 @@ class NodeAvailabilityTest {
 
     @Test
     void whatAPodHasFromTheDevicePluginIsInUse() {
-        var holder = new Holder(DeviceName.exclusive(whole(0)), "team", "old", PluginNames.HOLDER_PREFIX + "1");
-        List<Gpu> cards = List.of(new Card(H100, 0).heldBy(holder).build());
+        var holder = new Holder(DeviceName.exclusive(whole(0)), "team", "old", Holder.FROM_PLUGIN + "1");
+        List<Gpu> gpus = List.of(new Card(H100, 0).heldBy(holder).build());
 
-        assertThat(stock(cards, CATALOG).counts()).containsEntry("gpu-1g10gb", new Count(7, 0));
+        assertThat(availability(gpus, CATALOG).counts()).containsEntry("gpu-1g10gb", new Count(7, 0));
     }
 
     @Test
     void freeMemoryOutsideACardsLargestGapIsFragmented() {
-        List<GpuAvailability> cards =
-                stock(TWO, CATALOG, held(slot(0, "1g.10gb", 6))).cards();
+        List<GpuAvailability> gpus =
+                availability(TWO, CATALOG, held(slot(0, "1g.10gb", 6))).gpus();
 
-        assertThat(cards).map(GpuAvailability::freeMiB).containsExactly(40448L + 20096, 81559L);
-        assertThat(cards).map(GpuAvailability::fragmentedMiB).containsExactly(20096L, 0L);
+        assertThat(gpus).map(GpuAvailability::freeMiB).containsExactly(40448L + 20096, 81559L);
+        assertThat(gpus).map(GpuAvailability::fragmentedMiB).containsExactly(20096L, 0L);
     }
 
     @Test
     void aClaimTakesWhatItConsumesAndAdminAccessNothing() {
-        assertThat(Taken.by(claim("""
-            metadata: {name: a, uid: a}
+        assertThat(claim("""
+            metadata: {namespace: team, name: a, uid: a}
             status:
               allocation:
                 devices:
@@ -109,8 +114,12 @@ class NodeAvailabilityTest {
                     - driver: gpu.deckhouse.io
                       device: gpu-0000-02-00-0-mps
                       consumedCapacity: {sharePercent: "30", memory: 2Gi, mpsClients: "4"}
-            """)))
-                .containsExactly(new Taken(DeviceName.of("gpu-0000-02-00-0-mps"), new Amounts(30, 2048, 4)));
+            """).usages())
+                .containsExactly(new Usage(
+                        new Owner.Claim("team", "a", "a"),
+                        DeviceName.of("gpu-0000-02-00-0-mps"),
+                        new Capacity(30, 2048, 4),
+                        new Tenant.Namespace("team")));
     }
 
     @Test
@@ -130,21 +139,22 @@ class NodeAvailabilityTest {
                     taken.add(device);
                 }
             }
-            NodeAvailability stock =
-                    stock(TWO, catalog, taken.stream().map(each -> held(each)).toArray(Taken[]::new));
-            List<CandidateSet> lots = Stream.generate(
+            NodeAvailability availability = availability(
+                    TWO, catalog, taken.stream().map(each -> held(each)).toArray(AllocatedClaim[]::new));
+            List<CandidateSet> sets = Stream.generate(
                             () -> H100.profiles().get(random.nextInt(7)).name())
                     .limit(1 + random.nextInt(2))
-                    .map(profile -> stock.items(item -> item.name().hardware().slot() != null
-                            && item.name().hardware().slot().profile().equals(profile)))
-                    .map(items -> new CandidateSet(items, 1 + random.nextInt(2), new Amounts(100, 0, 1), false))
+                    .map(profile -> availability.devices(
+                            device -> device.name().hardware().slot() != null
+                                    && device.name().hardware().slot().profile().equals(profile)))
+                    .map(candidates -> new CandidateSet(candidates, 1 + random.nextInt(2), Capacity.WHOLE, false, null))
                     .toList();
-            List<List<DeviceAvailability>> wanted = lots.stream()
-                    .flatMap(lot -> Collections.nCopies((int) lot.count(), lot.candidates()).stream())
+            List<List<DeviceAvailability>> wanted = sets.stream()
+                    .flatMap(set -> Collections.nCopies((int) set.count(), set.candidates()).stream())
                     .toList();
 
-            boolean fits = CandidateSearch.fits(lots, Scenario.NOW);
-            assertThat(fits).as("%s beside %s", lots, taken).isEqualTo(fitsSomehow(wanted, taken, geometry));
+            boolean fits = CandidateSearch.fits(sets, Scenario.NOW);
+            assertThat(fits).as("%s beside %s", sets, taken).isEqualTo(fitsSomehow(wanted, taken, geometry));
             fitted += fits ? 1 : 0;
         }
         assertThat(fitted).isBetween(30, 120);
@@ -153,7 +163,7 @@ class NodeAvailabilityTest {
     private static boolean fitsSomehow(List<List<DeviceAvailability>> wanted, List<DeviceId> taken, Geometry geometry) {
         return wanted.isEmpty()
                 || wanted.getFirst().stream()
-                        .map(item -> item.name().hardware())
+                        .map(device -> device.name().hardware())
                         .filter(device -> taken.stream().noneMatch(other -> geometry.overlap(device, other)))
                         .anyMatch(device -> fitsSomehow(
                                 wanted.subList(1, wanted.size()),

@@ -6,7 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceName;
 import io.kerf.controller.Fixtures.Card;
-import io.kerf.controller.Stocks;
+import io.kerf.controller.Snapshots;
+import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.resource.Claim;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
@@ -18,11 +19,11 @@ class DeviceStatusPatchTest {
     private static final String DATA = "{physicalGPU: node-1-0, gpuUUID: GPU-0, uuid: MIG-a, migProfile: 1g.10gb}";
     private static final String KEY = "driver: gpu.deckhouse.io, pool: gpus/node-1, device: " + SHARE + ", shareID: s1";
 
-    private static Claim claim(String devices) {
-        return Stocks.claim("""
+    private static AllocatedClaim claim(String devices) {
+        return AllocatedClaim.of(Snapshots.claim("""
             metadata: {name: train, uid: mine, resourceVersion: "7"}
             status: {allocation: {devices: {results: [{%s}]}}, devices: %s}
-            """.formatted(KEY, devices));
+            """.formatted(KEY, devices)));
     }
 
     private static List<Gpu> heldBy(String claimUID, String partitionUUID) {
@@ -44,7 +45,8 @@ class DeviceStatusPatchTest {
 
     @Test
     void anEntryThatIsThereKeepsItsPlaceAndGetsTheNewUuid() {
-        Claim claim = claim("[{driver: nic.example.com, device: a, data: [1]}, {%s, data: %s}]".formatted(KEY, DATA));
+        AllocatedClaim claim =
+                claim("[{driver: nic.example.com, device: a, data: [1]}, {%s, data: %s}]".formatted(KEY, DATA));
 
         assertThat(DeviceStatusPatch.patch(claim, heldBy("mine", "MIG-a"))).isEmpty();
         assertThat(DeviceStatusPatch.patch(claim, heldBy("mine", "MIG-b"))).hasValueSatisfying(patch -> {
@@ -56,12 +58,13 @@ class DeviceStatusPatchTest {
 
     @Test
     void aShareThatWaitsForItsGrantGetsNoEntry() {
-        Claim waiting = Stocks.claim("""
+        Claim waiting = Snapshots.claim("""
             metadata: {name: train, uid: mine, resourceVersion: "7"}
             status: {allocation: {devices: {results: [{%s, bindingConditions: [%s]}]}}}
             """.formatted(KEY, Claim.SHARE_GRANTED));
 
-        assertThat(DeviceStatusPatch.patch(waiting, heldBy("mine", "MIG-a"))).isEmpty();
+        assertThat(DeviceStatusPatch.patch(AllocatedClaim.of(waiting), heldBy("mine", "MIG-a")))
+                .isEmpty();
     }
 
     @Test

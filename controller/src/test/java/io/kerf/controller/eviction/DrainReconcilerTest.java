@@ -13,6 +13,7 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.controller.Fixtures;
 import io.kerf.controller.MockServers;
 import io.kerf.controller.cache.GpuCache;
+import io.kerf.controller.cache.SnapshotCache;
 import io.kerf.kube.v1alpha1.Conditions;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
@@ -48,19 +49,19 @@ class DrainReconcilerTest {
     }
 
     @Test
-    void onlyThePodsOfAChangingCardOnItsOwnNodeAreEvicted() {
+    void onlyThePodsOfAChangingGpuOnItsOwnNodeAreEvicted() {
         var server = MockServers.start(new Server());
         client = server.client();
         Stream.of("bystander", "budgeted", "replaced", "holder").forEach(name -> pod(name, "node-1"));
         pod("elsewhere", "node-2");
-        card(0, "Maintenance", "bystander");
-        card(1, PhysicalGPUStatus.LAYOUT_CHANGING, "", "gone", "elsewhere", "budgeted", "replaced", "holder");
+        gpu(0, "Maintenance", "bystander");
+        gpu(1, "LayoutChanging", "", "gone", "elsewhere", "budgeted", "replaced", "holder");
 
         var fleet = new GpuCache(client);
         fleet.start();
         try (server;
-                var drainer = new DrainReconciler(client, fleet)) {
-            drainer.start();
+                var _ = SnapshotCache.ofGpusAlone(fleet)
+                        .run("drains", 1, new DrainReconciler(client, new Evictor(client)))) {
             await().atMost(Duration.ofSeconds(30))
                     .until(() -> asked.stream().filter("holder"::equals).count() > 1);
             assertThat(successor).isCompleted();
@@ -81,7 +82,7 @@ class DrainReconcilerTest {
                 .create();
     }
 
-    private void card(int index, String reason, String... pods) {
+    private void gpu(int index, String reason, String... pods) {
         var gpu = new Fixtures.Card(Fixtures.H100, index).build();
         var device = DeviceName.exclusive(Fixtures.whole(index));
         var object = new PhysicalGPU();

@@ -6,8 +6,8 @@ import static io.kerf.controller.Fixtures.catalog;
 import static io.kerf.controller.Fixtures.gpuClass;
 import static io.kerf.controller.Fixtures.node;
 import static io.kerf.controller.Fixtures.slot;
-import static io.kerf.controller.Stocks.held;
-import static io.kerf.controller.Stocks.stock;
+import static io.kerf.controller.Snapshots.availability;
+import static io.kerf.controller.Snapshots.held;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -15,6 +15,8 @@ import static org.awaitility.Awaitility.await;
 import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.pending.PendingReason;
+import io.kerf.controller.snapshot.NodeInventory;
+import io.kerf.controller.snapshot.NodeSnapshot;
 import io.kerf.kube.runtime.WorkQueue;
 import io.prometheus.metrics.exporter.httpserver.HTTPServer;
 import java.io.IOException;
@@ -79,7 +81,7 @@ class ControllerMetricsTest {
     void theLeaderReportsOnTheFleetAndForgetsANodeThatLeaves() throws IOException {
         Catalog catalog = catalog(ALL_GATES, node(H100, 1), gpuClass("gpu", "{}"));
         List<NodeAvailability> nodes =
-                new CopyOnWriteArrayList<>(List.of(stock(node(H100, 1), catalog, held(slot(0, "1g.10gb", 6)))));
+                new CopyOnWriteArrayList<>(List.of(availability(node(H100, 1), catalog, held(slot(0, "1g.10gb", 6)))));
         metrics.lead();
         metrics.reportFleet(() -> catalog, () -> nodes, () -> Map.of(PendingReason.FRAGMENTED, 3L));
 
@@ -92,7 +94,12 @@ class ControllerMetricsTest {
                 .containsEntry("kerf_waiting_pods{reason=\"GPUsFragmented\"}", 3.0)
                 .containsEntry("kerf_waiting_pods{reason=\"GPUsInUse\"}", 0.0);
 
-        nodes.replaceAll(NodeAvailability::takingNoPods);
+        var inventory = new NodeInventory(node(H100, 1), Map.of(), List.of());
+        nodes.set(
+                0,
+                NodeAvailability.of(
+                        new NodeSnapshot("node-1", inventory, List.of(), new NodeSnapshot.Status(true, false)),
+                        catalog));
         assertThat(scrape())
                 .containsEntry("kerf_class_free{class=\"gpu\",resource=\"gpu.deckhouse.io/gpu-1g10gb\"}", 0.0)
                 .containsEntry("kerf_free_memory_bytes{node=\"node-1\"}", 0.0);

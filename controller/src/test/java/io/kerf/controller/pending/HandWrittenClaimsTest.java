@@ -5,7 +5,7 @@ import static io.kerf.controller.Fixtures.T4;
 import static io.kerf.controller.Fixtures.node;
 import static io.kerf.controller.Fixtures.slot;
 import static io.kerf.controller.Fixtures.whole;
-import static io.kerf.controller.Stocks.held;
+import static io.kerf.controller.Snapshots.held;
 import static io.kerf.controller.pending.ExplainerTest.assertTold;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,10 +18,10 @@ class HandWrittenClaimsTest {
     private static final String OURS = "device.attributes[\"gpu.deckhouse.io\"]";
     private static final String MEMORY = "device.capacity[\"gpu.deckhouse.io\"].memory";
 
-    private final PendingCluster scene = new PendingCluster();
+    private final PendingCluster cluster = new PendingCluster();
 
     private Optional<Explanation> selecting(String deviceClass, String expression) {
-        return scene.byRequest(
+        return cluster.byRequest(
                 "{deviceClassName: %s, selectors: [{cel: {expression: '%s'}}]}".formatted(deviceClass, expression));
     }
 
@@ -35,7 +35,7 @@ class HandWrittenClaimsTest {
 
     @Test
     void selectorsNarrowWhatCounts() {
-        scene.node(List.of(new Card(H100, 0).build(), new Card(T4, 1).build()), held(whole(0)));
+        cluster.node(List.of(new Card(H100, 0).build(), new Card(T4, 1).build()), held(whole(0)));
 
         for (String expression : List.of(
                 OURS + ".productName.lowerAscii().matches(\"h100\")",
@@ -55,14 +55,14 @@ class HandWrittenClaimsTest {
                 PendingReason.NO_MATCH,
                 "matching its selectors: no GPU has");
         assertTold(
-                scene.byRequest("{deviceClassName: gpu, capacity: {requests: {memory: 40Gi}}}"),
+                cluster.byRequest("{deviceClassName: gpu, capacity: {requests: {memory: 40Gi}}}"),
                 PendingReason.IN_USE,
                 "with 40960Mi");
     }
 
     @Test
-    void aSelectorCanTellCardsOfOneModelApart() {
-        scene.node(node(H100, 2), held(whole(0)));
+    void aSelectorCanTellGpusOfOneModelApart() {
+        cluster.node(node(H100, 2), held(whole(0)));
 
         assertTold(selecting("gpu", OURS + ".gpuUUID == \"GPU-0\""), PendingReason.IN_USE, "the one GPU");
         assertThat(selecting("gpu", OURS + ".gpuUUID == \"GPU-1\"")).isEmpty();
@@ -70,7 +70,7 @@ class HandWrittenClaimsTest {
 
     @Test
     void aSelectorThatCannotBeJudgedBlamesNothing() {
-        scene.node(node(H100, 1));
+        cluster.node(node(H100, 1));
         String ten = "[0,1,2,3,4,5,6,7,8,9]";
 
         for (String expression : List.of(
@@ -86,103 +86,103 @@ class HandWrittenClaimsTest {
 
     @Test
     void aHandWrittenDeviceClassIsExplainedAndAnotherDriversIsNot() {
-        scene.node(node(H100, 1), held(whole(0)))
+        cluster.node(node(H100, 1), held(whole(0)))
                 .deviceClass("slices", "device.driver == \"gpu.deckhouse.io\" && " + OURS + ".deviceType == \"mig\"")
                 .deviceClass("nic", "device.driver == \"nic.example.com\"");
 
-        assertTold(scene.byRequest("{deviceClassName: slices}"), PendingReason.IN_USE, "1 of DeviceClass slices");
+        assertTold(cluster.byRequest("{deviceClassName: slices}"), PendingReason.IN_USE, "1 of DeviceClass slices");
         assertTold(
                 selecting("slices", OURS + ".migProfile == \"1g.5gb\""),
                 PendingReason.NO_MATCH,
                 "Ask for one of 1g.10gb,");
-        assertThat(scene.byRequest("{deviceClassName: nic}")).isEmpty();
-        assertThat(scene.byRequest("{deviceClassName: unheard-of}")).isEmpty();
-        assertThat(scene.byRequest("{deviceClassName: gpu, adminAccess: true}")).isEmpty();
+        assertThat(cluster.byRequest("{deviceClassName: nic}")).isEmpty();
+        assertThat(cluster.byRequest("{deviceClassName: unheard-of}")).isEmpty();
+        assertThat(cluster.byRequest("{deviceClassName: gpu, adminAccess: true}"))
+                .isEmpty();
     }
 
     @Test
-    void aPodWhoseCardIsFreeWaitsForItsOtherDriver() {
-        scene.node(node(H100, 1)).deviceClass("nic", "device.driver == \"nic.example.com\"");
+    void aPodWhoseGpuIsFreeWaitsForItsOtherDriver() {
+        cluster.node(node(H100, 1)).deviceClass("nic", "device.driver == \"nic.example.com\"");
 
-        assertThat(scene.byClaims(claim("{deviceClassName: gpu}", "{deviceClassName: nic}")))
+        assertThat(cluster.byClaims(claim("{deviceClassName: gpu}", "{deviceClassName: nic}")))
                 .isEmpty();
     }
 
     @Test
     void requestsAddUpAcrossClaims() {
-        scene.node(node(H100, 2), held(whole(0)));
-        String card = "{deviceClassName: gpu}";
+        cluster.node(node(H100, 2), held(whole(0)));
+        String gpu = "{deviceClassName: gpu}";
         String small = "{deviceClassName: gpu-1g10gb}";
 
+        assertTold(cluster.byClaims(claim(gpu, gpu), claim(gpu)), PendingReason.TOO_MANY, "3 of gpu.deckhouse.io/gpu:");
         assertTold(
-                scene.byClaims(claim(card, card), claim(card)), PendingReason.TOO_MANY, "3 of gpu.deckhouse.io/gpu:");
-        assertTold(
-                scene.byClaims(claim(card, small)),
+                cluster.byClaims(claim(gpu, small)),
                 PendingReason.IN_USE,
                 "gpu and 1 of",
                 "no node has all of that free");
-        assertTold(scene.byClaims(claim(card, card, small)), PendingReason.TOO_MANY, "all of that at once");
-        assertTold(scene.byRequest("{deviceClassName: gpu, allocationMode: All}"), PendingReason.IN_USE, "all of");
+        assertTold(cluster.byClaims(claim(gpu, gpu, small)), PendingReason.TOO_MANY, "all of that at once");
+        assertTold(cluster.byRequest("{deviceClassName: gpu, allocationMode: All}"), PendingReason.IN_USE, "all of");
         assertTold(
-                scene.byRequest("{deviceClassName: gpu, count: 9223372036854775807}"),
+                cluster.byRequest("{deviceClassName: gpu, count: 9223372036854775807}"),
                 PendingReason.TOO_MANY,
                 "than 2");
     }
 
     @Test
     void theRequestThatCannotBeMetIsSingledOut() {
-        scene.node(node(H100, 1));
+        cluster.node(node(H100, 1));
 
         assertTold(
-                scene.byClaims(claim("{deviceClassName: gpu-1g10gb}", "{deviceClassName: gpu-1g5gb}")),
+                cluster.byClaims(claim("{deviceClassName: gpu-1g10gb}", "{deviceClassName: gpu-1g5gb}")),
                 PendingReason.NO_MATCH,
                 "Waiting for 1 of gpu.deckhouse.io/gpu-1g5gb: no GPU");
     }
 
     @Test
     void sharesOfSeparateRequestsMayLieOnOneDeviceButNotThoseOfOne() {
-        scene.node(node(T4, 1));
+        cluster.node(node(T4, 1));
         String share = "{deviceClassName: gpu-mps-percent, count: %d, capacity: {requests: {sharePercent: 30}}}";
 
-        assertThat(scene.byClaims(claim(share.formatted(1), share.formatted(1))))
+        assertThat(cluster.byClaims(claim(share.formatted(1), share.formatted(1))))
                 .isEmpty();
-        assertTold(scene.byRequest(share.formatted(2)), PendingReason.TOO_MANY, "2 shares of 30%", "more than 1");
+        assertTold(cluster.byRequest(share.formatted(2)), PendingReason.TOO_MANY, "2 shares of 30%", "more than 1");
     }
 
     @Test
     void theMostHopefulAlternativeIsExplained() {
-        scene.node(node(H100, 1), held(slot(0, "3g.40gb", 4)));
+        cluster.node(node(H100, 1), held(slot(0, "3g.40gb", 4)));
         String either =
                 "spec: {devices: {requests: [{name: gpu, firstAvailable: [{name: a, deviceClassName: gpu-1g5gb},"
                         + " {name: b, deviceClassName: %s}]}]}}";
 
-        assertTold(scene.byClaims(either.formatted("gpu")), PendingReason.IN_USE, "1 of gpu.deckhouse.io/gpu:");
-        assertThat(scene.byClaims(either.formatted("gpu-4g40gb"))).isEmpty();
+        assertTold(cluster.byClaims(either.formatted("gpu")), PendingReason.IN_USE, "1 of gpu.deckhouse.io/gpu:");
+        assertThat(cluster.byClaims(either.formatted("gpu-4g40gb"))).isEmpty();
     }
 
     @Test
     void aConstraintKeepsDevicesTogether() {
-        scene.node(node(H100, 2), held(slot(0, "3g.40gb", 4)), held(slot(1, "3g.40gb", 4)));
-        String tied = "spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu-3g40gb, count: 2}}],"
+        cluster.node(node(H100, 2), held(slot(0, "3g.40gb", 4)), held(slot(1, "3g.40gb", 4)));
+        String matched = "spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu-3g40gb, count: 2}}],"
                 + " constraints: [{matchAttribute: gpu.deckhouse.io/%s}]}}";
 
         assertTold(
-                scene.byClaims(tied.formatted("gpuUUID")),
+                cluster.byClaims(matched.formatted("gpuUUID")),
                 PendingReason.FRAGMENTED,
                 "the same gpu.deckhouse.io/gpuUUID");
-        assertThat(scene.byClaims(tied.formatted("nvlinkGroup"))).isEmpty();
+        assertThat(cluster.byClaims(matched.formatted("nvlinkGroup"))).isEmpty();
     }
 
     @Test
     void aClaimThatIsAllocatedNeedsNothingButKeepsThePodOnItsNode() {
-        scene.node(node(H100, 1), held(whole(0)))
+        cluster.node(node(H100, 1), held(whole(0)))
                 .node(List.of(new Card(H100, 0).on("other").build()));
         String allocated = claim("{deviceClassName: gpu}") + ", status: {allocation: {devices: {results:"
                 + " [{driver: gpu.deckhouse.io, pool: gpus/node-1, device: gpu-0000-01-00-0}]}}}";
 
-        assertThat(scene.byClaims(allocated)).isEmpty();
+        assertThat(cluster.byClaims(allocated)).isEmpty();
         assertTold(
-                scene.byClaims(allocated, claim("{deviceClassName: gpu}")),
+                cluster.byClaims(allocated, claim("{deviceClassName: gpu}")),
                 PendingReason.IN_USE,
                 "allocated on another node");
     }

@@ -8,12 +8,14 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.kerf.controller.Fixtures;
-import io.kerf.controller.Stocks;
+import io.kerf.controller.Snapshots;
 import io.kerf.controller.capacity.NodeAvailability;
-import io.kerf.controller.capacity.Taken;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.Gpu;
+import io.kerf.controller.snapshot.NodeInventory;
+import io.kerf.controller.snapshot.NodeSnapshot;
 import io.kerf.controller.snapshot.UnavailableReason;
 import io.kerf.kube.resource.Claim;
 import io.kerf.kube.v1alpha1.GPUClass;
@@ -40,17 +42,17 @@ final class PendingCluster {
     final Map<String, UnavailableReason> outages = new HashMap<>();
 
     private final List<DeviceClass> deviceClasses = new ArrayList<>();
-    private final Map<String, List<Gpu>> cards = new HashMap<>();
-    private final Map<String, List<Taken>> taken = new HashMap<>();
+    private final Map<String, List<Gpu>> gpus = new HashMap<>();
+    private final Map<String, List<AllocatedClaim>> taken = new HashMap<>();
     private final Map<String, Node> nodes = new HashMap<>();
     private final Map<String, Claim> claims = new HashMap<>();
 
-    PendingCluster node(List<Gpu> gpus, Taken... uses) {
+    PendingCluster node(List<Gpu> gpus, AllocatedClaim... uses) {
         return node(gpus.getFirst().node(), "{}", "[]", gpus, uses);
     }
 
-    PendingCluster node(String name, String labels, String taints, List<Gpu> gpus, Taken... uses) {
-        cards.put(name, gpus);
+    PendingCluster node(String name, String labels, String taints, List<Gpu> gpus, AllocatedClaim... uses) {
+        this.gpus.put(name, gpus);
         taken.put(name, List.of(uses));
         nodes.put(
                 name,
@@ -83,7 +85,7 @@ final class PendingCluster {
         List<String> references = new ArrayList<>();
         for (String body : bodies) {
             String name = "claim-" + claims.size();
-            claims.put(name, Stocks.claim("{metadata: {name: %s}, %s}".formatted(name, body)));
+            claims.put(name, Snapshots.claim("{metadata: {name: %s}, %s}".formatted(name, body)));
             references.add("{name: %1$s, resourceClaimName: %1$s}".formatted(name));
         }
         return explain("resourceClaims: " + references);
@@ -97,18 +99,24 @@ final class PendingCluster {
             """.formatted(podSpec, asking, complaint), Pod.class);
         Catalog catalog = Fixtures.catalog(
                 features,
-                cards.values().stream().flatMap(List::stream).toList(),
+                gpus.values().stream().flatMap(List::stream).toList(),
                 Fixtures.NVIDIA,
                 Map.of(),
                 classes.toArray(GPUClass[]::new));
-        List<NodeAvailability> stock = cards.keySet().stream()
-                .map(name -> NodeAvailability.of(name, cards.get(name), outages, taken.get(name), catalog))
+        List<NodeAvailability> availability = gpus.keySet().stream()
+                .map(name -> NodeAvailability.of(
+                        new NodeSnapshot(
+                                name,
+                                new NodeInventory(gpus.get(name), outages, List.of()),
+                                taken.get(name),
+                                NodeSnapshot.Status.IN_SERVICE),
+                        catalog))
                 .toList();
         return new PodDemandReader(
                         new DeviceClassResolver(catalog, deviceClasses, pluginResources),
                         (_, name) -> Optional.ofNullable(claims.get(name)))
                 .of(pod)
-                .flatMap(new Explainer(catalog, stock, name -> Optional.ofNullable(nodes.get(name)))::explain);
+                .flatMap(new Explainer(catalog, availability, name -> Optional.ofNullable(nodes.get(name)))::explain);
     }
 
     private static <T> T read(String yaml, Class<T> type) {

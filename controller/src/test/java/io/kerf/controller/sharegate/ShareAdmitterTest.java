@@ -2,23 +2,23 @@ package io.kerf.controller.sharegate;
 
 import static io.kerf.api.device.Strategy.MPS;
 import static io.kerf.api.device.Strategy.TIME_SLICING;
-import static io.kerf.controller.Fixtures.ALL_GATES;
 import static io.kerf.controller.Fixtures.H100;
 import static io.kerf.controller.Fixtures.node;
 import static io.kerf.controller.Fixtures.slot;
 import static io.kerf.controller.Fixtures.whole;
-import static io.kerf.controller.snapshot.AllocatedClaim.Standing.FIRM;
-import static io.kerf.controller.snapshot.AllocatedClaim.Standing.WAITING;
+import static io.kerf.controller.Snapshots.allocated;
+import static io.kerf.controller.Snapshots.snapshot;
+import static io.kerf.controller.snapshot.AllocatedClaim.Binding.READY;
+import static io.kerf.controller.snapshot.AllocatedClaim.Binding.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceName;
+import io.kerf.api.state.Tenant;
 import io.kerf.controller.Fixtures.Card;
-import io.kerf.controller.eviction.StrandedClaims;
-import io.kerf.controller.sharegate.ShareAdmitter.Memory;
+import io.kerf.controller.sharegate.ShareGate.Phase;
 import io.kerf.controller.snapshot.AllocatedClaim;
-import io.kerf.controller.snapshot.AllocatedClaim.Standing;
-import io.kerf.controller.snapshot.AllocatedClaim.Use;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,88 +28,118 @@ class ShareAdmitterTest {
     private static final DeviceName SHARED = new DeviceName(whole(0), MPS);
     private static final DeviceName SLICED = new DeviceName(whole(0), TIME_SLICING);
     private static final DeviceName PARTITION = DeviceName.exclusive(slot(0, "1g.10gb", 6));
-    private static final Memory NOTHING = new Memory(Map.of(), Set.of());
-    private static final Memory SETTLED = new Memory(Map.of(SHARED, ShareGate.RAISING), Set.of(SHARED));
+    private static final Instant NOW = Instant.EPOCH.plus(ShareGateClock.SETTLING);
+    private static final ShareGateClock NOTHING = ShareGateClock.EMPTY;
+    private static final ShareGateClock SETTLED = settled(gate(Phase.OPENING, "team"));
 
     @Test
-    void theFirstShareIsGrantedOnlyOnceItsFenceHasSettled() {
-        AllocatedClaim first = tenant("first", SHARED, 50, WAITING);
-
+    void theFirstShareIsGrantedOnlyOnceItsGateHasSettled() {
+        AllocatedClaim first = allocated("first", WAITING, 50, SHARED);
         assertThat(decide(NOTHING, first))
-                .isEqualTo(new ShareDecision(Map.of(SHARED, ShareGate.RAISING), Map.of(), Set.of()));
+                .isEqualTo(new ShareDecision(Map.of(SHARED, gate(Phase.OPENING, "team")), Map.of(), Set.of()));
         assertThat(decide(SETTLED, first).grants()).containsExactly("first");
     }
 
     @Test
     void anExclusiveClaimBeatsAWaitingShareThatCameFirst() {
-        ShareDecision ruling =
-                decide(SETTLED, tenant("share", SHARED, 50, WAITING), tenant("cut", PARTITION, 100, FIRM));
-
-        assertThat(ruling.refusals().get("share"))
+        ShareDecision decision =
+                decide(SETTLED, allocated("share", WAITING, 50, SHARED), allocated("cut", READY, 100, PARTITION));
+        assertThat(decision.refusals().get("share").message())
                 .contains("overlaps " + PARTITION)
-                .doesNotContain("cut");
-        assertThat(ruling.fences()).isEmpty();
+                .doesNotContain("cut", "team");
+        assertThat(decision.gates()).isEmpty();
     }
 
     @Test
     void betweenStrategiesTheFirstWins() {
-        assertThat(decide(NOTHING, tenant("ts", SLICED, 10, WAITING), tenant("mps", SHARED, 10, WAITING))
+        assertThat(decide(NOTHING, allocated("ts", WAITING, 10, SLICED), allocated("mps", WAITING, 10, SHARED))
                         .refusals())
                 .containsOnlyKeys("mps");
     }
 
     @Test
     void sharesThatTheSchedulerOversoldAreRefused() {
-        assertThat(decide(SETTLED, tenant("a", SHARED, 60, FIRM), tenant("b", SHARED, 50, WAITING))
+        assertThat(decide(SETTLED, allocated("a", READY, 60, SHARED), allocated("b", WAITING, 50, SHARED))
+                        .refusals()
+                        .get("b")
+                        .message())
+                .isEqualTo("gpu-0000-01-00-0-mps has no room for 50 percent: other claims hold 60 of its 100");
+    }
+
+    @Test
+    void aClaimIsRefusedWholeAndGatesNothing() {
+        assertThat(decide(NOTHING, allocated("both", WAITING, 10, SHARED, SLICED))
+                        .gates())
+                .isEmpty();
+    }
+
+    @Test
+    void aGateOutlastsItsLastShareUntilItHasSettled() {
+        assertThat(decide(settled(gate(Phase.OPEN, "team"))).gates()).containsEntry(SHARED, ShareGate.CLOSING);
+        assertThat(decide(settled(ShareGate.CLOSING)).gates()).isEmpty();
+    }
+
+    @Test
+    void amongWaitingSharesTheFirstTenantWinsAndShowsAtOnce() {
+        ShareDecision decision = decide(
+                SETTLED,
+                allocated("red", "first", WAITING, 10, SHARED),
+                allocated("blue", "second", WAITING, 10, SHARED),
+                allocated("red", "third", WAITING, 10, SHARED));
+
+        assertThat(decision.grants()).containsExactlyInAnyOrder("first", "third");
+        assertThat(decision.refusals().get("second").message())
+                .contains("another tenant")
+                .doesNotContain("red", "first");
+        assertThat(decision.gates()).containsEntry(SHARED, gate(Phase.OPENING, "red"));
+    }
+
+    @Test
+    void timeSlicesAreSharedAcrossNamespaces() {
+        assertThat(decide(
+                                NOTHING,
+                                allocated("red", "a", READY, 10, SLICED),
+                                allocated("blue", "b", WAITING, 10, SLICED))
                         .refusals())
-                .containsEntry("b", "the shares of gpu-0000-01-00-0-mps would add up to 110 percent");
-    }
-
-    @Test
-    void aClaimIsRefusedWholeAndFencesNothing() {
-        var both = new AllocatedClaim("both", List.of(new Use(SHARED, 10), new Use(SLICED, 10)), WAITING);
-
-        assertThat(decide(NOTHING, both).fences()).isEmpty();
-    }
-
-    @Test
-    void aFenceOutlastsItsLastShareUntilItHasSettled() {
-        assertThat(decide(new Memory(Map.of(SHARED, ShareGate.OPEN), Set.of(SHARED)))
-                        .fences())
-                .containsEntry(SHARED, ShareGate.CLOSING);
-        assertThat(decide(new Memory(Map.of(SHARED, ShareGate.CLOSING), Set.of(SHARED)))
-                        .fences())
                 .isEmpty();
     }
 
     @Test
-    void theClaimThatTheNodeDidNotPrepareIsStrandedWhileTheOtherStays() {
-        var cards = List.of(new Card(H100, 0)
-                .heldBy(new Holder(SHARED, "team", "share", "share"))
-                .build());
-        AllocatedClaim late = tenant("late", PARTITION, 100, FIRM);
+    void anotherTenantWaitsOutTheSharesThatAnOpenGateMayHaveLetThrough() {
+        ShareGateClock open = settled(gate(Phase.OPEN, "red"));
 
-        assertThat(StrandedClaims.find(cards, List.of(late, tenant("share", SHARED, 50, FIRM)), ALL_GATES))
-                .containsOnlyKeys("late");
-        assertThat(StrandedClaims.find(cards, List.of(late), ALL_GATES)).isEmpty();
+        assertThat(decide(open, allocated("red", "same", WAITING, 10, SHARED)).grants())
+                .containsExactly("same");
+        assertThat(decide(open, allocated("blue", "other", WAITING, 10, SHARED)))
+                .isEqualTo(new ShareDecision(Map.of(SHARED, gate(Phase.OPENING, "blue")), Map.of(), Set.of()));
     }
 
     @Test
-    void aLockedModeStrandsAClaimButASickCardMayRecover() {
-        List<AllocatedClaim> cut = List.of(tenant("cut", PARTITION, 100, FIRM));
+    void thePreparedSharesSayWhoseADeviceIs() {
+        AllocatedClaim[] both = {allocated("blue", "b", READY, 10, SHARED), allocated("red", "r", READY, 10, SHARED)};
+        var red = new Card(H100, 0).heldBy(new Holder(SHARED, "red", "r", "r"));
+        assertThat(ShareAdmitter.decide(snapshot(List.of(red.build()), both), NOTHING, NOW)
+                        .gates())
+                .containsEntry(SHARED, gate(Phase.OPEN, "red"));
 
-        assertThat(StrandedClaims.find(
-                        List.of(new Card(H100, 0).lockedInMode(false).build()), cut, ALL_GATES))
-                .containsOnlyKeys("cut");
-        assertThat(StrandedClaims.find(List.of(new Card(H100, 0).sick().build()), cut, ALL_GATES))
-                .isEmpty();
+        var mixed = red.heldBy(new Holder(SHARED, "blue", "b", "b"));
+        assertThat(ShareAdmitter.decide(snapshot(List.of(mixed.build()), both), NOTHING, NOW)
+                        .gates()
+                        .get(SHARED)
+                        .tenant()
+                        .attribute())
+                .isEqualTo("*");
     }
 
-    private static AllocatedClaim tenant(String uid, DeviceName device, int percent, Standing standing) {
-        return new AllocatedClaim(uid, List.of(new Use(device, percent)), standing);
+    private static ShareGate gate(Phase phase, String namespace) {
+        return new ShareGate(phase, new Tenant.Namespace(namespace));
     }
 
-    private static ShareDecision decide(Memory memory, AllocatedClaim... tenants) {
-        return ShareAdmitter.decide(node(H100, 1), List.of(tenants), memory);
+    private static ShareGateClock settled(ShareGate gate) {
+        return ShareGateClock.EMPTY.after(Map.of(SHARED, gate), Instant.EPOCH);
+    }
+
+    private static ShareDecision decide(ShareGateClock published, AllocatedClaim... claims) {
+        return ShareAdmitter.decide(snapshot(node(H100, 1), claims), published, NOW);
     }
 }

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 
 class ExclusiveDevicePlannerTest {
     @Test
-    void smallShapesComeFirstAndEachCardFillsFromItsFarEnd() {
+    void smallShapesComeFirstAndEachGpuFillsFromItsFarEnd() {
         List<DeviceId> order = ids(node(H100, 2), ALL_GATES);
 
         assertThat(order).hasSize(52).startsWith(slot(0, "1g.10gb", 6), slot(0, "1g.10gb", 5));
@@ -40,16 +40,16 @@ class ExclusiveDevicePlannerTest {
 
     @Test
     void ordinalsCountTheDevicesOfOneShapeFromBothEnds() {
-        assertThat(listings(node(H100, 3), ALL_GATES))
-                .filteredOn(listing -> listing.id().slot() == null)
-                .map(listing -> (SliceDevice.Exclusive) listing.access())
-                .map(listing -> List.of(listing.ordinal(), listing.ordinalFromEnd()))
+        assertThat(entries(node(H100, 3), ALL_GATES))
+                .filteredOn(entry -> entry.id().slot() == null)
+                .map(entry -> (SliceDevice.Exclusive) entry.access())
+                .map(entry -> List.of(entry.ordinal(), entry.ordinalFromEnd()))
                 .containsExactly(List.of(0, 2), List.of(1, 1), List.of(2, 0));
     }
 
     @Test
     void nothingThatOverlapsAPodOfTheDevicePluginIsOffered() {
-        List<Gpu> cards = List.of(
+        List<Gpu> gpus = List.of(
                 new Card(H100, 0)
                         .heldBy(new Holder(DeviceName.exclusive(whole(0)), "team", "old", "plugin-1"))
                         .build(),
@@ -59,12 +59,12 @@ class ExclusiveDevicePlannerTest {
                         .heldBy(new Holder(DeviceName.exclusive(slot(1, "3g.40gb", 0)), "team", "old", "plugin-2"))
                         .build());
 
-        assertThat(ids(cards, ALL_GATES)).containsExactly(slot(1, "3g.40gb", 4));
+        assertThat(ids(gpus, ALL_GATES)).containsExactly(slot(1, "3g.40gb", 4));
     }
 
     @Test
-    void nothingThatOverlapsASickPartitionIsOffered() {
-        List<Gpu> cards = List.of(
+    void nothingThatOverlapsAUnhealthyPartitionIsOffered() {
+        List<Gpu> gpus = List.of(
                 new Card(H100, 0).withSick("2g.20gb", 4).build(),
                 new Card(H100, 1)
                         .withFixed("3g.40gb", 0)
@@ -72,33 +72,33 @@ class ExclusiveDevicePlannerTest {
                         .withSick("3g.40gb", 4)
                         .build());
 
-        assertThat(ids(cards, ALL_GATES))
+        assertThat(ids(gpus, ALL_GATES))
                 .contains(slot(0, "4g.40gb", 0), slot(0, "1g.10gb", 6), slot(1, "3g.40gb", 0))
                 .doesNotContain(whole(0), slot(0, "2g.20gb", 4), slot(0, "1g.10gb", 5), slot(0, "3g.40gb", 4))
                 .doesNotContain(slot(1, "3g.40gb", 4));
     }
 
     @Test
-    void withoutCountersOnlyWholeCardsAndExistingPartitionsAreOffered() {
-        List<Gpu> cards = List.of(
+    void withoutCountersOnlyWholeGpusAndExistingPartitionsAreOffered() {
+        List<Gpu> gpus = List.of(
                 new Card(H100, 0).build(),
                 new Card(H100, 1).withFixed("3g.40gb", 4).build());
 
-        assertThat(ids(cards, NO_GATES)).containsExactly(slot(1, "3g.40gb", 4), whole(0));
-        assertThat(listings(cards, NO_GATES))
-                .allMatch(listing ->
-                        ((SliceDevice.Exclusive) listing.access()).units().isEmpty());
+        assertThat(ids(gpus, NO_GATES)).containsExactly(slot(1, "3g.40gb", 4), whole(0));
+        assertThat(entries(gpus, NO_GATES))
+                .allMatch(entry ->
+                        ((SliceDevice.Exclusive) entry.access()).units().isEmpty());
     }
 
     @Test
-    void whatOverlapsAFixedPartitionIsNotOfferedAndTheRestOfItsCardIs() {
+    void whatOverlapsAFixedPartitionIsNotOfferedAndTheRestOfItsGpuIs() {
         assertThat(ids(List.of(new Card(A30, 0).withFixed("2g.12gb+me", 0).build()), ALL_GATES))
                 .containsExactly(
                         slot(0, "1g.6gb", 3), slot(0, "1g.6gb", 2), slot(0, "2g.12gb", 2), slot(0, "2g.12gb+me", 0));
     }
 
     @Test
-    void aCardLockedInItsModeOffersWhatThatModeAllows() {
+    void aGpuLockedInItsModeOffersWhatThatModeAllows() {
         assertThat(ids(List.of(new Card(A30, 0).lockedInMode(false).build()), ALL_GATES))
                 .containsExactly(whole(0));
         assertThat(ids(List.of(new Card(A30, 0).lockedInMode(true).build()), ALL_GATES))
@@ -107,15 +107,14 @@ class ExclusiveDevicePlannerTest {
     }
 
     @Test
-    void aSickCardKeepsOnlyItsAllocatedDevices() {
+    void aUnhealthyGpuKeepsOnlyItsAllocatedDevices() {
         assertThat(ids(List.of(new Card(A30, 0).sick().build()), ALL_GATES, slot(0, "1g.6gb", 1)))
                 .containsExactly(slot(0, "1g.6gb", 1));
     }
 
     @Test
     void anAllocationChangesNothingThatCountersGuard() {
-        assertThat(listings(node(A30, 1), ALL_GATES, slot(0, "1g.6gb", 1)))
-                .isEqualTo(listings(node(A30, 1), ALL_GATES));
+        assertThat(entries(node(A30, 1), ALL_GATES, slot(0, "1g.6gb", 1))).isEqualTo(entries(node(A30, 1), ALL_GATES));
     }
 
     @Test
@@ -126,18 +125,16 @@ class ExclusiveDevicePlannerTest {
     }
 
     @Test
-    void aPartitionThatOutlivesItsGateStillKeepsItsCard() {
+    void aPartitionThatOutlivesItsGateStillKeepsItsGpu() {
         assertThat(ids(node(A30, 2), NO_GATES, slot(0, "1g.6gb", 1))).containsExactly(whole(1));
     }
 
-    private static List<SliceDevice> listings(List<Gpu> cards, Features features, DeviceId... allocated) {
+    private static List<SliceDevice> entries(List<Gpu> gpus, Features features, DeviceId... allocated) {
         return ExclusiveDevicePlanner.of(
-                cards, new Occupancy(List.of(allocated), Map.of()), GpuOrder.NONE, catalog(features, cards));
+                gpus, new Occupancy(List.of(allocated), Map.of()), GpuOrder.NONE, catalog(features, gpus));
     }
 
-    private static List<DeviceId> ids(List<Gpu> cards, Features features, DeviceId... allocated) {
-        return listings(cards, features, allocated).stream()
-                .map(SliceDevice::id)
-                .toList();
+    private static List<DeviceId> ids(List<Gpu> gpus, Features features, DeviceId... allocated) {
+        return entries(gpus, features, allocated).stream().map(SliceDevice::id).toList();
     }
 }

@@ -5,15 +5,16 @@ import static io.kerf.controller.Fixtures.catalog;
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.kerf.api.device.DeviceId;
-import io.kerf.api.device.Geometry;
+import io.kerf.controller.Snapshots;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.Gpu;
+import io.kerf.controller.snapshot.NodeSnapshot;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -21,34 +22,35 @@ import java.util.stream.Stream;
 
 /**
  * A node of like GPUs, under a scheduler that takes the first device that fits. The slices are brought up to date after
- * every change, and with the {@link IdleClock} are all that is remembered from one to the next.
+ * every change, and with the plan's clocks are all that is remembered from one to the next.
  */
 final class FirstFit {
     static final String WHOLE = "";
 
-    private final List<Gpu> cards;
-    private final Geometry geometry;
+    private final List<Gpu> gpus;
+
     private final Catalog catalog;
     private final SortedMap<String, ResourceSlice> slices = new TreeMap<>();
     private final List<DeviceId> allocated = new ArrayList<>();
-    private IdleClock clock = IdleClock.EMPTY;
+    private SlicePlan.Clocks clocks = SlicePlan.Clocks.EMPTY;
     private Instant now = Instant.EPOCH;
     private int updates;
 
-    FirstFit(List<Gpu> cards, Features features, GPUClass... classes) {
-        this.cards = cards;
-        geometry = cards.getFirst().capabilities().geometry();
-        catalog = catalog(features, cards, classes);
+    FirstFit(List<Gpu> gpus, Features features, GPUClass... classes) {
+        this.gpus = gpus;
+
+        catalog = catalog(features, gpus, classes);
         reconcile();
     }
 
     Optional<DeviceId> tryTake(String profile) {
+        NodeSnapshot node = node();
         Optional<DeviceId> first = devices().stream()
                 .filter(device ->
                         device.getAttributes().get("migProfile").getString().equals(profile)
                                 && device.getAllowMultipleAllocations() == null)
                 .flatMap(device -> DeviceId.parse(device.getName()).stream())
-                .filter(device -> allocated.stream().noneMatch(other -> geometry.overlap(device, other)))
+                .filter(device -> node.fits(Snapshots.held(device).usages()))
                 .findFirst();
         first.ifPresent(allocated::add);
         reconcile();
@@ -77,8 +79,8 @@ final class FirstFit {
 
     /** Lets time pass, and reconciles whenever the clock asks for it. */
     void rest() {
-        while (clock.untilNextIdle(now).isPresent()) {
-            now = now.plus(clock.untilNextIdle(now).orElseThrow());
+        while (clocks.untilNextChange(now).isPresent()) {
+            now = now.plus(clocks.untilNextChange(now).orElseThrow());
             reconcile();
         }
     }
@@ -102,12 +104,14 @@ final class FirstFit {
         return updates;
     }
 
+    private NodeSnapshot node() {
+        return Snapshots.snapshot(gpus, allocated.stream().map(Snapshots::held).toArray(AllocatedClaim[]::new));
+    }
+
     void reconcile() {
-        var occupancy = new Occupancy(allocated(), Map.of());
-        clock = clock.after(occupancy, now);
-        List<SliceLayout.Content> wanted =
-                SliceLayout.arrange(cards, occupancy.withJustFreed(clock.justFreed()), GpuOrder.of(slices()), catalog);
-        PoolUpdate update = PoolUpdate.plan("node-1", List.of(), wanted, slices());
+        SlicePlan plan = SlicePlan.of(node(), catalog, clocks, now);
+        PoolUpdate update = plan.inputs().update("node-1", slices());
+        clocks = plan.publishedAt(now);
         Stream.concat(update.creates().stream(), update.updates().stream())
                 .forEach(slice -> slices.put(slice.getMetadata().getName(), slice));
         updates += update.updates().size();

@@ -28,7 +28,7 @@ class GpuOrderTest {
     private static final String SMALL = "1g.10gb";
 
     @Test
-    void sevenSmallPodsLeaveSevenCardsWhole() {
+    void sevenSmallPodsLeaveSevenGpusWhole() {
         var node = new FirstFit(node(H100, 8), ALL_GATES);
         node.take(7, SMALL);
 
@@ -37,7 +37,7 @@ class GpuOrderTest {
     }
 
     @Test
-    void threeSmallPodsLeaveRoomForA4gOnTheirCard() {
+    void threeSmallPodsLeaveRoomForA4gOnTheirGpu() {
         var node = new FirstFit(node(H100, 8), ALL_GATES);
 
         assertThat(node.take(3, SMALL)).map(DeviceId::card).containsOnly(whole(0).card());
@@ -45,7 +45,7 @@ class GpuOrderTest {
     }
 
     @Test
-    void aCardThatFallsIdleIsLeftWholeWhileAnotherHasRoom() {
+    void aGpuThatFallsIdleIsLeftWholeWhileAnotherHasRoom() {
         var node = new FirstFit(node(H100, 2), ALL_GATES);
         DeviceId first = node.take(WHOLE);
         node.take(SMALL);
@@ -57,12 +57,12 @@ class GpuOrderTest {
     }
 
     @Test
-    void theRoomBesideAFixedPartitionIsUsedBeforeAnIdleCard() {
-        List<Gpu> cards = List.of(
+    void theRoomBesideAFixedPartitionIsUsedBeforeAnIdleGpu() {
+        List<Gpu> gpus = List.of(
                 new Card(H100, 0).build(),
                 new Card(H100, 1).withFixed("3g.40gb", 4).build());
 
-        assertThat(new FirstFit(cards, ALL_GATES).take(SMALL)).isEqualTo(slot(1, SMALL, 3));
+        assertThat(new FirstFit(gpus, ALL_GATES).take(SMALL)).isEqualTo(slot(1, SMALL, 3));
     }
 
     @Test
@@ -77,12 +77,12 @@ class GpuOrderTest {
     }
 
     @Test
-    void aCardWithoutLinksGoesBeforeALinkedOne() {
+    void aGpuWithoutLinksGoesBeforeALinkedOne() {
         assertThat(new FirstFit(linked(0, 0, 1), ALL_GATES).take(WHOLE)).isEqualTo(whole(2));
     }
 
     @Test
-    void aBurstCostsNoWriteToStartAndAtMostOneForEachCardToEnd() {
+    void aBurstCostsNoWriteToStartAndAtMostOneForEachGpuToEnd() {
         var node = new FirstFit(node(A30, 4), ALL_GATES);
 
         List<DeviceId> pods = node.take(16, "1g.6gb");
@@ -108,7 +108,7 @@ class GpuOrderTest {
     }
 
     @Test
-    void aBusyNeighbourDoesNotKeepAFreedCardFromCountingAsIdle() {
+    void aBusyNeighbourDoesNotKeepAFreedGpuFromCountingAsIdle() {
         var node = new FirstFit(node(A30, 2), ALL_GATES);
         DeviceId first = node.take(WHOLE);
         node.take(2, "1g.6gb");
@@ -139,7 +139,7 @@ class GpuOrderTest {
     }
 
     @Test
-    void wholeCardsComeAndGoWithoutAWrite() {
+    void wholeGpusComeAndGoWithoutAWrite() {
         var node = new FirstFit(node(A30, 4), ALL_GATES);
 
         node.take(4, WHOLE).forEach(node::release);

@@ -8,14 +8,14 @@ import static io.kerf.controller.Fixtures.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceName;
-import io.kerf.api.device.Geometry;
+import io.kerf.api.device.Strategy;
+import io.kerf.api.state.GpuState;
+import io.kerf.api.state.Tenant;
+import io.kerf.controller.Snapshots;
 import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.sharegate.ShareAdmitter;
 import io.kerf.controller.sharegate.ShareDecision;
-import io.kerf.controller.sharegate.ShareGateClock;
 import io.kerf.controller.snapshot.AllocatedClaim;
-import io.kerf.controller.snapshot.AllocatedClaim.Standing;
-import io.kerf.controller.snapshot.AllocatedClaim.Use;
+import io.kerf.controller.snapshot.AllocatedClaim.Binding;
 import io.kerf.controller.snapshot.Gpu;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -27,29 +27,31 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * The arbiter and the slices against a model of the scheduler, which reads stale slices, writes its allocations late,
- * and keeps only exclusive devices from overlapping.
+ * The share gate and the slices against a model of the scheduler, which reads stale slices, writes its allocations late,
+ * and keeps only exclusive devices from overlapping. It gives a claim no MPS device that shows another tenant.
  */
 class InterleavingsTest {
     private static final int TICK_MILLIS = 250;
     private static final int LONGEST_LAG = 3;
-    private static final List<Gpu> CARDS = node(A30, 2);
-    private static final Geometry GEOMETRY = A30.geometry();
+    private static final List<Gpu> GPUS = node(A30, 2);
+    private static final GpuState ANY_GPU = GPUS.getFirst().withoutClaims();
     private static final Catalog CATALOG =
-            catalog(ALL_GATES, CARDS, gpuClass("gpu", "{offers: [Whole, MIG, MPS, TimeSlicing]}"));
+            catalog(ALL_GATES, GPUS, gpuClass("gpu", "{offers: [Whole, MIG, MPS, TimeSlicing]}"));
 
     private final List<ModelClaim> claims = new ArrayList<>();
     private final List<List<SliceDevice>> slicesByTick = new ArrayList<>();
-    private ShareGateClock clock = ShareGateClock.EMPTY;
+    private SlicePlan.Clocks clocks = SlicePlan.Clocks.EMPTY;
     private int tick;
     private int lastRestart = -100;
     private int granted;
     private int refused;
 
+    private record Use(DeviceName device, int percent, String namespace) {}
+
     private static final class ModelClaim {
         String uid;
         Use use;
-        Standing standing;
+        Binding binding;
         boolean joinedOpenShare;
         int allocatedAt;
         int visibleAt;
@@ -72,13 +74,13 @@ class InterleavingsTest {
             for (int i = random.nextInt(3); i > 0; i--) {
                 allocate(random);
             }
-            claims.removeIf(claim -> claim.standing != Standing.WAITING && random.nextInt(6) == 0);
+            claims.removeIf(claim -> claim.binding != Binding.WAITING && random.nextInt(6) == 0);
             checkBoundClaims();
             reconcile();
         }
 
         IntStream.range(0, 16).forEach(_ -> reconcile());
-        assertThat(claims).noneMatch(claim -> claim.standing == Standing.WAITING);
+        assertThat(claims).noneMatch(claim -> claim.binding == Binding.WAITING);
         claims.clear();
         IntStream.range(0, 16).forEach(_ -> reconcile());
         assertThat(slicesByTick.getLast()).isEqualTo(idle);
@@ -92,9 +94,14 @@ class InterleavingsTest {
         if (seen.isEmpty()) {
             return;
         }
-        SliceDevice listing = seen.get(random.nextInt(seen.size()));
-        boolean shared = listing.access() instanceof SliceDevice.Shared;
-        var use = new Use(listing.name(), shared ? 10 + random.nextInt(60) : 100);
+        SliceDevice entry = seen.get(random.nextInt(seen.size()));
+        boolean shared = entry.access() instanceof SliceDevice.Shared;
+        var use = new Use(entry.name(), shared ? 10 + random.nextInt(60) : 100, "team-" + random.nextInt(2));
+        if (entry.access() instanceof SliceDevice.Shared(var _, Tenant tenant)
+                && tenant != null
+                && !tenant.attribute().equals(use.namespace())) {
+            return;
+        }
         int taken = claims.stream()
                 .filter(other -> shared
                         ? other.use.device().equals(use.device())
@@ -105,8 +112,8 @@ class InterleavingsTest {
             var claim = new ModelClaim();
             claim.uid = tick + "-" + random.nextLong();
             claim.use = use;
-            claim.joinedOpenShare = listing.access().equals(new SliceDevice.Shared(false));
-            claim.standing = shared && !claim.joinedOpenShare ? Standing.WAITING : Standing.FIRM;
+            claim.joinedOpenShare = entry.access() instanceof SliceDevice.Shared access && !access.gated();
+            claim.binding = shared && !claim.joinedOpenShare ? Binding.WAITING : Binding.READY;
             claim.allocatedAt = tick;
             claim.visibleAt = tick + random.nextInt(LONGEST_LAG + 1);
             claims.add(claim);
@@ -118,7 +125,7 @@ class InterleavingsTest {
             slicesByTick.add(slicesByTick.getLast());
             tick++;
         }
-        clock = ShareGateClock.EMPTY;
+        clocks = SlicePlan.Clocks.EMPTY;
         lastRestart = tick;
     }
 
@@ -126,29 +133,31 @@ class InterleavingsTest {
         Instant now = Instant.ofEpochMilli((long) tick * TICK_MILLIS);
         List<AllocatedClaim> visible = claims.stream()
                 .filter(claim -> claim.visibleAt <= tick)
-                .map(claim -> new AllocatedClaim(claim.uid, List.of(claim.use), claim.standing))
+                .map(claim -> Snapshots.allocated(
+                        claim.use.namespace(), claim.uid, claim.binding, claim.use.percent(), claim.use.device()))
                 .toList();
-        ShareDecision ruling = ShareAdmitter.decide(CARDS, visible, clock.memory(now));
-        Occupancy occupancy = Occupancy.of(visible, ruling.fences());
+        SlicePlan plan = SlicePlan.of(Snapshots.snapshot(GPUS).withClaims(visible), CATALOG, clocks, now);
+        ShareDecision decision = plan.shares();
+        Occupancy occupancy = plan.inputs().occupancy();
         slicesByTick.add(Stream.concat(
-                        ExclusiveDevicePlanner.of(CARDS, occupancy, GpuOrder.NONE, CATALOG).stream(),
-                        SharedDevicePlanner.of(CARDS, occupancy, GpuOrder.NONE, CATALOG).stream()
-                                .flatMap(group -> group.listings().stream()))
+                        ExclusiveDevicePlanner.of(GPUS, occupancy, GpuOrder.NONE, CATALOG).stream(),
+                        SharedDevicePlanner.of(GPUS, occupancy, GpuOrder.NONE, CATALOG).stream()
+                                .flatMap(group -> group.entries().stream()))
                 .toList());
-        clock = clock.after(ruling.fences(), now);
+        clocks = plan.publishedAt(now);
         for (ModelClaim claim : claims) {
-            if (ruling.refusals().containsKey(claim.uid)) {
-                claim.standing = Standing.REFUSED;
+            if (decision.refusals().containsKey(claim.uid)) {
+                claim.binding = Binding.REFUSED;
                 refused++;
-            } else if (ruling.grants().contains(claim.uid)) {
-                claim.standing = Standing.FIRM;
+            } else if (decision.grants().contains(claim.uid)) {
+                claim.binding = Binding.READY;
                 granted++;
             }
         }
         tick++;
     }
 
-    /** A restart forgets a fence that was closing. A share that joins just then is the node's to refuse. */
+    /** A restart forgets a gate that was closing. A share that joins just then is the node's to refuse. */
     private void checkBoundClaims() {
         claims.removeIf(claim -> claim.joinedOpenShare
                 && Math.abs(claim.allocatedAt - lastRestart) <= LONGEST_LAG
@@ -163,12 +172,18 @@ class InterleavingsTest {
     private Stream<Use> boundConflicts(ModelClaim claim) {
         return claims.stream()
                 .filter(other ->
-                        !other.equals(claim) && claim.standing == Standing.FIRM && other.standing == Standing.FIRM)
+                        !other.equals(claim) && claim.binding == Binding.READY && other.binding == Binding.READY)
                 .map(other -> other.use)
-                .filter(use -> excludes(use.device(), claim.use.device()));
+                .filter(use -> excludes(use.device(), claim.use.device()) || mixTenants(use, claim.use));
+    }
+
+    private static boolean mixTenants(Use one, Use other) {
+        return one.device().strategy() == Strategy.MPS
+                && one.device().equals(other.device())
+                && !one.namespace().equals(other.namespace());
     }
 
     private static boolean excludes(DeviceName one, DeviceName other) {
-        return one.excludes(other, GEOMETRY);
+        return ANY_GPU.excludes(one, other);
     }
 }

@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class PlainGpusTest {
     private static final Capabilities PLAIN =
             new Capabilities("Plain 64", "any", "OTHER", null, 65536, null, List.of(Strategy.TIME_SLICING), 0);
-    private static final List<Gpu> CARDS = List.of(
+    private static final List<Gpu> GPUS = List.of(
             new Card(H100, 0).build(),
             new Card(PLAIN, 1).labelled(Names.VENDOR_LABEL, "acme").build());
 
@@ -77,12 +77,12 @@ class PlainGpusTest {
 
     private static GpuClassResult outcome(String spec) {
         GPUClass gpuClass = gpuClass("some", spec);
-        return catalog(ALL_GATES, CARDS, gpuClass).outcomeOf(gpuClass).orElseThrow();
+        return catalog(ALL_GATES, GPUS, gpuClass).outcomeOf(gpuClass).orElseThrow();
     }
 
     private static List<Device> devices(String vendor, Features features) {
-        var catalog = catalog(features, CARDS, gpuClass("all", "{offers: [Whole, MIG, MPS, TimeSlicing]}"));
-        return SliceLayout.arrange(CARDS, new Occupancy(List.of(), Map.of()), GpuOrder.NONE, catalog).stream()
+        var catalog = catalog(features, GPUS, gpuClass("all", "{offers: [Whole, MIG, MPS, TimeSlicing]}"));
+        return SliceLayout.arrange(GPUS, new Occupancy(List.of(), Map.of()), GpuOrder.NONE, catalog).stream()
                 .flatMap(slice -> slice.devices().stream())
                 .filter(device ->
                         device.getAttributes().get("vendor").getString().equals(vendor))

@@ -16,7 +16,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class PoolUpdateTest {
-    private final List<Gpu> cards = new ArrayList<>(node(H100, 8));
+    private final List<Gpu> gpus = new ArrayList<>(node(H100, 8));
     private final List<ResourceSlice> stored = new ArrayList<>();
 
     PoolUpdateTest() {
@@ -31,7 +31,7 @@ class PoolUpdateTest {
 
     @Test
     void aRoutineChangeRewritesOneSliceInItsGeneration() {
-        cards.set(5, new Card(H100, 5).sick().build());
+        gpus.set(5, new Card(H100, 5).sick().build());
 
         assertThat(plan(ALL_GATES).updates()).map(PoolUpdateTest::describe).containsExactly("01 in 1 of 2");
     }
@@ -44,8 +44,8 @@ class PoolUpdateTest {
     }
 
     @Test
-    void cardsThatMoveBetweenSlicesStartANewGeneration() {
-        cards.removeFirst();
+    void gpusThatMoveBetweenSlicesStartANewGeneration() {
+        gpus.removeFirst();
 
         PoolUpdate update = plan(ALL_GATES);
         assertThat(update.updates()).map(PoolUpdateTest::describe).containsExactly("00 in 2 of 2");
@@ -61,14 +61,14 @@ class PoolUpdateTest {
     }
 
     @Test
-    void aNodeWithoutCardsHasNoSlices() {
-        cards.clear();
+    void aNodeWithoutGpusHasNoSlices() {
+        gpus.clear();
 
         assertThat(plan(ALL_GATES).deletes()).containsExactlyInAnyOrderElementsOf(stored);
     }
 
     private PoolUpdate plan(Features features) {
-        return PoolUpdate.plan("node-1", List.of(), arrange(cards, features), stored);
+        return PoolUpdate.plan("node-1", List.of(), arrange(gpus, features), stored);
     }
 
     private static String describe(ResourceSlice slice) {

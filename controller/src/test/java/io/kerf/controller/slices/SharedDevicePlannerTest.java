@@ -19,26 +19,27 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class SharedDevicePlannerTest {
-    private static final List<Gpu> CARDS = node(H100, 3);
+    private static final List<Gpu> GPUS = node(H100, 3);
     private static final Occupancy IDLE = new Occupancy(List.of(), Map.of());
 
     @Test
     void sharesArePublishedOnlyWhereAClassOffersThem() {
-        assertThat(listings("{}", IDLE)).isEmpty();
-        assertThat(listings("{offers: [MPS], names: [node-1-1]}", IDLE))
+        assertThat(entries("{}", IDLE)).isEmpty();
+        assertThat(entries("{offers: [MPS], names: [node-1-1]}", IDLE))
                 .map(SliceDevice::name)
                 .containsExactly(new DeviceName(whole(1), MPS));
         assertThat(SharedDevicePlanner.of(
-                        CARDS, IDLE, GpuOrder.NONE, catalog(NO_GATES, CARDS, gpuClass("gpu", "{offers: [MPS]}"))))
+                        GPUS, IDLE, GpuOrder.NONE, catalog(NO_GATES, GPUS, gpuClass("gpu", "{offers: [MPS]}"))))
                 .isEmpty();
     }
 
     @Test
-    void aCardThatIsSharedAlreadyComesFirstAndAloneNeedsNoWait() {
-        var occupancy = new Occupancy(List.of(), Map.of(new DeviceName(whole(0), MPS), ShareGate.OPEN));
+    void aGpuThatIsSharedAlreadyComesFirstAndAloneNeedsNoWait() {
+        var occupancy = new Occupancy(
+                List.of(), Map.of(new DeviceName(whole(0), MPS), new ShareGate(ShareGate.Phase.OPEN, null)));
 
-        assertThat(listings("{offers: [MPS, TimeSlicing]}", occupancy))
-                .map(listing -> listing.name() + " " + ((SliceDevice.Shared) listing.access()).gated())
+        assertThat(entries("{offers: [MPS, TimeSlicing]}", occupancy))
+                .map(entry -> entry.name() + " " + ((SliceDevice.Shared) entry.access()).gated())
                 .startsWith("gpu-0000-01-00-0-mps false", "gpu-0000-03-00-0-mps true")
                 .noneMatch(each -> each.startsWith("gpu-0000-01-00-0-ts"));
     }
@@ -47,29 +48,29 @@ class SharedDevicePlannerTest {
     void aSharedPartitionIsCutFromACardThatIsCutAlready() {
         var occupancy = new Occupancy(List.of(slot(0, "3g.40gb", 4)), Map.of());
 
-        assertThat(listings("{nvidia: {mig: {profile: 2g.20gb}}, sharing: {strategy: MPS}}", occupancy))
+        assertThat(entries("{nvidia: {mig: {profile: 2g.20gb}}, sharing: {strategy: MPS}}", occupancy))
                 .map(SliceDevice::id)
                 .startsWith(slot(0, "2g.20gb", 2), slot(0, "2g.20gb", 0), slot(2, "2g.20gb", 4));
     }
 
     @Test
     void theDevicesOfOneKindShareASliceWhateverIsInUse() {
-        List<Gpu> cards = node(H100, 8);
-        var catalog = catalog(ALL_GATES, cards, gpuClass("gpu", "{offers: [MIG, MPS, TimeSlicing]}"));
-        List<SharedDevicePlanner.Group> idle = SharedDevicePlanner.of(cards, IDLE, GpuOrder.NONE, catalog);
+        List<Gpu> gpus = node(H100, 8);
+        var catalog = catalog(ALL_GATES, gpus, gpuClass("gpu", "{offers: [MIG, MPS, TimeSlicing]}"));
+        List<SharedDevicePlanner.Group> idle = SharedDevicePlanner.of(gpus, IDLE, GpuOrder.NONE, catalog);
 
         assertThat(idle)
                 .filteredOn(group -> group.scope().stream().anyMatch(name -> name.matches(".*-1g10gb-at.-mps")))
                 .hasSize(1);
-        assertThat(SharedDevicePlanner.of(cards, new Occupancy(List.of(whole(3)), Map.of()), GpuOrder.NONE, catalog))
+        assertThat(SharedDevicePlanner.of(gpus, new Occupancy(List.of(whole(3)), Map.of()), GpuOrder.NONE, catalog))
                 .map(SharedDevicePlanner.Group::scope)
                 .isEqualTo(idle.stream().map(SharedDevicePlanner.Group::scope).toList());
     }
 
-    private static List<SliceDevice> listings(String spec, Occupancy occupancy) {
-        return SharedDevicePlanner.of(CARDS, occupancy, GpuOrder.NONE, catalog(ALL_GATES, CARDS, gpuClass("gpu", spec)))
+    private static List<SliceDevice> entries(String spec, Occupancy occupancy) {
+        return SharedDevicePlanner.of(GPUS, occupancy, GpuOrder.NONE, catalog(ALL_GATES, GPUS, gpuClass("gpu", spec)))
                 .stream()
-                .flatMap(group -> group.listings().stream())
+                .flatMap(group -> group.entries().stream())
                 .toList();
     }
 }

@@ -57,13 +57,15 @@ class SliceLayoutTest {
 
     @Test
     void on134ASliceKeepsItsLengthWhateverIsWithdrawn() {
-        List<Gpu> cards = node(H100, 3);
-        Catalog catalog = fullest(cards, ALL_GATES);
-        var busy = new Occupancy(List.of(whole(0)), Map.of(new DeviceName(whole(1), Strategy.MPS), ShareGate.OPEN));
+        List<Gpu> gpus = node(H100, 3);
+        Catalog catalog = fullest(gpus, ALL_GATES);
+        var busy = new Occupancy(
+                List.of(whole(0)),
+                Map.of(new DeviceName(whole(1), Strategy.MPS), new ShareGate(ShareGate.Phase.OPEN, null)));
 
-        assertThat(SliceLayout.arrange(cards, busy, GpuOrder.NONE, catalog))
+        assertThat(SliceLayout.arrange(gpus, busy, GpuOrder.NONE, catalog))
                 .map(slice -> slice.devices().size())
-                .isEqualTo(SliceLayout.arrange(cards, IDLE, GpuOrder.NONE, catalog).stream()
+                .isEqualTo(SliceLayout.arrange(gpus, IDLE, GpuOrder.NONE, catalog).stream()
                         .map(slice -> slice.devices().size())
                         .toList());
     }
@@ -78,21 +80,21 @@ class SliceLayoutTest {
                     Arrays.stream(Gate.values())
                             .filter(_ -> random.nextInt(4) > 0)
                             .collect(Collectors.toSet()));
-            List<Gpu> cards = IntStream.rangeClosed(0, random.nextInt(16))
+            List<Gpu> gpus = IntStream.rangeClosed(0, random.nextInt(16))
                     .mapToObj(index -> new Card(MODELS.get(random.nextInt(MODELS.size())), index))
-                    .map(card -> random.nextInt(8) == 0 ? card.sick().build() : card.build())
+                    .map(gpu -> random.nextInt(8) == 0 ? gpu.sick().build() : gpu.build())
                     .toList();
 
-            List<Content> slices = SliceLayout.arrange(cards, IDLE, GpuOrder.NONE, fullest(cards, features));
+            List<Content> slices = SliceLayout.arrange(gpus, IDLE, GpuOrder.NONE, fullest(gpus, features));
 
             slices.forEach(slice -> checkLimits(slice, slices, features));
             List<Device> devices =
                     slices.stream().flatMap(slice -> slice.devices().stream()).toList();
             assertThat(devices).map(Device::getName).doesNotHaveDuplicates();
             assertThat(devices.stream().filter(device -> !isPlaceholder(device)))
-                    .hasSize(cards.stream()
-                                    .mapToInt(card ->
-                                            card.availableDevices(features).size())
+                    .hasSize(gpus.stream()
+                                    .mapToInt(gpu ->
+                                            gpu.availableDevices(features).size())
                                     .sum()
                             * (features.shares() ? 3 : 1));
             devices.forEach(SliceLayoutTest::checkAttributes);
@@ -145,15 +147,15 @@ class SliceLayoutTest {
         return device.getName().startsWith("placeholder");
     }
 
-    static List<Content> arrange(List<Gpu> cards, Features features) {
-        return SliceLayout.arrange(cards, IDLE, GpuOrder.NONE, catalog(features, cards));
+    static List<Content> arrange(List<Gpu> gpus, Features features) {
+        return SliceLayout.arrange(gpus, IDLE, GpuOrder.NONE, catalog(features, gpus));
     }
 
     /** Every GPU is shared in every way, and is in as many selections as it can be. */
-    private static Catalog fullest(List<Gpu> cards, Features features) {
+    private static Catalog fullest(List<Gpu> gpus, Features features) {
         return catalog(
                 features,
-                cards,
+                gpus,
                 IntStream.rangeClosed(0, Selection.MAX_PER_GPU)
                         .mapToObj(i -> gpuClass(
                                 "c" + i,

@@ -14,7 +14,6 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.MockServers;
 import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.slices.SliceWriter.Basis;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.mockapi.MockApiServer;
 import java.time.Instant;
@@ -26,8 +25,8 @@ import org.junit.jupiter.api.Test;
 
 class SliceWriterTest {
     private static final String NODE = "node-1";
-    private static final List<Gpu> CARDS = node(H100, 1);
-    private static final Catalog CATALOG = catalog(ALL_GATES, CARDS);
+    private static final List<Gpu> GPUS = node(H100, 1);
+    private static final Catalog CATALOG = catalog(ALL_GATES, GPUS);
 
     @AutoClose
     private final MockApiServer server = MockServers.start();
@@ -36,33 +35,34 @@ class SliceWriterTest {
 
     @Test
     void theEchoOfAWriteNeedsNoWorkButEveryChangeDoes() {
-        writer.write(NODE, basis(CARDS), List.of(), true);
+        writer.write(NODE, inputs(GPUS), List.of(), true);
         List<ResourceSlice> stored = stored();
 
-        assertThat(writer.isSettled(NODE, basis(node(H100, 1)), stored)).isTrue();
-        assertThat(writer.isSettled(NODE, basis(CARDS, slot(0, "1g.10gb", 6)), stored))
+        assertThat(writer.isSettled(NODE, inputs(node(H100, 1)), stored)).isTrue();
+        assertThat(writer.isSettled(NODE, inputs(GPUS, slot(0, "1g.10gb", 6)), stored))
                 .isFalse();
-        assertThat(writer.isSettled(NODE, basis(List.of(new Card(H100, 0).sick().build())), stored))
+        assertThat(writer.isSettled(
+                        NODE, inputs(List.of(new Card(H100, 0).sick().build())), stored))
                 .isFalse();
-        assertThat(writer.isSettled(NODE, basis(CARDS), List.of())).isFalse();
+        assertThat(writer.isSettled(NODE, inputs(GPUS), List.of())).isFalse();
 
         stored.getFirst().getSpec().getDevices().removeLast();
         server.client().resource(stored.getFirst()).update();
-        assertThat(writer.isSettled(NODE, basis(CARDS), stored())).isFalse();
+        assertThat(writer.isSettled(NODE, inputs(GPUS), stored())).isFalse();
     }
 
     @Test
     void aNewCatalogNeedsWorkOnlyIfItCallsForOtherSlices() {
-        writer.write(NODE, basis(CARDS), List.of(), true);
-        Occupancy idle = basis(CARDS).occupancy();
+        writer.write(NODE, inputs(GPUS), List.of(), true);
+        Occupancy idle = inputs(GPUS).occupancy();
 
         Catalog larger = catalog(ALL_GATES, node(H100, 8), gpuClass("gpu", "{}"));
-        Catalog shared = catalog(ALL_GATES, CARDS, gpuClass("gpu", "{offers: [Whole, MPS]}"));
-        Catalog selective = catalog(ALL_GATES, CARDS, gpuClass("gpu", "{vendor: nvidia}"));
-        Catalog newer = catalog(version(35, 0), CARDS);
+        Catalog shared = catalog(ALL_GATES, GPUS, gpuClass("gpu", "{offers: [Whole, MPS]}"));
+        Catalog selective = catalog(ALL_GATES, GPUS, gpuClass("gpu", "{vendor: nvidia}"));
+        Catalog newer = catalog(version(35, 0), GPUS);
 
         assertThat(List.of(larger, shared, selective, newer))
-                .map(each -> writer.isSettled(NODE, new Basis(CARDS, idle, each), stored()))
+                .map(each -> writer.isSettled(NODE, new SliceInputs(GPUS, idle, each), stored()))
                 .containsExactly(true, false, false, false);
     }
 
@@ -70,15 +70,16 @@ class SliceWriterTest {
     void aWatchThatLagsCostsNoSecondWriteAndHidesNoChange() {
         var own = new OwnWrites(InstantSource.fixed(Instant.EPOCH));
         var ahead = new SliceWriter(server.client(), () -> {}, own::add);
-        ahead.write(NODE, basis(CARDS), List.of(), true);
-        assertThat(ahead.isSettled(NODE, basis(CARDS), own.laidOver(NODE, List.of(), "0")))
+        ahead.write(NODE, inputs(GPUS), List.of(), true);
+        assertThat(ahead.isSettled(NODE, inputs(GPUS), own.laidOver(NODE, List.of(), "0")))
                 .isTrue();
 
         List<ResourceSlice> watched = stored();
         String version = watched.getFirst().getMetadata().getResourceVersion();
-        ahead.write(NODE, basis(List.of(new Card(H100, 0).sick().build())), own.laidOver(NODE, watched, version), true);
+        ahead.write(
+                NODE, inputs(List.of(new Card(H100, 0).sick().build())), own.laidOver(NODE, watched, version), true);
         assertThat(stored()).map(SliceCache::digest).doesNotContain(SliceCache.digest(watched.getFirst()));
-        ahead.write(NODE, basis(CARDS), own.laidOver(NODE, watched, version), true);
+        ahead.write(NODE, inputs(GPUS), own.laidOver(NODE, watched, version), true);
 
         assertThat(stored()).map(SliceCache::digest).containsExactly(SliceCache.digest(watched.getFirst()));
     }
@@ -86,30 +87,30 @@ class SliceWriterTest {
     @Test
     void slicesThatWereHeldBackAreStillOwed() {
         List<Gpu> more = node(H100, 5);
-        writer.write(NODE, basis(more), List.of(), true);
+        writer.write(NODE, inputs(more), List.of(), true);
         server.client().resource(stored().getLast()).delete();
 
-        writer.write(NODE, basis(more), stored(), false);
+        writer.write(NODE, inputs(more), stored(), false);
 
         assertThat(stored()).hasSize(1);
-        assertThat(writer.isSettled(NODE, basis(more), stored())).isFalse();
+        assertThat(writer.isSettled(NODE, inputs(more), stored())).isFalse();
     }
 
     @Test
     void neitherARestartNorAnAllocationCostsARequest() {
-        writer.write(NODE, basis(CARDS), List.of(), true);
+        writer.write(NODE, inputs(GPUS), List.of(), true);
         List<ResourceSlice> stored = stored().stream().map(SliceCache::reduce).toList();
         int before = server.requests();
 
         var successor = new SliceWriter(server.client(), () -> {}, _ -> {});
-        successor.write(NODE, basis(CARDS), stored, true);
-        successor.write(NODE, basis(CARDS, slot(0, "1g.10gb", 6)), stored, true);
+        successor.write(NODE, inputs(GPUS), stored, true);
+        successor.write(NODE, inputs(GPUS, slot(0, "1g.10gb", 6)), stored, true);
 
         assertThat(server.requests()).isEqualTo(before);
     }
 
-    private static Basis basis(List<Gpu> cards, DeviceId... allocated) {
-        return new Basis(cards, new Occupancy(List.of(allocated), Map.of()), CATALOG);
+    private static SliceInputs inputs(List<Gpu> gpus, DeviceId... allocated) {
+        return new SliceInputs(gpus, new Occupancy(List.of(allocated), Map.of()), CATALOG);
     }
 
     private List<ResourceSlice> stored() {

@@ -23,7 +23,7 @@ class UnavailableReasonTest {
         """)
     void theFirstThingToMendIsNamed(
             String managed, String driver, String why, String healthy, String cordoned, UnavailableReason expected) {
-        PhysicalGPU card = Clients.serialization()
+        PhysicalGPU object = Clients.serialization()
                 .convertValue(yaml("""
             metadata: {labels: {gpu.deckhouse.io/cordoned: "%s"}}
             status:
@@ -33,6 +33,6 @@ class UnavailableReasonTest {
                 - {type: HardwareHealthy, status: "%s"}
             """.formatted(cordoned, managed, driver, why, healthy)), PhysicalGPU.class);
 
-        assertThat(UnavailableReason.of(card).orElse(null)).isEqualTo(expected);
+        assertThat(UnavailableReason.of(object).orElse(null)).isEqualTo(expected);
     }
 }

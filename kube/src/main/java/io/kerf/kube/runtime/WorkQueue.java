@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
@@ -15,6 +16,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,7 +33,7 @@ public final class WorkQueue implements AutoCloseable {
     private static final Set<WorkQueue> OPEN = ConcurrentHashMap.newKeySet();
 
     private final String name;
-    private final Consumer<String> reconciler;
+    private final Function<String, Optional<Duration>> reconciler;
     private final ScheduledExecutorService workers;
     private final Set<String> waiting = new HashSet<>();
     private final Map<String, Instant> running = new HashMap<>();
@@ -50,6 +52,21 @@ public final class WorkQueue implements AutoCloseable {
     public record Stats(String name, int depth, long runs, long failures, Duration worked) {}
 
     public WorkQueue(String name, int threads, Consumer<String> reconciler) {
+        this(
+                key -> {
+                    reconciler.accept(key);
+                    return Optional.empty();
+                },
+                name,
+                threads);
+    }
+
+    /** For a reconciler that returns how soon it wants its key again. */
+    public static WorkQueue requeuing(String name, int threads, Function<String, Optional<Duration>> reconciler) {
+        return new WorkQueue(reconciler, name, threads);
+    }
+
+    private WorkQueue(Function<String, Optional<Duration>> reconciler, String name, int threads) {
         this.name = name;
         this.reconciler = reconciler;
         workers = Executors.newScheduledThreadPool(
@@ -134,7 +151,7 @@ public final class WorkQueue implements AutoCloseable {
         }
         long began = System.nanoTime();
         try {
-            reconciler.accept(key);
+            reconciler.apply(key).ifPresent(delay -> addAfter(key, delay));
             synchronized (this) {
                 pauses.remove(key);
             }

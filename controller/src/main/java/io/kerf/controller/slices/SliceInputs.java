@@ -1,0 +1,26 @@
+package io.kerf.controller.slices;
+
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.snapshot.Gpu;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** All that decides a node's slices, apart from the stored ones. */
+record SliceInputs(List<Gpu> gpus, Occupancy occupancy, Catalog catalog) {
+    // Each GPU that joins the fleet makes a new catalog, which seldom means anything to another node.
+    boolean isLike(SliceInputs other) {
+        return gpus.equals(other.gpus) && occupancy.equals(other.occupancy) && catalog.publishesLike(other.catalog);
+    }
+
+    /** The writes that turn the stored slices into the ones that follow from this. It is most of the controller's work. */
+    PoolUpdate update(String node, List<ResourceSlice> stored) {
+        List<OwnerReference> owners = gpus.stream()
+                .flatMap(gpu -> Stream.ofNullable(gpu.owner()))
+                .limit(1)
+                .toList();
+        return PoolUpdate.plan(
+                node, owners, SliceLayout.arrange(gpus, occupancy, GpuOrder.of(stored), catalog), stored);
+    }
+}
