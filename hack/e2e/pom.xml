@@ -13,7 +13,7 @@
 
   <properties>
     <e2e.skip>true</e2e.skip>
-    <e2e.tags>!slow &amp; !real-driver</e2e.tags>
+    <e2e.tags>!real-driver</e2e.tags>
   </properties>
 
   <dependencies>
@@ -80,7 +80,7 @@
         <e2e.skip>false</e2e.skip>
       </properties>
     </profile>
-    <!-- A class that is asked for by name runs whole. -->
+    <!-- A class that is asked for by name runs, whatever its tag. -->
     <profile>
       <id>named</id>
       <activation>
@@ -89,7 +89,7 @@
         </property>
       </activation>
       <properties>
-        <e2e.tags>slow | !slow</e2e.tags>
+        <e2e.tags>real-driver | !real-driver</e2e.tags>
       </properties>
     </profile>
   </profiles>

@@ -6,7 +6,7 @@ set_up_network() {
   local other
   ip link set lo up
   # A bridge without an address of its own borrows a port's, and would change it as pods come and go.
-  ip link add pods address "02:00:00:00:00:0${node_name#node-}" up type bridge
+  ip link add pods address "$(printf 02:00:00:00:00:%02x "${node_name#node-}")" up type bridge
   ip address add "$node_address/${pod_network#*/}" dev pods
   if [[ $node_name != "$first_node" ]]; then
     ip route add "$api_address" via "$first_node_address"

@@ -15,12 +15,12 @@ start_runtime() {
   done
 }
 
-# Where the cluster has a containerd of its own, that covers the usual one.
+# Where the node has a containerd of its own, that covers the usual one.
 select_containerd() {
   local program
-  [[ -d $testbed/state/containerd ]] || return 0
+  [[ -d $node_state/containerd ]] || return 0
   for program in containerd containerd-shim-runc-v2 ctr; do
-    mount --bind "$testbed/state/containerd/$program" "$testbed/runtime/bin/$program"
+    mount --bind "$node_state/containerd/$program" "$testbed/runtime/bin/$program"
   done
 }
 
@@ -28,7 +28,7 @@ power_on_gpus() {
   if [[ -d $driver_root ]]; then
     gpusim reboot
   else
-    xargs -0 gpusim init "$driver_root" --no-uvm --seed "${node_name#"$first_node"}" <"$etc/hardware"
+    xargs -0 gpusim init "$driver_root" --no-uvm --seed "${node_name#"$first_node"}" <"$node_state/hardware"
   fi
   gpusim kernel mount || echo "without that mount, no GPU can be passed through" >&2
 }
@@ -55,7 +55,7 @@ configure_runtime() {
   }]
 }
 END
-  if [[ -d $testbed/state/containerd ]]; then containerd_2_config; else containerd_1_config; fi >/etc/containerd/config.toml
+  if [[ -d $node_state/containerd ]]; then containerd_2_config; else containerd_1_config; fi >/etc/containerd/config.toml
 }
 
 containerd_1_config() {
@@ -87,7 +87,7 @@ END
 # common_config PLUGIN: goes on in that plugin's table.
 common_config() {
   cat <<END
-enable_cdi = $(<"$etc/cdi")
+enable_cdi = $(<"$node_state/cdi")
 cdi_spec_dirs = ["/var/run/cdi"]
 disable_apparmor = true
 restrict_oom_score_adj = true
@@ -95,7 +95,7 @@ restrict_oom_score_adj = true
 [plugins."io.containerd.internal.v1.opt"]
 path = "/var/lib/containerd/opt"
 END
-  [[ $(<"$etc/runtime") == nvidia ]] || return 0
+  [[ $(<"$node_state/runtime") == nvidia ]] || return 0
   cat <<END
 
 [plugins."$1".containerd]
@@ -110,6 +110,7 @@ start_kubelet() {
   issue "$node_name" "/O=system:nodes/CN=system:node:$node_name" "IP:$node_address"
   # The host's disk and memory are not the cluster's to manage, hence no eviction and no image collection.
   # A failed prepare is retried at the next sync, which by default is a minute away.
+  # A device plugin's capacity reaches the Node at the next status update, which by default is 10 seconds away.
   cat >"$node_state/kubelet.yaml" <<END
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
@@ -128,6 +129,8 @@ makeIPTablesUtilChains: false
 resolvConf: ""
 clusterDNS: [127.0.0.1]
 syncFrequency: 10s
+nodeStatusUpdateFrequency: 2s
+nodeStatusReportFrequency: 5m
 END
   supervise kubelet --feature-gates="$feature_gates" \
     --config="$node_state/kubelet.yaml" --kubeconfig="$etc/$node_name.kubeconfig" --node-ip="$node_address"

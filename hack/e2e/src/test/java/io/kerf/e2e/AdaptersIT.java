@@ -4,20 +4,18 @@ import static io.kerf.e2e.harness.Kubectl.condition;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.e2e.harness.Builds;
 import io.kerf.e2e.harness.Cluster;
-import io.kerf.e2e.harness.ExampleAdapter;
 import io.kerf.e2e.harness.Hardware;
 import io.kerf.e2e.harness.Manifests;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** Adapters as containers: NVIDIA's, and that of a vendor of which Kerf has never heard. */
-@Slow
 @OnCluster(
         "--gpus h100:1,a100-40:1,pci-f1c7:2 -- --set adapters.nvidia.builtIn=false,defaultClass.offers={Whole,MIG,MPS}"
                 + " --set adapters.nvidia.ignoredXids={61}")
@@ -27,7 +25,7 @@ class AdaptersIT {
     @BeforeAll
     static void addTheVendorWithHelmValuesAlone(Cluster cluster) {
         assertThat(cluster.names("physicalgpus")).hasSize(2);
-        ExampleAdapter.publish(cluster);
+        cluster.exec("ctr", "images", "import", Builds.exampleAdapter().toString());
 
         cluster.exec(
                 "helm",

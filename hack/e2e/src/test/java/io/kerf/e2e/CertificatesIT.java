@@ -9,7 +9,6 @@ import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Kubectl;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -112,7 +111,6 @@ class CertificatesIT {
     }
 
     /** cert-manager does not run here. The test does what the chart's Certificate and annotation ask of it. */
-    @Slow
     @Test
     void whatCertManagerIsAskedForIsWhatTheControllerServes(Namespace namespace) throws IOException {
         cluster.apply(STAND_IN_CRD.formatted("Certificate", "certificates"));

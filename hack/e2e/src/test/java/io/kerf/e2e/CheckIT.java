@@ -10,15 +10,15 @@ import io.kerf.e2e.harness.Manifests;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.Result;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
-/** The check that someone runs on a real GPU node, and helm test. */
-@OnCluster
+/** The check that someone runs on a real GPU node. */
+@OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:2")
+@Order(1)
 class CheckIT {
     private static final String LIBCUDA = "/var/lib/gpusim/usr/lib/x86_64-linux-gnu/libcuda.so.1";
 
@@ -40,7 +40,8 @@ class CheckIT {
         namespace.apply(Manifests.probe("tenant", "gpu", 1, "exclusive"));
         String taken = namespace.probed("tenant").get("device");
 
-        String report = check.script("--allow-changes", "node-1").succeeded().out();
+        String report =
+                check.script("--allow-changes", cluster.nodeName()).succeeded().out();
 
         assertThat(report).containsSubsequence("Kerf check", "Kerf doctor", "Pods", "no problem found");
         assertThat(report.substring(report.indexOf(" Pods ")))
@@ -72,34 +73,13 @@ class CheckIT {
     }
 
     @Test
-    void helmTestChangesNoSettingAndPassesOnBusyGpus(Cluster cluster, Namespace namespace, Hardware hardware) {
-        offer(cluster, "MPS", "all-mps-percent");
-        Map<String, Long> changes = hardware.changes();
-
-        assertThat(check.helmTest().succeeded().out())
-                .containsSubsequence(
-                        "whole GPU ok allocation",
-                        "ok kernel",
-                        "it would cut a MIG device, which needs --allow-changes",
-                        "it would set the compute mode to EXCLUSIVE_PROCESS",
-                        "no problem found");
-        assertThat(hardware.changes()).isEqualTo(changes);
-
-        namespace.run("tenant", "gpu", 2);
-        eventually(() -> assertThat(cluster.list("physicalgpus"))
-                .allSatisfy(gpu -> assertThat(gpu.at("/status/holders")).hasSize(1)));
-        assertThat(check.helmTest().succeeded().out())
-                .containsSubsequence("whole GPU note skipped other pods use", "No pod was tried");
-    }
-
-    @Test
     void anMpsThatIgnoresItsLimitsFailsWithTheCause(Cluster cluster, Hardware hardware) {
         offer(cluster, "MPS", "all-mps-percent");
         // In this mode a share changes nothing, and the pods that would are spared.
         cluster.exec("nvidia-smi", "-i", "0", "-c", "EXCLUSIVE_PROCESS");
         renameInLibcuda(cluster, "s/CUDA_MPS_(PINNED|ACTIVE)_/CUDA_XXX_\\1_/g");
         try {
-            Result result = check.script("node-1");
+            Result result = check.script(cluster.nodeName());
 
             assertThat(result.status()).as(result.out()).isOne();
             assertThat(result.out())
@@ -118,26 +98,25 @@ class CheckIT {
     @Test
     void anInterruptedCheckTakesItsPodAndClaimWithIt(Cluster cluster) {
         String interrupt = """
-            %s node-1 >/dev/null &
+            %s %s >/dev/null &
             until kubectl get pods --namespace kerf --output name | grep -q kerf-check-gpu-; do
               kill -0 $! || exit
               sleep 0.2
             done
             kill $!
             wait $!
-            """.formatted(String.join(" ", Check.SCRIPT));
+            """.formatted(String.join(" ", Check.SCRIPT), cluster.nodeName());
 
         Result result = cluster.tryExec("", List.of("sh", "-c", interrupt));
 
         assertThat(result.status()).as(result.err()).isEqualTo(130);
     }
 
-    @Slow
     @Test
     void aPodThatCannotBePreparedFailsWithTheNodesWords(Cluster cluster, Hardware hardware) {
         cluster.exec("gpusim", "fail", "DeviceCreateGpuInstance", "INSUFFICIENT_RESOURCES");
         try {
-            Result result = check.script("--allow-changes", "node-1");
+            Result result = check.script("--allow-changes", cluster.nodeName());
 
             assertThat(result.status()).as(result.out()).isOne();
             assertThat(result.out())
@@ -148,49 +127,23 @@ class CheckIT {
         hardware.awaitUntouched();
     }
 
-    @Slow
-    @Test
-    void onlyWhoeverNamesACordonedNodeChecksIt(Cluster cluster) {
-        cluster.kubectl("cordon", "node-1");
-        try {
-            assertThat(check.helmTest().succeeded().out()).contains("No pod was tried: Kerf serves no NVIDIA GPU");
-            assertThat(check.script("node-1").succeeded().out()).contains("ok kernel");
-        } finally {
-            cluster.kubectl("uncordon", "node-1");
-        }
-    }
-
-    @Slow
-    @Test
-    void helmTestFailsWithTheCause(Cluster cluster) {
-        renameInLibcuda(cluster, "s/ptxjitcompiler/xxxjitcompiler/g");
-        try {
-            Result result = check.helmTest();
-
-            assertThat(result.status()).as(result.out()).isOne();
-            assertThat(result.out()).contains("cuModuleLoadData failed with CUDA_ERROR_JIT_COMPILER_NOT_FOUND");
-        } finally {
-            renameInLibcuda(cluster, "s/xxxjitcompiler/ptxjitcompiler/g");
-        }
-    }
-
-    @Slow
     @Test
     void aNodeThatIsNotThereIsAProblem() {
-        Result result = check.script("node-9");
+        Result result = check.script("nowhere");
 
         assertThat(result.status()).isOne();
-        assertThat(result.out()).contains("the cluster has no node \"node-9\"");
+        assertThat(result.out()).contains("the cluster has no node \"nowhere\"");
     }
 
-    private static void offer(Cluster cluster, String offers, String deviceClass) {
-        cluster.apply(Manifests.gpuClass("all", "{offers: [%s]}".formatted(offers)));
+    static void offer(Cluster cluster, String offers, String deviceClass) {
+        cluster.apply(Manifests.gpuClass(
+                "all", "{names: %s, offers: [%s]}".formatted(cluster.names("physicalgpus"), offers)));
         cluster.awaitDeviceClass(deviceClass);
         eventually(() -> assertThat(cluster.list("resourceslices").toString()).contains("gpu-0000-2a-00-0-mps"));
     }
 
     /** So that it looks for a variable or a library that is not there. */
-    private static void renameInLibcuda(Cluster cluster, String expression) {
+    static void renameInLibcuda(Cluster cluster, String expression) {
         cluster.exec("env", "LC_ALL=C", "sed", "--follow-symlinks", "-E", "-i", expression, LIBCUDA);
     }
 }

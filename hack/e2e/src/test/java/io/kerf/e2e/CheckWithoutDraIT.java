@@ -9,7 +9,6 @@ import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Hardware;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.PluginNode;
-import io.kerf.e2e.harness.Slow;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -46,7 +45,6 @@ class CheckWithoutDraIT {
                         "20 percent holds: the pod has 10 of 56 SMs");
     }
 
-    @Slow
     @Test
     void helmTestRunsOnAWholeGpuAndOnATimeSlice(Hardware hardware) {
         Map<String, Long> changes = hardware.changes();

@@ -13,18 +13,19 @@ import io.kerf.e2e.harness.OnCluster;
 import org.junit.jupiter.api.Test;
 
 /** The main path on containerd 2, with NVIDIA's runtime as its default. */
-@OnCluster(Containerd2IT.CLUSTER)
+@OnCluster(value = OnCluster.CONTROL_PLANE, node = Containerd2IT.NODE)
 class Containerd2IT {
-    static final String CLUSTER = "--gpus h100:2 --containerd 2 --nvidia-runtime --toolkit"
-            + " -- --set defaultClass.offers={Whole,MIG,MPS},visibleDevices.exemptNamespaces={kerf},controller.replicas=1";
+    static final String NODE = "--gpus h100:2 --containerd 2 --nvidia-runtime --toolkit";
 
     @Test
     void podsGetAGpuAMigDeviceAndAShare(Cluster cluster, Namespace namespace) {
-        assertThat(cluster.get("node", "node-1")
+        assertThat(cluster.get("node", cluster.nodeName())
                         .at("/status/nodeInfo/containerRuntimeVersion")
                         .asString())
                 .matches("containerd://v?2\\..*");
 
+        cluster.apply(Manifests.gpuClass(
+                "containerd-2", "{names: %s, offers: [MPS]}".formatted(cluster.names("physicalgpus"))));
         namespace.run("whole", "gpu", 1);
         namespace.run("mig", "gpu-3g40gb", 1);
 
@@ -33,7 +34,8 @@ class Containerd2IT {
                 .isNotEqualTo(namespace.listing("mig").cards());
         assertThat(namespace.listing("mig").profiles()).containsExactly("3g.40gb");
         namespace.kubectl("delete", "pod", "whole");
-        namespace.apply(Manifests.probe("share", "gpu-mps-percent", 30, "mps:30"));
+        cluster.awaitDeviceClass("containerd-2-mps-percent");
+        namespace.apply(Manifests.probe("share", "containerd-2-mps-percent", 30, "mps:30"));
         assertThat(namespace.probed("share")).containsEntry("threads", "30");
     }
 

@@ -12,7 +12,6 @@ import io.kerf.e2e.harness.Layouts;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.PluginNode;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -57,7 +56,6 @@ class DevicePluginIT {
         assertThat(node.labels()).containsEntry("gpu.deckhouse.io/sharing-group", "file.default");
     }
 
-    @Slow
     @Test
     @Order(2)
     void aFileWithTheStrategyNoneServesAnInitContainerAndOutlivesTheKubelet(Cluster cluster, Namespace namespace) {
@@ -78,7 +76,6 @@ class DevicePluginIT {
         node.label("nvidia.com/device-plugin.config-");
     }
 
-    @Slow
     @Test
     @Order(3)
     void podsTakeTurnsOnATimeSlicedCard(Namespace namespace, Hardware hardware) {
@@ -89,7 +86,6 @@ class DevicePluginIT {
                 .allSatisfy(pod -> assertThat(namespace.listing(pod).cards()).isEqualTo(hardware.cards()));
     }
 
-    @Slow
     @Test
     @Order(4)
     void anMpsReplicaIsCapped(Namespace namespace, Hardware hardware) {
@@ -125,7 +121,6 @@ class DevicePluginIT {
         hardware.awaitUntouched();
     }
 
-    @Slow
     @Test
     @Order(5)
     void underMixedAPodGetsTwoPartitionsOfABalancedCard(Namespace namespace) {
@@ -138,7 +133,6 @@ class DevicePluginIT {
                 .containsEntry("nvidia.com/mig-2g.12gb.engines.copy", "2");
     }
 
-    @Slow
     @Test
     @Order(6)
     void underSingleAPartitionIsAGpuWithItsProfileInTheProduct(Namespace namespace) {
@@ -151,7 +145,6 @@ class DevicePluginIT {
         assertThat(node.labels()).doesNotContainKey("nvidia.com/mig-1g.6gb.count");
     }
 
-    @Slow
     @Test
     @Order(7)
     void layoutsThatFollowEachOtherAtOnceLeaveTheNodeKerfs(Cluster cluster) {
@@ -170,7 +163,6 @@ class DevicePluginIT {
                 .isEqualTo("True");
     }
 
-    @Slow
     @Test
     @Order(8)
     void aPodWithHundredsOfTimeSlicesIsOneHolder(Namespace namespace, Hardware hardware) {

@@ -9,7 +9,6 @@ import io.kerf.e2e.harness.Kubectl;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.Result;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
@@ -18,10 +17,10 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** The doctor and the checks of the host, against what the cluster and its containerd really do. */
-@OnCluster
+@OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:2")
 class DoctorIT {
     private static final Pattern DEVICE = Pattern.compile("(gpu|mig)-0000-\\S+");
-    private static final String CARD = "node-1-0000-18-00-0";
+    private static final String GPU = "-0000-18-00-0";
 
     @Test
     void itForetellsWhatIsPublishedAndInjected(Cluster cluster, Namespace namespace) {
@@ -42,13 +41,12 @@ class DoctorIT {
         assertThat(hostReady(cluster).path("status").asString()).isEqualTo("True");
     }
 
-    @Slow
     @Test
     void withCdiOffNoPodIsStartedWithoutItsCard(Cluster cluster, Namespace namespace) {
         try {
             setCdi(cluster, false);
-            eventually(() -> assertThat(
-                            cluster.kubectl("describe", "physicalgpu", CARD).out())
+            eventually(() -> assertThat(cluster.kubectl("describe", "physicalgpu", cluster.nodeName() + GPU)
+                            .out())
                     .containsPattern("Warning +CDIDisabled .* has CDI off"));
             eventually(() -> assertThat(published(cluster)).isEmpty());
             namespace.run("waits", "gpu", 1);
@@ -67,7 +65,6 @@ class DoctorIT {
                 () -> assertThat(hostReady(cluster).path("status").asString()).isEqualTo("True"));
     }
 
-    @Slow
     @Test
     void itRunsFromTheImageAloneByKubectlDebug(Cluster cluster, Namespace namespace) {
         String image = cluster.kerf()
@@ -77,7 +74,7 @@ class DoctorIT {
 
         namespace.kubectl(
                 "debug",
-                "node/node-1",
+                "node/" + cluster.nodeName(),
                 "--profile=sysadmin",
                 "--image=" + image,
                 "--",
@@ -96,7 +93,12 @@ class DoctorIT {
         return cluster.kerf()
                 .tryKubectl(
                         "",
-                        List.of("exec", "daemonset/kerf-node", "--", "/opt/java/bin/java", "@/opt/kerf/doctor.args"));
+                        List.of(
+                                "exec",
+                                Kubectl.nameOf(cluster.podOf("kerf-node")),
+                                "--",
+                                "/opt/java/bin/java",
+                                "@/opt/kerf/doctor.args"));
     }
 
     private static void setCdi(Cluster cluster, boolean on) {
@@ -105,7 +107,7 @@ class DoctorIT {
     }
 
     private static JsonNode hostReady(Cluster cluster) {
-        return Kubectl.condition(cluster.get("physicalgpu", CARD), "HostReady");
+        return Kubectl.condition(cluster.get("physicalgpu", cluster.nodeName() + GPU), "HostReady");
     }
 
     private static List<String> published(Cluster cluster) {

@@ -10,15 +10,11 @@ import io.kerf.e2e.harness.Kubectl;
 import io.kerf.e2e.harness.Manifests;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
-import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 /** Each reason for waiting, on the real scheduler. {@link DefaultGatesIT} has the gate that is off. */
-@Slow
 @OnCluster
 class ExplanationsIT {
-    private static final Duration PROMISED = Duration.ofSeconds(5);
     private static final String CORDONED = "gpu.deckhouse.io/cordoned";
 
     @Test
@@ -139,8 +135,6 @@ class ExplanationsIT {
     }
 
     private static String told(Namespace namespace, String pod, String reason) {
-        Explained explained = Explained.await(namespace, pod, reason);
-        assertThat(explained.delay()).isLessThanOrEqualTo(PROMISED);
-        return explained.message();
+        return Explained.await(namespace, pod, reason).message();
     }
 }

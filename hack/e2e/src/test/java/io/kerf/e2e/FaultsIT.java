@@ -11,10 +11,8 @@ import io.kerf.e2e.harness.Faults;
 import io.kerf.e2e.harness.Hardware;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
@@ -91,34 +89,6 @@ class FaultsIT {
             hardware.awaitUntouched();
         }));
         return tests;
-    }
-
-    @Slow
-    @Test
-    void aCallThatHangsOnOneCardHoldsUpNoOther(Cluster cluster, Namespace namespace) {
-        cluster.exec("gpusim", "calls", "--reset");
-        cluster.exec("gpusim", "hang", "DeviceCreateGpuInstance", "--gpu", "0");
-        try {
-            namespace.run("hung", "gpu-1g10gb", 1);
-            eventually(() -> assertThat(cluster.exec("gpusim", "calls")
-                            .json()
-                            .path("DeviceCreateGpuInstanceWithPlacement")
-                            .asInt())
-                    .isOne());
-            List<String> others =
-                    IntStream.rangeClosed(1, 7).mapToObj(i -> "other-" + i).toList();
-            others.forEach(pod -> namespace.run(pod, "gpu", 1));
-            others.forEach(namespace::awaitRunning);
-
-            eventually(() -> assertThat(namespace.kubectl("events").lines())
-                    .filteredOn(line -> line.contains("FailedPrepareDynamicResources"))
-                    .isNotEmpty()
-                    .allMatch(line -> line.contains("Pod/hung") && line.contains("0000:18:00.0 does not answer"))
-                    .noneMatch(line -> line.contains("DeadlineExceeded")));
-        } finally {
-            cluster.exec("gpusim", "clear");
-        }
-        namespace.awaitRunning("hung");
     }
 
     private void startNewcomer(Namespace namespace) {

@@ -42,6 +42,8 @@ class HealthIT {
         int well = 1 - sick;
         eventually(() -> assertThat(healthOf(namespace, "gpu")).isEqualTo("Healthy"));
 
+        // An earlier test on this node may have raised one.
+        List<String> earlier = events(cluster, node, well);
         node.exec("gpusim", "xid", "" + well, "31");
         node.exec("gpusim", "xid", "" + sick, "119");
         eventually(() -> assertThat(healthOf(namespace, "gpu")).isEqualTo("Unhealthy"));
@@ -51,7 +53,8 @@ class HealthIT {
         assertThat(condition.path("status").asString()).isEqualTo("False");
         assertThat(condition.path("message").asString()).contains("XID 119", "reset");
         namespace.kubectl("wait", "pod/gpu", "--for=condition=Ready");
-        consistently(() -> assertThat(events(cluster, node, well)).noneMatch(event -> event.contains("XID")));
+        consistently(() -> assertThat(events(cluster, node, well))
+                .noneMatch(event -> event.contains("XID") && !earlier.contains(event)));
 
         // The device that the pod holds stays published; the rest of its GPU does not.
         assertThat(devices(cluster, node))

@@ -9,11 +9,9 @@ import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Layouts;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import org.junit.jupiter.api.Test;
 
 /** A cloud's A100. The command only leaves a file, as for kured, whose part the test plays. */
-@Slow
 @OnCluster("--gpus a100-80:1 --vm --gates default -- --set layouts.reboot.enabled=true"
         + " --set layouts.reboot.command={touch,/run/reboot-required}")
 class LayoutRebootIT {

@@ -12,7 +12,6 @@ import io.kerf.e2e.harness.Hardware;
 import io.kerf.e2e.harness.Layouts;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
@@ -20,7 +19,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
 /** Two A100 80GB go through their layouts by relabelling alone. Each pod uses its device until it is evicted. */
-@Slow
 @OnCluster(value = "--gpus a100-80:2 --gates default", last = true)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class LayoutTourIT {

@@ -8,6 +8,8 @@ import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Injector;
 import io.kerf.e2e.harness.Listing;
 import io.kerf.e2e.harness.Namespace;
+import io.kerf.e2e.harness.Node;
+import io.kerf.e2e.harness.SideBySide;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,7 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
-/** Each test does the same with an ordinary extended resource and with Kerf's. The node has two of each. */
+/** Each test does the same with an ordinary extended resource and with Kerf's. Each node has two of each. */
 abstract class LikeAnyResource {
     private enum Resource {
         WIDGET("widget", "example.com/widget"),
@@ -63,6 +65,7 @@ abstract class LikeAnyResource {
         setWidgets(cluster, "null");
     }
 
+    @SideBySide
     @Test
     void aSuspendedJobIsUnchangedAndHoldsNothingUntilItIsResumed(Namespace namespace) {
         each(resource -> namespace.apply("""
@@ -85,8 +88,9 @@ abstract class LikeAnyResource {
                 .hasSize(2);
     }
 
+    @SideBySide
     @Test
-    void aGatedPodHoldsNothingUntilItsGateIsRemoved(Namespace namespace) {
+    void aGatedPodHoldsNothingUntilItsGateIsRemoved(Node node, Namespace namespace) {
         each(resource -> namespace.apply(
                 pod(resource.pod, "", "schedulingGates: [{name: example.com/hold}], " + resource.main(2))));
 
@@ -97,13 +101,16 @@ abstract class LikeAnyResource {
                 .isEqualTo("SchedulingGated"));
 
         // A queue narrows the choice of nodes as it lifts its gate.
-        String admit = "spec: {schedulingGates: null, nodeSelector: {kubernetes.io/hostname: node-1}}";
+        String admit =
+                "spec: {schedulingGates: null, nodeSelector: {kubernetes.io/hostname: %s, kubernetes.io/os: linux}}"
+                        .formatted(node.name());
         each(resource -> namespace.kubectl("patch", "pod", resource.pod, "--type=merge", "-p", admit));
         each(resource -> namespace.awaitRunning(resource.pod));
         assertThat(namespace.listing("gpu").cards()).hasSize(2);
         assertRoute(namespace.get("pod", "gpu"));
     }
 
+    @SideBySide
     @Test
     void aQuotaOfTwoStopsTheThirdReplica(Namespace namespace) {
         limitToTwo(namespace);
@@ -128,6 +135,7 @@ abstract class LikeAnyResource {
         assertThat(namespace.names("resourceclaims")).hasSize(2);
     }
 
+    @SideBySide
     @Test
     void aSidecarHasItsOwnDevice(Namespace namespace) {
         each(resource -> namespace.apply(pod(
@@ -141,6 +149,7 @@ abstract class LikeAnyResource {
         assertRoute(namespace.get("pod", "gpu"));
     }
 
+    @SideBySide
     @Test
     void anInitContainerBorrowsBesideASidecar(Namespace namespace) {
         limitToTwo(namespace);
@@ -156,6 +165,7 @@ abstract class LikeAnyResource {
         assertSidecarAndBorrower(namespace);
     }
 
+    @SideBySide
     @Test
     void aServerSideDryRunLeavesNothingAndStillRefusesWhatIsWrong(Namespace namespace) {
         limitToTwo(namespace);
@@ -177,6 +187,7 @@ abstract class LikeAnyResource {
         assertThat(namespace.get("resourcequota", "two").at("/status/used")).isEqualTo(used);
     }
 
+    @SideBySide
     @Test
     void containersThatALaterWebhookAddsAreJudgedWithTheRest(Namespace namespace) {
         limitToTwo(namespace);
@@ -185,6 +196,7 @@ abstract class LikeAnyResource {
         assertSidecarAndBorrower(namespace);
     }
 
+    @SideBySide
     @Test
     void aPodThatAskedForNothingGetsWhatALaterWebhookAdds(Namespace namespace) {
         limitToTwo(namespace);
@@ -202,6 +214,7 @@ abstract class LikeAnyResource {
     }
 
     /** The API server applies a LimitRange again after webhooks, and then finds the limit gone. */
+    @SideBySide
     @Test
     void aDefaultLimitIsNotAddedToTheOneThatThePodHas(Namespace namespace) {
         namespace.apply("""
@@ -270,7 +283,8 @@ abstract class LikeAnyResource {
     private static void setWidgets(Cluster cluster, String amount) {
         String widgets = "{example.com/widget: %s}".formatted(amount);
         String status = "status: {capacity: %1$s, allocatable: %1$s}".formatted(widgets);
-        cluster.kubectl("patch", "node", "node-1", "--subresource=status", "-p", status);
+        cluster.names("nodes")
+                .forEach(node -> cluster.kubectl("patch", "node", node, "--subresource=status", "-p", status));
     }
 
     private static String pod(String name, String annotations, String spec) {

@@ -9,21 +9,23 @@ import io.kerf.e2e.harness.Kubectl;
 import io.kerf.e2e.harness.Manifests;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** One node with NVIDIA's and MetaX's GPUs, and the chart's default values. */
-@OnCluster("--gpus h100:1,metax:2")
+@OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:1,metax:2")
+@Order(2)
 class MetaxIT {
     private static final String ADAPTER = "kerf-adapter-metax";
 
     @BeforeEach
     void aClassForEachVendor(Cluster cluster) {
-        cluster.apply(Manifests.gpuClass("nvidia", "{vendor: Nvidia}") + "---\n"
-                + Manifests.gpuClass("metax", "{vendor: MetaX, offers: [Whole, TimeSlicing]}"));
+        cluster.apply(
+                Manifests.gpuClass("nvidia", "{vendor: Nvidia, names: [%s-0000-18-00-0]}".formatted(cluster.nodeName()))
+                        + "---\n" + Manifests.gpuClass("metax", "{vendor: MetaX, offers: [Whole, TimeSlicing]}"));
         cluster.awaitDeviceClass("nvidia");
         cluster.awaitDeviceClass("metax-ts-percent");
         awaitOffered(cluster, "metax", 2);
@@ -31,7 +33,8 @@ class MetaxIT {
 
     @Test
     void podsGetEitherVendorsCardsAndAShareIsAnSgpu(Cluster cluster, Namespace namespace, Hardware hardware) {
-        assertThat(cluster.kubectl("get", "physicalgpus").out()).contains("H100", "MXC500");
+        assertThat(cluster.kubectl("get", "physicalgpus", cluster.gpuSelector()).out())
+                .contains("H100", "MXC500");
         namespace.run("cuda", "nvidia", 1);
         namespace.apply(pod("whole", "metax", 1));
         String whole = probed(namespace, "whole").getFirst();
@@ -58,7 +61,6 @@ class MetaxIT {
                 .noneMatch(card -> card.path("sgpuMode").asBoolean()));
     }
 
-    @Slow
     @Test
     void aDeadAdapterTakesOnlyItsOwnCardsOutOfService(Cluster cluster, Namespace namespace) {
         survivesOutage(
@@ -73,19 +75,18 @@ class MetaxIT {
                 () -> placeAdapter(cluster, "null"));
     }
 
-    @Slow
     @Test
     void aHungAdapterTakesOnlyItsOwnCardsOutOfService(Cluster cluster, Namespace namespace) {
         survivesOutage(cluster, namespace, () -> signal(cluster, "STOP"), () -> signal(cluster, "CONT"));
     }
 
-    @Slow
     @Test
     void anUnavailableCardIsWithdrawnUntilItHeals(Cluster cluster) {
         cluster.exec("gpusim", "metax", "1", "unavailable");
         try {
             awaitOffered(cluster, "metax", 1);
-            assertThat(Kubectl.condition(cluster.get("physicalgpu", "node-1-0000-42-00-0"), "HardwareHealthy")
+            assertThat(Kubectl.condition(
+                                    cluster.get("physicalgpu", cluster.nodeName() + "-0000-42-00-0"), "HardwareHealthy")
                             .path("reason")
                             .asString())
                     .isEqualTo("CardUnavailable");
@@ -149,10 +150,7 @@ class MetaxIT {
     }
 
     private static JsonNode agentStatus(Cluster cluster) {
-        return cluster.kerf()
-                .list("pods", "-l", "app.kubernetes.io/name=kerf-node")
-                .getFirst()
-                .at("/status/containerStatuses");
+        return cluster.podOf("kerf-node").at("/status/containerStatuses");
     }
 
     private static List<JsonNode> adapterPods(Cluster cluster) {

@@ -9,7 +9,6 @@ import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.Prometheus;
 import io.kerf.e2e.harness.Prometheus.Sample;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -19,7 +18,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
 /** What Prometheus sees in Device Plugin mode. */
-@Slow
 @OnCluster("--gpus h100:1 --gates off -- --values examples/device-plugin/values.yaml")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class MetricsWithoutDraIT {

@@ -12,7 +12,6 @@ import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.PluginNode;
 import io.kerf.e2e.harness.Result;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
@@ -20,7 +19,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
 /** NVIDIA's names, where its own plugin or driver has them too, and where Kerf is down or told to leave them. */
-@Slow
 @OnCluster(value = "--gpus h100:2 --nodes 2", last = true)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class MixedClusterIT {

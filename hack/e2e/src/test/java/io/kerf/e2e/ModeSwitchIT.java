@@ -11,20 +11,18 @@ import io.kerf.e2e.harness.Hardware;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.PluginNode;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** From DRA mode to Device Plugin mode and back, with a pod of each running throughout. */
-@Slow
-@OnCluster(value = "--gpus a30:2", last = true)
+@OnCluster(last = true)
 class ModeSwitchIT {
     @Test
     void podsOfBothModesKeepTheirCards(Cluster cluster, Namespace namespace, Hardware hardware) {
         var node = new PluginNode(cluster, "node-1");
-        eventually(() -> assertThat(node.labels()).containsEntry("nvidia.com/gpu.product", "NVIDIA-A30"));
-        namespace.run("claimed", "gpu-1g6gb", 1);
+        eventually(() -> assertThat(node.labels()).containsEntry("nvidia.com/gpu.product", "NVIDIA-H100-80GB-HBM3"));
+        namespace.run("claimed", "gpu-1g10gb", 1);
         List<String> first = namespace.listing("claimed").cards();
 
         node.upgrade("dra: {enabled: false}");
@@ -39,7 +37,7 @@ class ModeSwitchIT {
         assertThat(namespace
                         .kubectl("exec", "claimed", "--", "nvidia-smi", "-L")
                         .out())
-                .contains("MIG 1g.6gb");
+                .contains("MIG 1g.10gb");
         namespace.kubectl("delete", "pod", "claimed");
         assertThat(namespace.listing("next").cards()).isEqualTo(first);
         namespace.kubectl("delete", "pod", "next");

@@ -1,11 +1,10 @@
 package io.kerf.e2e;
 
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
+import io.kerf.e2e.harness.SideBySide;
 
 /** With the gates on, a plain limit stays in the pod. */
-@Slow
-@OnCluster("--gpus h100:2")
+@OnCluster(SideBySide.CLUSTER)
 class NativeRouteIT extends LikeAnyResource {
     @Override
     boolean keepsLimits() {

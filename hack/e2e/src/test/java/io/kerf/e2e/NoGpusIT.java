@@ -6,11 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import org.junit.jupiter.api.Test;
 
-@Slow
-@OnCluster("--gpus none")
+@OnCluster(OnCluster.CONTROL_PLANE)
 class NoGpusIT {
     @Test
     void aNodeWithoutGpusIdlesQuietly(Cluster cluster) {

@@ -9,12 +9,10 @@ import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.PluginNode;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-@Slow
 @OnCluster("--gpus a30:1 --nodes 2 --gates default -- --set dra.enabled=false")
 class NodeGroupsIT {
     private static final String CRD = """

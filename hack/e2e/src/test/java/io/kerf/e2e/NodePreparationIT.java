@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
@@ -15,7 +14,6 @@ import org.junit.jupiter.api.TestMethodOrder;
 import tools.jackson.databind.JsonNode;
 
 /** The script's many cases are in hack/prepare. Here containerd's daemon, the pod and the restart are real too. */
-@Slow
 @OnCluster("--gpus h100:1 --no-cdi")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class NodePreparationIT {

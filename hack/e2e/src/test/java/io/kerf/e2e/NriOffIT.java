@@ -8,12 +8,10 @@ import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.CudaPods;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** NVIDIA's runtime under containerd 1.7, which has NRI off, and with Kerf as a device plugin. */
-@Slow
 @OnCluster(value = "--gpus h100:2 --nvidia-runtime --gates default -- --set dra.enabled=false", last = true)
 class NriOffIT {
     @Test

@@ -10,13 +10,15 @@ import io.kerf.e2e.harness.Kubectl;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** What a node with NVIDIA's packages has: daemons that hold its GPUs, nvidia-drm, and no nvidia-uvm. */
-@OnCluster("--gpus h100:1,a100-40:1,a30:1,t4:1")
+@OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:1,a100-40:1,a30:1,t4:1")
+@Order(4)
 class OrdinaryNodeIT {
-    private static final String A100 = "node-1-0000-2a-00-0";
+    private static final String A100 = "-0000-2a-00-0";
 
     @AfterEach
     void undo(Cluster cluster) {
@@ -70,7 +72,7 @@ class OrdinaryNodeIT {
 
         cluster.exec("gpusim", "module", "mend", "nvidia-uvm");
         assertThat(namespace.probed("train").get("device")).startsWith("GPU-");
-        cluster.kubectl("wait", "physicalgpus", "--all", "--for=condition=DriverReady");
+        cluster.kubectl("wait", "physicalgpus", cluster.gpuSelector(), "--for=condition=DriverReady");
     }
 
     /** NVML finds no libcuda in Kerf's image, as in any that has no CUDA. */
@@ -90,7 +92,7 @@ class OrdinaryNodeIT {
 
     private static void awaitCondition(Cluster cluster, String type, String status, String words) {
         eventually(() -> {
-            JsonNode condition = Kubectl.condition(cluster.get("physicalgpu", A100), type);
+            JsonNode condition = Kubectl.condition(cluster.get("physicalgpu", cluster.nodeName() + A100), type);
             assertThat(condition.path("status").asString()).as("%s", condition).isEqualTo(status);
             assertThat(condition.path("message").asString()).contains(words);
         });

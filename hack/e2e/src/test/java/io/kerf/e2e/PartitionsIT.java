@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** GPUs of several models on one node, cut and made whole as demand changes. */
-@OnCluster("--gpus h100:1,a100-40:1,a30:1,t4:1")
+@OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:1,a100-40:1,a30:1,t4:1")
 class PartitionsIT {
     @SideBySide(ownNode = false)
     @ParameterizedTest(name = "{0}: {1}")

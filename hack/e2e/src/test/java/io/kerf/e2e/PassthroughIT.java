@@ -11,18 +11,20 @@ import io.kerf.e2e.harness.Kubectl;
 import io.kerf.e2e.harness.Manifests;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** GPUs on vfio-pci. The smallest GPU is allocated first, so the T4 is the one that goes. */
-@OnCluster("--gpus h100:1,a100-40:1,a30:1,t4:1")
+@OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:1,a100-40:1,a30:1,t4:1")
+@Order(3)
 class PassthroughIT {
-    private static final String H100 = "node-1-0000-18-00-0";
-    private static final String A30 = "node-1-0000-3a-00-0";
-    private static final String T4 = "node-1-0000-5d-00-0";
+    private static final String H100 = "0000-18-00-0";
+    private static final String A100 = "0000-2a-00-0";
+    private static final String A30 = "0000-3a-00-0";
+    private static final String T4 = "0000-5d-00-0";
     private static final String T4_ADDRESS = "0000:5d:00.0";
     private static final String VFIO_CONFIG =
             "opaque: {driver: gpu.deckhouse.io, parameters: {apiVersion: resource.gpu.deckhouse.io/v1alpha1, kind: VfioDeviceConfig}}";
@@ -35,8 +37,8 @@ class PassthroughIT {
     @Test
     void oneNodeServesPassthroughPartitionsAndMpsAtOnce(Cluster cluster, Namespace namespace, Hardware hardware) {
         cluster.exec("gpusim", "persistenced", "on");
-        cluster.apply(gpuClass("cut", "{names: [%s]}".formatted(H100)) + "---\n"
-                + gpuClass("shared", "{names: [%s], offers: [MPS]}".formatted(A30)));
+        cluster.apply(gpuClass("cut", "{names: [%s]}".formatted(name(cluster, H100))) + "---\n"
+                + gpuClass("shared", "{names: [%s], offers: [MPS]}".formatted(name(cluster, A30))));
         cluster.awaitDeviceClass("shared-mps-percent");
         cluster.awaitDeviceClass("cut-1g10gb");
         namespace.apply(probe("part", "cut-1g10gb", 1, "exclusive") + "---\n"
@@ -44,7 +46,7 @@ class PassthroughIT {
         assertThat(namespace.probed("part").get("device")).startsWith("MIG-");
         assertThat(namespace.probed("share")).containsEntry("threads", "40");
 
-        namespace.applyExample("passthrough");
+        applyExample(cluster, namespace);
 
         eventually(() -> assertThat(namespace.logs("passthrough", "main")).contains(T4_ADDRESS));
         assertThat(namespace.logs("passthrough", "main").lines().filter(line -> line.startsWith("/dev/")))
@@ -56,7 +58,7 @@ class PassthroughIT {
         assertThat(publishedT4(cluster)).containsExactly("physical");
 
         cluster.exec("gpusim", "xid", "1", "79");
-        awaitCondition(cluster, "node-1-0000-2a-00-0", "HardwareHealthy", "XidError");
+        awaitCondition(cluster, A100, "HardwareHealthy", "XidError");
         cluster.exec("gpusim", "heal", "1");
 
         namespace.kubectl("delete", "pods", "--all");
@@ -68,16 +70,15 @@ class PassthroughIT {
                         .at("/gpus/3/persistence")
                         .asBoolean())
                 .isTrue();
-        awaitCondition(cluster, "node-1-0000-2a-00-0", "HardwareHealthy", "Responding");
+        awaitCondition(cluster, A100, "HardwareHealthy", "Responding");
     }
 
     @Test
-    @Slow
     void theCardStaysPublishedOverARestartAndIsHandedOverAgainAfterAReboot(Cluster cluster, Namespace namespace) {
-        namespace.applyExample("passthrough");
+        applyExample(cluster, namespace);
         namespace.awaitRunning("passthrough");
 
-        cluster.kerf().kubectl("delete", "pods", "--selector", "app.kubernetes.io/name=kerf-node");
+        cluster.kerf().kubectl("delete", "pod", Kubectl.nameOf(cluster.podOf("kerf-node")));
         cluster.exec("hack/testbed/kerf", "await-ready");
         eventually(() -> assertThat(publishedT4(cluster)).containsExactly("physical"));
         awaitCondition(cluster, T4, "HardwareHealthy", "OnTheBus");
@@ -94,16 +95,15 @@ class PassthroughIT {
     }
 
     @Test
-    @Slow
     void aClassWithoutVfioIsRefusedByTheWebhookAndFailingThatByTheNode(Cluster cluster, Namespace namespace) {
-        cluster.apply(gpuClass("vm", "{names: [%s], offers: [Whole, VFIO]}".formatted(T4)));
+        cluster.apply(gpuClass("vm", "{names: [%s], offers: [Whole, VFIO]}".formatted(name(cluster, T4))));
         cluster.awaitDeviceClass("vm");
         assertThat(namespace.tryApply(podWithTwoRequests("gpu")).refusal()).contains("does not offer passthrough");
         namespace.kubectl("delete", "pod", "two");
 
         // The webhook only warns of a class that does not exist yet.
         namespace.apply(podWithTwoRequests("later"));
-        cluster.apply(gpuClass("later", "{names: [%s]}".formatted(A30)));
+        cluster.apply(gpuClass("later", "{names: [%s]}".formatted(name(cluster, A30))));
 
         eventually(() -> assertThat(namespace.list("events"))
                 .anyMatch(event -> event.path("message")
@@ -113,12 +113,11 @@ class PassthroughIT {
     }
 
     @Test
-    @Slow
     void aCardOnVfioFromBootServesOnlyAClassWithoutWhole(Cluster cluster, Namespace namespace) {
         cluster.exec("gpusim", "pci", "3", "boot", "vfio-pci");
         try {
-            cluster.apply(gpuClass("vm", "{names: [%s], offers: [VFIO]}".formatted(T4)) + "---\n"
-                    + gpuClass("either", "{names: [%s], offers: [Whole, VFIO]}".formatted(T4)));
+            cluster.apply(gpuClass("vm", "{names: [%s], offers: [VFIO]}".formatted(name(cluster, T4))) + "---\n"
+                    + gpuClass("either", "{names: [%s], offers: [Whole, VFIO]}".formatted(name(cluster, T4))));
             eventually(() -> assertThat(publishedT4(cluster)).containsExactly("vfio"));
             cluster.awaitDeviceClass("either");
             namespace.run("container", "either", 1);
@@ -137,6 +136,17 @@ class PassthroughIT {
             cluster.exec("gpusim", "pci", "3", "boot", "nvidia");
         }
         awaitCondition(cluster, T4, "DriverReady", "DriverLoaded");
+    }
+
+    /** With its class kept to this node. */
+    private static void applyExample(Cluster cluster, Namespace namespace) {
+        String example = cluster.exec("cat", "examples/passthrough.yaml").out();
+        namespace.apply(
+                example.replace("  offers:", "  names: %s\n  offers:".formatted(cluster.names("physicalgpus"))));
+    }
+
+    private static String name(Cluster cluster, String gpu) {
+        return cluster.nodeName() + "-" + gpu;
     }
 
     private static String podWithTwoRequests(String otherClass) {
@@ -180,7 +190,7 @@ class PassthroughIT {
     }
 
     private static void awaitCondition(Cluster cluster, String card, String type, String reason) {
-        eventually(() -> assertThat(Kubectl.condition(cluster.get("physicalgpu", card), type)
+        eventually(() -> assertThat(Kubectl.condition(cluster.get("physicalgpu", name(cluster, card)), type)
                         .path("reason")
                         .asString(""))
                 .isEqualTo(reason));

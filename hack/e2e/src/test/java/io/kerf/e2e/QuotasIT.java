@@ -12,7 +12,6 @@ import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.PluginNode;
 import io.kerf.e2e.harness.Result;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -38,7 +37,6 @@ class QuotasIT {
         assertThat(namespace.names("resourceclaims")).hasSize(2);
     }
 
-    @Slow
     @Test
     void cardsHadByTemplateCountAgainstANativePodUntilOneIsFree(Namespace namespace) {
         namespace.applyExample("queues/resource-quota");
@@ -81,7 +79,6 @@ class QuotasIT {
         eventually(() -> assertThat(namespace.names("resourcequotas")).isEmpty());
     }
 
-    @Slow
     @Test
     void aDeploymentIsToldWhyItHasNoPods(Namespace namespace) {
         namespace.apply(quota(LIMITS + ": 1"));
@@ -95,7 +92,6 @@ class QuotasIT {
         assertThat(namespace.names("pods")).isEmpty();
     }
 
-    @Slow
     @Test
     void aScopedQuotaHoldsOnlyItsOwnPods(Namespace namespace) {
         namespace.apply(quota(LIMITS + ": 1") + "  scopes: [Terminating]\n");

@@ -2,27 +2,26 @@ package io.kerf.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.e2e.harness.Builds;
 import io.kerf.e2e.harness.Chart;
 import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Release;
-import io.kerf.e2e.harness.Slow;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
-@Slow
-@OnCluster(value = "--gpus h100:2 -- --set controller.replicas=1", last = true)
+@OnCluster(value = "--gpus h100:1,a100-40:1,a30:1,t4:1", last = true)
+@Order(Order.DEFAULT + 1)
 class ReleaseIT {
     @Test
-    void aReleaseBuiltFromACloneRunsTheDemosPods(Cluster cluster, Namespace namespace, @TempDir Path files) {
+    void aReleaseBuiltFromACloneRunsTheDemosPods(Cluster cluster, Namespace namespace) {
         var chart = new Chart(cluster);
         chart.remove();
         cluster.exec("ctr", "images", "remove", "localhost/kerf:0.1.0");
 
-        Release.buildFromClone(files, "--registry=registry.example.com/team", "--version=1.2.3");
+        Path files = Builds.releaseOfAClone();
         cluster.exec("env", "-C", files.toString(), "sha256sum", "--check", "kerf-1.2.3.sha256");
         cluster.exec("ctr", "images", "import", files + "/kerf-1.2.3-amd64.tar");
         cluster.exec(

@@ -7,13 +7,11 @@ import io.kerf.e2e.harness.Hardware;
 import io.kerf.e2e.harness.Jobs;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.time.Duration;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 /** Jobs of every kind, in bursts, on four GPUs. {@code hack/bench storm} runs a long one. */
-@Slow
 @OnCluster("--gpus h100:8")
 class StormIT {
     private static final int PODS = Integer.getInteger("storm.pods", 30);

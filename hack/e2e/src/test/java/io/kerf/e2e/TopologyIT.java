@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,9 +14,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** The examples that choose GPUs by what they are close to. NVLink joins the H100 and the A100. */
-@OnCluster("--gpus h100:1,a100-40:1,a30:1,t4:1")
+@OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:1,a100-40:1,a30:1,t4:1")
 class TopologyIT {
-    @Slow
     @Test
     void aPairWaitsForCardsThatNvlinkJoins(Cluster cluster, Namespace namespace) {
         namespace.apply(holding("h100", "H100", 1));
@@ -45,7 +43,7 @@ class TopologyIT {
     @ValueSource(strings = {"A100", "A30"})
     void theCardIsTheOneBelowTheNetworkCardsRoot(String model, Cluster cluster, Namespace namespace) {
         JsonNode card = card(cluster, model);
-        cluster.apply(networkCard(attribute(card, "resource.kubernetes.io/pcieRoot")));
+        cluster.apply(networkCard(cluster.nodeName(), attribute(card, "resource.kubernetes.io/pcieRoot")));
         try {
             namespace.applyExample("rdma-pair");
 
@@ -59,7 +57,7 @@ class TopologyIT {
     }
 
     /** What a network driver would publish. */
-    private static String networkCard(String root) {
+    private static String networkCard(String node, String root) {
         return """
             apiVersion: resource.k8s.io/v1
             kind: DeviceClass
@@ -71,10 +69,10 @@ class TopologyIT {
             metadata: {name: rdma}
             spec:
               driver: rdma.example.com
-              nodeName: node-1
-              pool: {name: node-1, generation: 1, resourceSliceCount: 1}
+              nodeName: %s
+              pool: {name: rdma, generation: 1, resourceSliceCount: 1}
               devices: [{name: nic, attributes: {resource.kubernetes.io/pcieRoot: {string: "%s"}}}]
-            """.formatted(root);
+            """.formatted(node, root);
     }
 
     private static String holding(String name, String models, int count) {

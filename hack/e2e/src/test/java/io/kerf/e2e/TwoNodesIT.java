@@ -8,20 +8,18 @@ import io.kerf.e2e.harness.Listing;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.Node;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
-@Slow
-@OnCluster("--gpus h100:1 --nodes 2")
+@OnCluster("--gpus h100:2 --nodes 2")
 class TwoNodesIT {
     @Test
-    void podsLandOnBothNodesAndGetTheCardOfTheirOwn(Cluster cluster, Namespace namespace) {
+    void podsLandOnBothNodesAndGetTheGpusOfTheirOwn(Cluster cluster, Namespace namespace) {
         List<String> pods = List.of("a", "b");
-        pods.forEach(pod -> namespace.run(pod, "gpu", 1));
+        pods.forEach(pod -> namespace.run(pod, "gpu", 2));
 
         assertThat(pods).map(namespace::listing).doesNotHaveDuplicates();
         assertThat(pods).map(pod -> nodeOf(namespace, pod)).containsExactlyInAnyOrder("node-1", "node-2");
@@ -36,7 +34,7 @@ class TwoNodesIT {
     void aRebootOfOneNodeLeavesTheOthersPodsRunning(
             String rebooted, String spared, Cluster cluster, Namespace namespace) {
         List<String> pods = List.of("a", "b");
-        pods.forEach(pod -> namespace.run(pod, "gpu-7g80gb", 1));
+        pods.forEach(pod -> namespace.run(pod, "gpu-7g80gb", 2));
         pods.forEach(namespace::awaitRunning);
         Node other = cluster.node(spared);
         var changes = other.hardware().changes();

@@ -8,7 +8,6 @@ import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Listing;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -18,8 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** From an older chart, in which one CRD differs in a column and the other in a short name, to this one. */
-@Slow
-@OnCluster(value = "--gpus h100:2 --gates default -- --set controller.replicas=1", last = true)
+@OnCluster(value = "--gpus h100:2 --gates default", last = true)
 class UpgradesIT {
     private static final String ONE_REPLICA = "--set=controller.replicas=1";
 

@@ -9,7 +9,6 @@ import io.kerf.e2e.harness.Hardware;
 import io.kerf.e2e.harness.Manifests;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
-import io.kerf.e2e.harness.Slow;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -60,7 +59,6 @@ class VisibilityIT {
     }
 
     @Test
-    @Slow
     void eachShareIsIdentifiedBesideItsGrant(Cluster cluster, Namespace namespace) {
         cluster.apply(Manifests.gpuClass("shared", "{offers: [MIG, TimeSlicing]}"));
         cluster.awaitDeviceClass("shared-1g10gb-ts-percent");
@@ -80,7 +78,6 @@ class VisibilityIT {
     }
 
     @Test
-    @Slow
     void aBurstOfPodsCostsTheClassFewWrites(Cluster cluster, Namespace namespace) {
         awaitFree(cluster, "gpu-1g10gb=14,");
         long before = statusWrites(cluster);

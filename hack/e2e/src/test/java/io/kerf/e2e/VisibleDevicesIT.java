@@ -14,7 +14,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** A node whose default runtime honours NVIDIA_VISIBLE_DEVICES. */
-@OnCluster(value = Containerd2IT.CLUSTER, last = true)
+@OnCluster(value = OnCluster.CONTROL_PLANE, node = Containerd2IT.NODE)
 class VisibleDevicesIT {
     private static final String MOUNT =
             "volumeMounts: [{name: device-plugins, mountPath: /var/lib/kubelet/device-plugins}]";
@@ -27,10 +27,10 @@ class VisibleDevicesIT {
                 .getFirst()
                 .findValuesAsString("uuid")
                 .getFirst();
-        try (var _ = new OtherPlugin(cluster.node("node-1"), uuid)) {
+        try (var _ = new OtherPlugin(cluster.node(cluster.nodeName()), uuid)) {
             awaitManaged(cluster, "False");
             // Until then the scheduler would serve the name by DRA.
-            eventually(() -> assertThat(cluster.get("node", "node-1")
+            eventually(() -> assertThat(cluster.get("node", cluster.nodeName())
                             .at("/status/allocatable/nvidia.com~1gpu")
                             .asString(""))
                     .isEqualTo("1"));
@@ -78,7 +78,7 @@ class VisibleDevicesIT {
                   command: [sh, -c, 'trap exit TERM; echo "GPUs: 0, nodes: $(ls /dev | grep -c nvidia)"; sleep inf & wait']
                   env: [{name: CUDA_VERSION, value: "9.0"}]
             """);
-        var exempt = new CudaPods(cluster.kerf()).run("exempt");
+        var exempt = new CudaPods(cluster.kerf()).run("exempt", "nodeName: " + cluster.nodeName(), "");
 
         List.of("overridden", "by-class", "own-folder", "old-image").forEach(pod -> pods.assertSees(pod, 0));
         pods.assertSees("with-request", 1);

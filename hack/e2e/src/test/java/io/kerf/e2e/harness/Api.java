@@ -78,9 +78,9 @@ final class Api {
         proxy.send("DELETE", known(kind) + "/" + name + IN_BACKGROUND, "");
     }
 
-    /** Does not wait. */
+    /** Does not wait. A pod that is deleted while it starts misses the signal, so the grace period is short. */
     void deleteAll(String kind) {
-        proxy.send("DELETE", known(kind) + IN_BACKGROUND, "");
+        proxy.send("DELETE", known(kind) + IN_BACKGROUND + "&gracePeriodSeconds=1", "");
     }
 
     private JsonNode json(String method, String path, String body) {

@@ -1,42 +1,47 @@
 package io.kerf.e2e.harness;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** The cluster, driven through {@code hack/cluster} alone. Where no node is named, node-1 is meant. */
-public final class Cluster implements Kubectl, AutoCloseable {
+/**
+ * The cluster, as one class of tests sees it. Where no node is named, node-1 is meant, or the class's own node if it
+ * has one. Such a class lists only that node's PhysicalGPUs and ResourceSlices.
+ */
+public final class Cluster implements Kubectl {
     static final Duration COMMAND_LIMIT = Duration.ofMinutes(3);
     static final Duration START_LIMIT = Duration.ofMinutes(15);
 
-    private final Node first = new Node("node-1");
-    private final ApiProxy proxy = new ApiProxy(first);
-    private boolean ours;
-    private String arguments = "";
-    private Result start;
+    private static final Pattern CREATED_GPU_CLASS = Pattern.compile("(?m)^gpuclass[^/]*/(\\S+) created$");
 
-    Cluster() {}
+    private final ApiProxy proxy;
+    private final Node home;
+    private final List<String> createdGpuClasses = new CopyOnWriteArrayList<>();
 
-    /** A start that failed is not tried again for the next class. */
-    void ensureUp(String wanted) {
-        if (start == null || !arguments.equals(wanted)) {
-            close();
-            // Someone else's cluster makes the start fail, and must survive that.
-            ours = tryExec("", List.of("true")).status() != 0;
-            arguments = wanted;
-            start = Shell.run(commandLine("up", List.of(wanted.split(" "))), "", START_LIMIT);
-        }
-        start.succeeded();
+    Cluster(ApiProxy proxy, Node home) {
+        this.proxy = proxy;
+        this.home = home;
     }
 
-    @Override
-    public void close() {
-        proxy.close();
-        if (ours) {
-            ours = false;
-            Shell.run(commandLine("down", List.of()), "", COMMAND_LIMIT).succeeded();
-        }
+    public String nodeName() {
+        return home.name();
+    }
+
+    /** kubectl's flag for the PhysicalGPUs of the node. */
+    public String gpuSelector() {
+        return "--selector=gpu.deckhouse.io/node=" + home.name();
+    }
+
+    /** The node's pod of a DaemonSet of Kerf's, such as {@code kerf-node}. */
+    public JsonNode podOf(String daemonSet) {
+        List<JsonNode> pods = kerf().list("pods", "--selector=app.kubernetes.io/name=" + daemonSet, onNode());
+        assertThat(pods).as("pods of %s", daemonSet).hasSize(1);
+        return pods.getFirst();
     }
 
     /** A node such as {@code node-2}, of a cluster that was started with {@code --nodes}. */
@@ -46,17 +51,19 @@ public final class Cluster implements Kubectl, AutoCloseable {
 
     /** Runs a command, and asserts that it succeeds. */
     public Result exec(String... command) {
-        return first.exec(command);
+        return home.exec(command);
     }
 
     public Result tryExec(String input, List<String> command) {
-        return first.tryExec(input, command);
+        return home.tryExec(input, command);
     }
 
     @Override
     public Result tryKubectl(String input, List<String> arguments) {
-        return tryExec(
+        Result result = tryExec(
                 input, Stream.concat(Stream.of("kubectl"), arguments.stream()).toList());
+        CREATED_GPU_CLASS.matcher(result.out()).results().forEach(match -> createdGpuClasses.add(match.group(1)));
+        return result;
     }
 
     @Override
@@ -66,19 +73,32 @@ public final class Cluster implements Kubectl, AutoCloseable {
 
     @Override
     public List<JsonNode> list(String kind, String... flags) {
-        return api("default").list(kind, flags).orElseGet(() -> Kubectl.super.list(kind, flags));
+        String[] all = flags.length == 0 && hasOwnNode() ? ownObjects(kind) : flags;
+        return api("default").list(kind, all).orElseGet(() -> Kubectl.super.list(kind, all));
+    }
+
+    private String[] ownObjects(String kind) {
+        return switch (kind) {
+            case "physicalgpus" -> new String[] {gpuSelector()};
+            case "resourceslices" -> new String[] {onNode()};
+            default -> new String[0];
+        };
+    }
+
+    private String onNode() {
+        return "--field-selector=spec.nodeName=" + home.name();
     }
 
     public void reboot() {
-        first.reboot();
+        home.reboot();
     }
 
     public void kill(String program) {
-        first.kill(program);
+        home.kill(program);
     }
 
     public List<String> exits(String program) {
-        return first.exits(program);
+        return home.exits(program);
     }
 
     public Rest rest() {
@@ -104,8 +124,22 @@ public final class Cluster implements Kubectl, AutoCloseable {
         return new Api(proxy, namespace);
     }
 
-    static List<String> commandLine(String action, List<String> arguments) {
-        String script = Shell.CHECKOUT.resolve("hack/cluster").toString();
-        return Stream.concat(Stream.of(script, action), arguments.stream()).toList();
+    boolean hasOwnNode() {
+        return !home.name().equals(Testbed.FIRST_NODE.name());
+    }
+
+    int gpuClassesCreated() {
+        return createdGpuClasses.size();
+    }
+
+    /** Deletes the GPUClasses that were created through this object, but for the first so many. */
+    void deleteGpuClassesAfter(int kept) {
+        List<String> later = createdGpuClasses.subList(kept, createdGpuClasses.size());
+        if (!later.isEmpty()) {
+            names("gpuclasses").stream()
+                    .filter(later::contains)
+                    .forEach(name -> api("default").delete("gpuclass", name));
+            later.clear();
+        }
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.e2e.harness.Turns.Turn;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -25,17 +26,37 @@ final class ClusterExtension
                 ParameterResolver {
     private static final Set<Class<?>> PARAMETERS = Set.of(Cluster.class, Namespace.class, Node.class, Hardware.class);
 
-    private record ForClass(Turns turns, List<String> gpuClasses) {}
+    /** JUnit closes it after the last class. */
+    private record ForRun(ClusterScheduler scheduler, Testbed testbed, Timings timings) implements AutoCloseable {
+        static ForRun create() {
+            var timings = new Timings();
+            return new ForRun(new ClusterScheduler(), new Testbed(timings), timings);
+        }
 
-    private record ForTest(Namespace namespace, List<String> gpuClasses, List<String> schedulerExits) {}
+        @Override
+        public void close() {
+            timings.print();
+            testbed.close();
+        }
+    }
+
+    private record ForClass(Cluster cluster, Turns turns, long began) {}
+
+    private record ForTest(Namespace namespace, int gpuClasses, List<String> schedulerExits, long began) {}
 
     @Override
-    public void beforeAll(ExtensionContext context) {
-        Cluster cluster = cluster(context);
-        cluster.ensureUp(
-                context.getRequiredTestClass().getAnnotation(OnCluster.class).value());
-        store(context)
-                .put(ForClass.class, new ForClass(new Turns(cluster.names("nodes")), cluster.names("gpuclasses")));
+    public void beforeAll(ExtensionContext context) throws InterruptedException {
+        ForRun run = run(context);
+        OnCluster wish = context.getRequiredTestClass().getAnnotation(OnCluster.class);
+        run.scheduler().begin(context.getRequiredTestClass());
+        Cluster cluster = run.testbed().ensureUp(wish.value());
+        Turns turns = run.testbed().turns();
+        long began = System.nanoTime();
+        if (!wish.node().isEmpty()) {
+            cluster = run.testbed().addNode(wish.node());
+            turns = new Turns(List.of(cluster.nodeName()));
+        }
+        store(context).put(ForClass.class, new ForClass(cluster, turns, began));
     }
 
     @Override
@@ -44,13 +65,12 @@ final class ClusterExtension
         SideBySide sideBySide = sideBySide(context);
         Turn turn = sideBySide == null ? turns.alone() : turns.sideBySide(sideBySide.ownNode());
         store(context).put(Turn.class, turn);
-
+        long began = System.nanoTime();
         Cluster cluster = cluster(context);
-        Namespace namespace = Namespace.create(cluster, turn.namespaceAnnotations());
-        store(context)
-                .put(
-                        ForTest.class,
-                        new ForTest(namespace, cluster.names("gpuclasses"), cluster.exits("kube-scheduler")));
+        // The API server's PodNodeSelector adds this to every pod of the namespace.
+        var onNode = Map.of("scheduler.alpha.kubernetes.io/node-selector", "kubernetes.io/hostname=" + turn.node());
+        Namespace namespace = Namespace.create(cluster, turn.confined() || cluster.hasOwnNode() ? onNode : Map.of());
+        store(context).put(ForTest.class, new ForTest(namespace, cluster.gpuClassesCreated(), schedulerExits(), began));
     }
 
     @Override
@@ -70,11 +90,13 @@ final class ClusterExtension
             if (test != null) {
                 test.namespace().delete();
                 if (sideBySide(context) == null) {
-                    deleteGpuClassesBut(test.gpuClasses(), cluster);
+                    cluster.deleteGpuClassesAfter(test.gpuClasses());
                 }
-                assertThat(cluster.exits("kube-scheduler"))
-                        .as("crashes of the scheduler")
-                        .isEqualTo(test.schedulerExits());
+                Timings.note(
+                        context.getRequiredTestClass().getSimpleName() + "."
+                                + context.getRequiredTestMethod().getName(),
+                        test.began());
+                assertThat(schedulerExits()).as("crashes of the scheduler").isEqualTo(test.schedulerExits());
             }
         } finally {
             stored(context, Turn.class).end().run();
@@ -84,8 +106,15 @@ final class ClusterExtension
     @Override
     public void afterAll(ExtensionContext context) {
         ForClass started = stored(context, ForClass.class);
-        if (started != null) {
-            deleteGpuClassesBut(started.gpuClasses(), cluster(context));
+        Class<?> type = context.getRequiredTestClass();
+        try {
+            if (started != null) {
+                String mark = ClusterScheduler.isConcurrent(type) ? "  + " : "    ";
+                run(context).timings().record(mark + type.getSimpleName(), started.began());
+                started.cluster().deleteGpuClassesAfter(0);
+            }
+        } finally {
+            run(context).scheduler().end(type);
         }
     }
 
@@ -104,14 +133,12 @@ final class ClusterExtension
             return stored(context, ForTest.class).namespace();
         }
         Turn turn = stored(context, Turn.class);
-        Node node = cluster(context).node(turn == null ? "node-1" : turn.node());
+        Node node = cluster(context).node(turn == null ? cluster(context).nodeName() : turn.node());
         return type == Node.class ? node : node.hardware();
     }
 
-    private static void deleteGpuClassesBut(List<String> kept, Cluster cluster) {
-        cluster.names("gpuclasses").stream()
-                .filter(name -> !kept.contains(name))
-                .forEach(name -> cluster.api("default").delete("gpuclass", name));
+    private static List<String> schedulerExits() {
+        return Testbed.FIRST_NODE.exits("kube-scheduler");
     }
 
     private static SideBySide sideBySide(ExtensionContext context) {
@@ -122,9 +149,12 @@ final class ClusterExtension
         return store(context).get(type, type);
     }
 
-    /** JUnit closes what the root's store holds after the last class. */
     private static Cluster cluster(ExtensionContext context) {
-        return store(context.getRoot()).getOrComputeIfAbsent(Cluster.class, _ -> new Cluster(), Cluster.class);
+        return stored(context, ForClass.class).cluster();
+    }
+
+    private static ForRun run(ExtensionContext context) {
+        return store(context.getRoot()).getOrComputeIfAbsent(ForRun.class, _ -> ForRun.create(), ForRun.class);
     }
 
     private static Store store(ExtensionContext context) {

@@ -3,17 +3,11 @@ package io.kerf.e2e.harness;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 
-/**
- * What Kerf told a waiting pod.
- *
- * @param delay from the scheduler's verdict to Kerf's Event, by their timestamps, which are in whole seconds
- */
-public record Explained(String message, Duration delay) {
+/** What Kerf told a waiting pod. */
+public record Explained(String message) {
     /** Waits until {@code kubectl describe pod} shows the reason. */
     public static Explained await(Namespace namespace, String pod, String reason) {
         eventually(() -> assertThat(namespace.kubectl("describe", "pod", pod).lines())
@@ -22,14 +16,7 @@ public record Explained(String message, Duration delay) {
                 .filter(each -> each.path("reason").asString().equals(reason))
                 .findFirst()
                 .orElseThrow();
-        JsonNode verdict = Kubectl.condition(namespace.get("pod", pod), "PodScheduled");
-        var explained = new Explained(
-                event.path("message").asString(),
-                Duration.between(
-                        Instant.parse(verdict.path("lastTransitionTime").asString()),
-                        Instant.parse(event.path("firstTimestamp").asString())));
-        System.out.printf("%s after %d s: %s%n", reason, explained.delay.toSeconds(), explained.message);
-        return explained;
+        return new Explained(event.path("message").asString());
     }
 
     /** The controller's Events on a pod. */

@@ -30,7 +30,7 @@ public final class Node {
 
     /** Returns when Kerf is ready again. The control plane goes down with node-1. */
     public void reboot() {
-        Shell.run(Cluster.commandLine("reboot", List.of("--node", name)), "", Cluster.START_LIMIT)
+        Shell.run(Testbed.commandLine("reboot", List.of("--node", name)), "", Cluster.START_LIMIT)
                 .succeeded();
     }
 
@@ -47,7 +47,7 @@ public final class Node {
     }
 
     List<String> commandLine(List<String> command) {
-        return Cluster.commandLine(
+        return Testbed.commandLine(
                 "exec",
                 Stream.concat(Stream.of("--node", name), command.stream()).toList());
     }

@@ -16,9 +16,19 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @Retention(RetentionPolicy.RUNTIME)
 @ExtendWith(ClusterExtension.class)
 public @interface OnCluster {
+    /** A cluster whose first node has no GPU, for the classes that bring a {@link #node} of their own. */
+    String CONTROL_PLANE = "--gpus none -- --set visibleDevices.exemptNamespaces={kerf}";
+
     /** The arguments of {@code hack/cluster up}, separated by spaces. */
     String value() default "--gpus h100:2";
 
-    /** Whether the class leaves its cluster unfit for others, and so must be its last. */
+    /**
+     * The options of {@code hack/cluster add}, for a class that needs only one node. It gets a new one, and runs beside
+     * the other such classes. Its pods run only there, and its {@link Cluster} stands for that node. It must leave
+     * Kerf's release and controller alone, and keep its GPUClasses to its own GPUs, under names of its own.
+     */
+    String node() default "";
+
+    /** Whether the class leaves its cluster unfit for others. JUnit's {@code Order} sorts several of these. */
     boolean last() default false;
 }

@@ -8,7 +8,8 @@ import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /**
- * Runs a test at the same time as the others of its class that are so marked; an unmarked test has the cluster to itself.
+ * Runs a test at the same time as the others that are so marked, which on {@link #CLUSTER} includes those of
+ * other classes; an unmarked test has the cluster to itself.
  *
  * <p>The test gets a node of its own: its {@link Node} and {@link Hardware}, and the only one on which the pods of its
  * {@link Namespace} can run. What it makes outside the namespace needs a name that no other test uses, and its
@@ -18,9 +19,9 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 @Retention(RetentionPolicy.RUNTIME)
 @Execution(ExecutionMode.CONCURRENT)
 public @interface SideBySide {
-    /** Three tests at a time keep two processors busy. */
-    String CLUSTER = "--gpus h100:2 --nodes 3";
+    /** Four tests at a time keep two processors busy. */
+    String CLUSTER = "--gpus h100:2 --nodes 4";
 
-    /** False for tests that share node-1, each keeping to GPUs of its own. */
+    /** False for tests that share their class's node, each keeping to GPUs of its own. */
     boolean ownNode() default true;
 }

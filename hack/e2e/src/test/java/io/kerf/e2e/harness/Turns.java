@@ -1,22 +1,24 @@
 package io.kerf.e2e.harness;
 
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
-/** Keeps the tests of one class out of each other's way. A turn ends in the thread that began it. */
+/** Keeps the tests of one class, or of one cluster, out of each other's way. A turn ends in the thread that began it. */
 final class Turns {
     private final ReadWriteLock cluster = new ReentrantReadWriteLock(true);
     private final BlockingQueue<String> freeNodes;
+    private final String firstNode;
 
-    record Turn(String node, Map<String, String> namespaceAnnotations, Runnable end) {}
+    /** The pods of a confined turn run only on its node. */
+    record Turn(String node, boolean confined, Runnable end) {}
 
     Turns(List<String> nodes) {
         freeNodes = new LinkedBlockingQueue<>(nodes);
+        firstNode = nodes.getFirst();
     }
 
     Turn alone() {
@@ -30,16 +32,14 @@ final class Turns {
         }
         String node = freeNodes.take();
         shared.lock();
-        // The API server's PodNodeSelector adds this to every pod of the namespace.
-        var confined = Map.of("scheduler.alpha.kubernetes.io/node-selector", "kubernetes.io/hostname=" + node);
-        return new Turn(node, confined, () -> {
+        return new Turn(node, true, () -> {
             shared.unlock();
             freeNodes.add(node);
         });
     }
 
-    private static Turn onFirstNode(Lock lock) {
+    private Turn onFirstNode(Lock lock) {
         lock.lock();
-        return new Turn("node-1", Map.of(), lock::unlock);
+        return new Turn(firstNode, false, lock::unlock);
     }
 }
