@@ -90,6 +90,16 @@ webhooks:
             c.?resources.?limits.orValue({}).exists(name, name.startsWith('gpu.deckhouse.io/') || {{ include "kerf.isVendorName" . }}))
       - name: changes-the-spec
         expression: object.spec != oldObject.spec
+  # Any driver's claims pass through here, so it fails open. The quota kerf-gpu-claims holds without it, and the policy
+  # kerf-quota-reviews refuses what that cannot count, unless this has labelled it.
+  - name: claim-quotas.gpu.deckhouse.io
+    {{- include "kerf.webhook" (list $ "/claim-quotas") | nindent 4 }}
+    failurePolicy: Ignore
+    timeoutSeconds: 3
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    rules:
+      - {apiGroups: [resource.k8s.io], apiVersions: [v1], resources: [resourceclaims], operations: [CREATE]}
   # Keeps an MPS share off the devices of other namespaces. The policy kerf-mps-tenants stands behind it.
   - name: claim-tenants.gpu.deckhouse.io
     {{- include "kerf.webhook" (list $ "/claim-tenants") | nindent 4 }}
@@ -190,10 +200,12 @@ webhooks:
           request.userInfo.username == 'system:kube-scheduler' &&
           oldObject.metadata.?annotations[?'resource.kubernetes.io/extended-resource-claim'].hasValue() &&
           oldObject.?status.?allocation.?devices.?results.orValue([]).exists(r, r.driver == 'gpu.deckhouse.io')
-  # Any driver's claims pass through here, so it fails open, and the quota kerf-gpu-claims holds without it.
-  - name: claim-quotas.gpu.deckhouse.io
+  # The label says that a controller has held the claim to its quotas. This makes it true, whoever wrote the label.
+  - name: quota-reviews.gpu.deckhouse.io
     {{- include "kerf.webhook" (list $ "/claim-quotas") | nindent 4 }}
-    failurePolicy: Ignore
+    failurePolicy: Fail
+    objectSelector:
+      matchExpressions: [{key: gpu.deckhouse.io/quota-review, operator: Exists}]
     sideEffects: None
     timeoutSeconds: 3
     rules:

@@ -2,10 +2,7 @@ package io.kerf.controller;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.jvm.HeapTrimmer;
-import io.kerf.controller.admission.Admissions;
-import io.kerf.controller.admission.ClaimReconciler;
-import io.kerf.controller.admission.TemplateReconciler;
-import io.kerf.controller.admission.Tolerations;
+import io.kerf.controller.admission.pod.Tolerations;
 import io.kerf.controller.cache.ClaimCache;
 import io.kerf.controller.cache.GpuCache;
 import io.kerf.controller.cache.Live;
@@ -25,14 +22,15 @@ import io.kerf.controller.gpuclass.DefaultClass;
 import io.kerf.controller.hooks.DraObjects;
 import io.kerf.controller.metrics.ControllerMetrics;
 import io.kerf.controller.pending.PendingPodReconciler;
-import io.kerf.controller.replicas.ReplicaPolicyWriter;
 import io.kerf.controller.scheduler.FeatureProbe;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.slices.SlicePublisher;
-import io.kerf.controller.webhook.Certificates;
-import io.kerf.controller.webhook.Identity;
-import io.kerf.controller.webhook.SuppliedCertificate;
-import io.kerf.controller.webhook.WebhookServer;
+import io.kerf.controller.webhook.Webhooks;
+import io.kerf.controller.webhook.policy.ReplicaLimits;
+import io.kerf.controller.webhook.server.CertificateReconciler;
+import io.kerf.controller.webhook.server.ServingCertificate;
+import io.kerf.controller.webhook.server.SuppliedCertificate;
+import io.kerf.controller.webhook.server.WebhookServer;
 import io.kerf.kube.runtime.Clients;
 import io.kerf.kube.runtime.WorkQueue;
 import java.io.IOException;
@@ -134,16 +132,15 @@ public final class Main implements Callable<Integer> {
         fleet.start();
         var catalogs = new CatalogCache(client, fleet, features, vendor.names());
         catalogs.start();
-        Supplier<Identity> certificates = certificateSecret.isEmpty()
-                ? new Certificates(client, namespace).start()
+        Supplier<ServingCertificate> certificates = certificateSecret.isEmpty()
+                ? new CertificateReconciler(client, namespace).start()
                 : new SuppliedCertificate(client, namespace, certificateSecret).start();
-        var admissions = new Admissions(client, fleet, catalogs, tolerations);
-        var webhooks = new WebhookServer(new InetSocketAddress(webhookPort), certificates, admissions.start());
+        var webhooks = new Webhooks(client, fleet, catalogs, tolerations);
+        WebhookServer server = webhooks.serve(new InetSocketAddress(webhookPort), certificates);
         metrics.reportCertificate(
                 () -> certificates.get().certificate().getNotAfter().toInstant());
-        return serve(client, webhooks::close, () -> {
-            lead(client, fleet, catalogs, features, () -> probes.add(PROBE));
-            admissions.lead();
+        return serve(client, server::close, () -> {
+            lead(client, fleet, catalogs, webhooks, features, () -> probes.add(PROBE));
         });
     }
 
@@ -152,7 +149,7 @@ public final class Main implements Callable<Integer> {
         fleet.start();
         return serve(client, () -> {}, () -> {
             SnapshotCache.ofGpusAlone(fleet).run("drains", 2, new DrainReconciler(client, new Evictor(client)));
-            new ReplicaPolicyWriter(client).start();
+            ReplicaLimits.start(client);
             new WorkQueue("retreat", 1, _ -> DraObjects.delete(client)).add("what DRA mode left");
         });
     }
@@ -184,6 +181,7 @@ public final class Main implements Callable<Integer> {
             KubernetesClient client,
             GpuCache fleet,
             CatalogCache catalogs,
+            Webhooks webhooks,
             Live<Features> features,
             Runnable probeFeatures) {
         DefaultClass.apply(client, defaultOffers, defaultMpsAcrossNamespaces);
@@ -206,8 +204,7 @@ public final class Main implements Callable<Integer> {
         new ClassReconciler(client, catalogs, capacity.totals()).start();
         var pods = new PendingPods(client);
         pods.start();
-        new TemplateReconciler(client, pods, catalogs.current()).start();
-        new ClaimReconciler(client, pods, claims, catalogs.current()).start();
+        webhooks.lead(pods, claims, evictor);
         var explanations = new PendingPodReconciler(client, claims, catalogs, capacity, nodes, pods);
         metrics.reportFleet(catalogs.current()::get, capacity::nodes, explanations::waitingByReason);
         explanations.start();

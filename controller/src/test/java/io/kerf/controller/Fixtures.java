@@ -14,6 +14,8 @@ import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogPlanner;
+import io.kerf.controller.gpuclass.HandWrittenClass;
+import io.kerf.controller.gpuclass.HandWrittenClasses;
 import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.Features.Gate;
@@ -60,6 +62,15 @@ public final class Fixtures {
             profile("2g.12gb", 11968, 28, 2, 0, 2),
             profile("2g.12gb+me", 11968, 28, 2, 0, 2),
             profile("4g.24gb", 24000, 56, 4, 0));
+
+    /** Another driver's class, and one that selects anything. */
+    public static final HandWrittenClasses HAND_WRITTEN = new HandWrittenClasses(
+            Map.of(
+                    "nic",
+                    new HandWrittenClass(HandWrittenClass.Scope.OTHER_DRIVERS, false),
+                    "careless",
+                    new HandWrittenClass(HandWrittenClass.Scope.ANY_DRIVER, false)),
+            Map.of());
 
     private static final KubernetesSerialization SERIALIZATION = new KubernetesSerialization();
 

@@ -1,4 +1,4 @@
-/** What the webhooks decide: from resource names to claims, and clear answers to bad input. */
+/** What the webhooks decide. Each decision takes the object and the facts, returns a value, and does no I/O. */
 @NullMarked
 package io.kerf.controller.admission;
 

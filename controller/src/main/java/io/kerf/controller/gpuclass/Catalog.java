@@ -3,12 +3,15 @@ package io.kerf.controller.gpuclass;
 import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.kerf.api.Names;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.ProfileName;
+import io.kerf.controller.scheduler.AllocatorCost;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -20,6 +23,9 @@ import java.util.stream.Collectors;
 
 /** Every name that pods can ask for, and what stands behind it. A value: see {@link CatalogPlanner}. */
 public final class Catalog {
+    /** From Kubernetes 1.35, a pod can ask for any DeviceClass under this prefix. */
+    public static final String IMPLICIT_PREFIX = "deviceclass.resource.kubernetes.io/";
+
     private final Features features;
     private final VendorNames vendorNames;
     private final Set<String> versions;
@@ -71,7 +77,16 @@ public final class Catalog {
          *
          * @param supplies one for each kind of node that can give any; empty while there is none
          */
-        record Found(GpuResource offer, Set<NodeCapacity> supplies) implements Lookup {}
+        record Found(GpuResource offer, Set<NodeCapacity> supplies) implements Lookup {
+            /** The scheduler's search on the worst of these nodes; while there are none, on a typical one. */
+            public AllocatorCost cost(int count, AllocatorCost.Form form) {
+                return supplies.stream()
+                        .map(node -> new AllocatorCost(count, node.searched(), form))
+                        .max(Comparator.comparingDouble(AllocatorCost::toFail)
+                                .thenComparingInt(each -> each.node().capacity()))
+                        .orElseGet(() -> new AllocatorCost(count, NodeCapacity.typical(offer.shape(), count), form));
+            }
+        }
 
         /** The message names the cause and the valid choices. */
         record Unknown(String message) implements Lookup {}
@@ -87,6 +102,18 @@ public final class Catalog {
 
     public Collection<GpuResource> offers() {
         return offers.values();
+    }
+
+    /** False for a resource that a name is only taken to stand for, and that has no DeviceClass yet. */
+    public boolean has(GpuResource offer) {
+        return offer.equals(offers.get(offer.name()));
+    }
+
+    /** Whether a pod's resource is for Kerf to serve or refuse. */
+    public boolean mayOffer(String resource) {
+        return resource.startsWith(IMPLICIT_PREFIX)
+                ? offers.containsKey(resource.substring(IMPLICIT_PREFIX.length()))
+                : resource.startsWith(Names.RESOURCE_PREFIX) || vendorNames.covers(resource);
     }
 
     /** How many devices of the offer a node with these GPUs can give at once. */
@@ -237,7 +264,7 @@ public final class Catalog {
     private Lookup find(GpuResource meant) {
         String className = meant.gpuClass().name();
         GpuClassResult outcome = requireNonNull(outcomes.get(className));
-        if (meant.equals(offers.get(meant.name()))) {
+        if (has(meant)) {
             return found(meant);
         }
         if (outcome.problem() != null && outcome.problem().reason().isFault()) {

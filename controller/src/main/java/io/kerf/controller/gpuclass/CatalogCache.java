@@ -13,13 +13,9 @@ import io.kerf.kube.v1alpha1.GPUClass;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BinaryOperator;
-import java.util.stream.Collectors;
+import java.util.function.Function;
 
 /** Keeps the {@link Catalog} current, in every replica: the webhooks need it too. */
 public final class CatalogCache {
@@ -37,6 +33,7 @@ public final class CatalogCache {
     private final SharedIndexInformer<DeviceClass> deviceClasses;
     private final Live<Catalog> catalog;
     private volatile int plannedGpus;
+    private volatile HandWrittenClasses handWritten = HandWrittenClasses.NONE;
 
     public CatalogCache(KubernetesClient client, GpuCache fleet, Live<Features> features, VendorNames vendorNames) {
         this.client = client;
@@ -52,11 +49,13 @@ public final class CatalogCache {
     public void start() {
         classes.run();
         deviceClasses.run();
+        handWritten = HandWrittenClasses.of(foreignDeviceClasses());
         replan();
         var queue = new WorkQueue(KEY, 1, _ -> replan());
         Informers.onChange(classes, Catalog::version, _ -> queue.add(KEY));
         Informers.onChange(deviceClasses, each -> List.of(DeviceClasses.isGenerated(each), each.getSpec()), each -> {
             if (!DeviceClasses.isGenerated(each)) {
+                handWritten = HandWrittenClasses.of(foreignDeviceClasses());
                 queue.add(KEY);
             }
         });
@@ -75,18 +74,23 @@ public final class CatalogCache {
         return current.isPlannedFrom(stored) ? current : plan(stored);
     }
 
-    /** The catalog as it would be with this class created or updated. */
-    public Catalog with(GPUClass candidate) {
-        List<GPUClass> all = new ArrayList<>(stored());
-        all.removeIf(each ->
+    /** A catalog without and with a change. */
+    public record Comparison(Catalog before, Catalog after) {}
+
+    /** For creating or updating this class. Both are of one moment, so that no other change is taken for its doing. */
+    public Comparison compareWith(GPUClass candidate) {
+        List<GPUClass> before = stored();
+        List<GPUClass> after = new ArrayList<>(before);
+        after.removeIf(each ->
                 each.getMetadata().getName().equals(candidate.getMetadata().getName()));
-        all.add(candidate);
-        return plan(all);
+        after.add(candidate);
+        Function<List<GPUClass>, Catalog> planner = planner();
+        return new Comparison(planner.apply(before), planner.apply(after));
     }
 
     /** Whether the offer's DeviceClass exists. One that the leader is about to create is given a moment. */
-    public boolean awaitDeviceClass(GpuResource offer, Catalog planned) {
-        Instant deadline = Instant.now().plus(planned.offers().contains(offer) ? PATIENCE : Duration.ZERO);
+    public boolean awaitDeviceClass(GpuResource offer) {
+        Instant deadline = Instant.now().plus(PATIENCE);
         while (!hasDeviceClass(offer) && Instant.now().isBefore(deadline)) {
             LockSupport.parkNanos(PATIENCE.dividedBy(40).toNanos());
         }
@@ -105,14 +109,8 @@ public final class CatalogCache {
                 .toList();
     }
 
-    /** The names of those that have a resource name, by that. */
-    public Map<String, String> foreignResources() {
-        return foreignDeviceClasses().stream()
-                .filter(each -> each.getSpec().getExtendedResourceName() != null)
-                .collect(Collectors.toMap(
-                        each -> each.getSpec().getExtendedResourceName(),
-                        each -> each.getMetadata().getName(),
-                        BinaryOperator.minBy(Comparator.<String>naturalOrder())));
+    public HandWrittenClasses handWritten() {
+        return handWritten;
     }
 
     SharedIndexInformer<GPUClass> classes() {
@@ -132,11 +130,16 @@ public final class CatalogCache {
     }
 
     private Catalog plan(List<GPUClass> all) {
-        Set<String> foreign = foreignDeviceClasses().stream()
-                .map(each -> each.getMetadata().getName())
-                .collect(Collectors.toSet());
+        return planner().apply(all);
+    }
+
+    /** Plans for the cluster as it is now. */
+    private Function<List<GPUClass>, Catalog> planner() {
+        HandWrittenClasses foreign = handWritten;
         List<Gpu> gpus = fleet.all();
         plannedGpus = gpus.size();
-        return CatalogPlanner.plan(all, gpus, foreign, features.get(), vendorNames, foreignResources());
+        Features gates = features.get();
+        return all ->
+                CatalogPlanner.plan(all, gpus, foreign.byName().keySet(), gates, vendorNames, foreign.byResource());
     }
 }

@@ -1,5 +1,7 @@
 package io.kerf.controller.gpuclass;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.kerf.api.Names;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.Strategy;
@@ -73,9 +75,29 @@ public record GpuResource(
         return share != null && share.percent() == null;
     }
 
+    /** What a limit of this quantity stands for. */
+    public Amount amountOf(int quantity) {
+        return share == null
+                ? new Amount.Devices(quantity)
+                : new Amount.Percent(requireNonNullElse(share.percent(), quantity));
+    }
+
+    /** The quantity of the limit that stands for the amount, and so what a quota on the resource counts of it. */
+    public int quantityOf(Amount amount) {
+        return switch (amount) {
+            case Amount.Devices(int devices) -> devices;
+            case Amount.Percent(int percent) -> isByPercent() ? percent : 1;
+        };
+    }
+
+    /** Whether a DeviceClass that Kerf did not make has its resource name. */
+    public boolean hasRival() {
+        return alias != null && alias.rival() != null;
+    }
+
     /** Whether the scheduler itself can turn the resource name into a claim. It can only count whole devices. */
     public boolean isNative(Features features) {
-        return share == null && features.has(Gate.EXTENDED_RESOURCE) && (alias == null || alias.rival() == null);
+        return share == null && features.has(Gate.EXTENDED_RESOURCE) && !hasRival();
     }
 
     /** The scheduler does not look at configs, so a GPU that no container can use suits only an offer that none gets. */

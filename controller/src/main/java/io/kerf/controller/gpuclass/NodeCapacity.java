@@ -1,11 +1,9 @@
 package io.kerf.controller.gpuclass;
 
 import io.kerf.api.device.DeviceId;
-import io.kerf.api.device.Geometry;
+import io.kerf.controller.scheduler.AllocatorCost.NodeDevices;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 
 /**
@@ -20,6 +18,22 @@ import java.util.List;
  */
 public record NodeCapacity(
         int capacity, int candidates, int ofShape, int devices, long largestMiB, int mostMpsClients) {
+    NodeDevices searched() {
+        return new NodeDevices(capacity, candidates, ofShape, devices);
+    }
+
+    /** The largest usual node, of eight GPUs. */
+    static NodeDevices typical(Shape shape, int count) {
+        int perGpu = switch (shape) {
+            case Shape.Whole _ -> 1;
+            case Shape.OfProfile each -> Math.max(1, 7 / each.profile().computeSlices());
+            case Shape.AtLeast _ -> 7;
+        };
+        int capacity = Math.max(count, 8 * perGpu);
+        int candidates = shape instanceof Shape.AtLeast ? 4 * capacity : capacity;
+        return new NodeDevices(capacity, candidates, candidates, 8 * 26);
+    }
+
     static NodeCapacity of(GpuResource offer, List<Gpu> node, int devices, Features features) {
         int capacity = 0;
         int candidates = 0;
@@ -31,7 +45,7 @@ public record NodeCapacity(
             ofShape += offer.alike(gpu, features).size();
             if (offer.selection().covers(gpu)) {
                 candidates += matching.size();
-                capacity += atOnce(matching, gpu.capabilities().geometry());
+                capacity += gpu.withoutClaims().mostAtOnce(matching);
                 for (DeviceId device : matching) {
                     largestMiB = Math.max(largestMiB, gpu.memoryMiB(device));
                     mostMpsClients = Math.max(mostMpsClients, gpu.capabilities().mpsClientsOf(device.slot()));
@@ -39,19 +53,5 @@ public record NodeCapacity(
             }
         }
         return new NodeCapacity(capacity, candidates, ofShape, devices, largestMiB, mostMpsClients);
-    }
-
-    // Placements nest like the halves of a ruler, so taking the narrowest first takes the most.
-    private static int atOnce(List<DeviceId> devices, Geometry geometry) {
-        List<DeviceId> taken = new ArrayList<>();
-        devices.stream()
-                .sorted(Comparator.comparingInt(
-                        device -> geometry.units(device.slot()).size()))
-                .forEachOrdered(device -> {
-                    if (taken.stream().noneMatch(other -> geometry.overlap(device, other))) {
-                        taken.add(device);
-                    }
-                });
-        return taken.size();
     }
 }

@@ -22,7 +22,6 @@ import dev.cel.runtime.CelFunctionBinding;
 import dev.cel.runtime.CelFunctionOverload;
 import dev.cel.runtime.CelRuntime;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceSelector;
-import io.kerf.api.Names;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
@@ -146,10 +145,6 @@ final class CelSelectors {
     /** Loading CEL takes a second or more, which no pod should have to wait for. */
     static void warmUp() {
         Thread.ofPlatform().name("cel-warm-up").daemon().start(() -> compile("device.driver != ''"));
-    }
-
-    static boolean nameKerf(List<DeviceSelector> selectors) {
-        return expressions(selectors).anyMatch(text -> text.contains(Names.DRIVER));
     }
 
     private static Stream<String> expressions(List<DeviceSelector> selectors) {

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
 import io.kerf.api.Names;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Catalog.Lookup;
+import io.kerf.controller.gpuclass.HandWrittenClass;
 import io.kerf.controller.pending.PodDemand.Source;
 import io.kerf.kube.config.MpsTenantConfig;
 import java.util.HashMap;
@@ -65,7 +66,7 @@ final class DeviceClassResolver {
             if (written == null) {
                 return catalog.reserves(name) ? Optional.of(find(name)) : Optional.empty();
             }
-            return CelSelectors.nameKerf(written.getSpec().getSelectors())
+            return HandWrittenClass.of(written).scope() == HandWrittenClass.Scope.KERF
                     ? Optional.of(new Source.HandWritten(
                             name, CelSelectors.relevant(written.getSpec().getSelectors()), tenantConfigs(written)))
                     : Optional.empty();

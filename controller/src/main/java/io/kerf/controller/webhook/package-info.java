@@ -1,4 +1,4 @@
-/** Serving admission reviews over TLS, with a certificate made at run time. */
+/** Gathers the facts for each decision of admission, and keeps the templates, quotas and policies that it relies on. */
 @NullMarked
 package io.kerf.controller.webhook;
 

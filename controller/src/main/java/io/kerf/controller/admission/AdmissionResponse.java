@@ -1,0 +1,64 @@
+package io.kerf.controller.admission;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** What a webhook answers. Each check answers with one too, and {@link #and} joins them. */
+public sealed interface AdmissionResponse {
+    AdmissionResponse ALLOWED = new Allowed(List.of(), List.of());
+
+    record Denied(String message) implements AdmissionResponse {}
+
+    record Allowed(List<String> warnings, List<PatchOperation> patch) implements AdmissionResponse {}
+
+    /** Sets the field at a JSON pointer, whether or not it is there. */
+    record PatchOperation(String path, JsonNode value) {}
+
+    static AdmissionResponse deny(String message) {
+        return new Denied(message);
+    }
+
+    static AdmissionResponse denyIf(Optional<String> cause) {
+        return cause.map(AdmissionResponse::deny).orElse(ALLOWED);
+    }
+
+    static AdmissionResponse warn(String warning) {
+        return new Allowed(List.of(warning), List.of());
+    }
+
+    static AdmissionResponse change(List<PatchOperation> patch) {
+        return new Allowed(List.of(), patch);
+    }
+
+    /** The first denial, or else all the warnings. */
+    static <T> AdmissionResponse ofEach(Collection<T> items, Function<T, AdmissionResponse> check) {
+        AdmissionResponse all = ALLOWED;
+        for (T item : items) {
+            all = all.and(() -> check.apply(item));
+        }
+        return all;
+    }
+
+    /** The next check runs only if this one has passed, and so may rely on it. */
+    default AdmissionResponse and(Supplier<AdmissionResponse> next) {
+        if (!(this instanceof Allowed first)) {
+            return this;
+        }
+        return switch (next.get()) {
+            case Denied denied -> denied;
+            case Allowed second ->
+                new Allowed(join(first.warnings(), second.warnings()), join(first.patch(), second.patch()));
+        };
+    }
+
+    private static <T> List<T> join(List<T> first, List<T> second) {
+        return second.isEmpty()
+                ? first
+                : Stream.concat(first.stream(), second.stream()).toList();
+    }
+}

@@ -1,0 +1,52 @@
+package io.kerf.controller.admission;
+
+import static io.kerf.controller.admission.AdmissionResponse.ALLOWED;
+import static io.kerf.controller.admission.AdmissionResponse.deny;
+import static io.kerf.controller.admission.AdmissionResponse.warn;
+
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.NodeCapacity;
+import io.kerf.controller.scheduler.Features;
+
+/** What there is to say about a number of devices, whether a pod or a claim asks for them. */
+public final class DeviceCounts {
+    /** What one ResourceClaim can be allocated. */
+    public static final int MAX_DEVICES = 32;
+
+    private DeviceCounts() {}
+
+    /** Refuses what could never be met, and warns if only time will tell. */
+    public static AdmissionResponse check(String asker, long count, Found found, Features features) {
+        String name = found.offer().resourceName();
+        int most =
+                found.supplies().stream().mapToInt(NodeCapacity::capacity).max().orElse(0);
+        if (found.offer().share() != null && !features.shares()) {
+            return deny("%s asks for %s, but %s".formatted(asker, name, features.whyNoShares()));
+        }
+        // Several shares may lie on one device.
+        if (most > 0 && count > most && found.offer().share() == null) {
+            return deny("%s asks for %d of %s, but no node has more than %d; ask for 1 to %d"
+                    .formatted(asker, count, name, most, Math.min(most, MAX_DEVICES)));
+        }
+        if (count > MAX_DEVICES) {
+            return deny("%s asks for %d of %s; Kubernetes allocates at most %d devices to a claim"
+                    .formatted(asker, count, name, MAX_DEVICES));
+        }
+        if (most > 0) {
+            return ALLOWED;
+        }
+        String gate = found.offer().shape().isPartition() && !features.cutsOnDemand()
+                ? " (partitions are cut on demand only with the feature gate %s)"
+                        .formatted(Features.Gate.PARTITIONABLE_DEVICES)
+                : "";
+        return warn("no node offers %s yet, so %s will wait%s".formatted(name, asker, gate));
+    }
+
+    public static AdmissionResponse checkPartitions(String asker, long count) {
+        return count <= 1
+                ? ALLOWED
+                : warn(
+                        "%s asks for %d MIG partitions: NCCL cannot span them; for one job, ask for a larger one or whole GPUs"
+                                .formatted(asker, count));
+    }
+}

@@ -1,0 +1,99 @@
+package io.kerf.controller.admission.pod;
+
+import io.kerf.api.state.Capacity;
+import io.kerf.controller.gpuclass.Amount;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.controller.gpuclass.GpuResource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Gatherers;
+import java.util.stream.Stream;
+
+/**
+ * All that a pod asks of one resource and, for shares, of one size.
+ *
+ * <p>The pod's devices are numbered from zero, and each container gets a range of them. As with a device plugin,
+ * containers that run together get different ones, and an init container borrows those of the containers after it.
+ *
+ * @param size what it takes of each device
+ */
+record GpuRequest(Found found, Amount size, List<ContainerDevices> containers) {
+    /** The devices {@code from} to {@code to}, exclusive. */
+    record Range(int from, int to) {
+        int size() {
+            return to - from;
+        }
+
+        boolean contains(Range other) {
+            return from <= other.from && other.to <= to;
+        }
+    }
+
+    record ContainerDevices(PodContainer container, Range devices) {}
+
+    /** The request to which a container that asks for this amount is added. */
+    static GpuRequest none(Found found, Amount amount) {
+        return new GpuRequest(found, amount instanceof Amount.Devices ? new Amount.Devices(1) : amount, List.of());
+    }
+
+    /** With the devices of a container that starts after all the others. */
+    GpuRequest and(PodContainer container, int devices) {
+        int from = containers.stream()
+                .filter(each -> each.container().lasting())
+                .mapToInt(each -> each.devices().size())
+                .sum();
+        List<ContainerDevices> more = new ArrayList<>(containers);
+        more.add(new ContainerDevices(container, new Range(from, from + devices)));
+        return new GpuRequest(found, size, more);
+    }
+
+    GpuResource resource() {
+        return found.offer();
+    }
+
+    /** Of each device. */
+    int percent() {
+        return switch (size) {
+            case Amount.Devices _ -> Capacity.WHOLE_PERCENT;
+            case Amount.Percent(int percent) -> percent;
+        };
+    }
+
+    int count() {
+        return containers.stream().mapToInt(each -> each.devices().to()).max().orElse(0);
+    }
+
+    /** What it would take if no container borrowed. */
+    int total() {
+        return containers.stream().mapToInt(each -> each.devices().size()).sum();
+    }
+
+    boolean reusesDevices() {
+        return total() > count();
+    }
+
+    /** The devices cut at every container's bounds. Each piece becomes a claim, so a container sees only its own. */
+    List<Range> pieces() {
+        return containers.stream()
+                .flatMap(each -> Stream.of(each.devices().from(), each.devices().to()))
+                .distinct()
+                .sorted()
+                .gather(Gatherers.windowSliding(2))
+                .map(bounds -> new Range(bounds.getFirst(), bounds.getLast()))
+                .toList();
+    }
+
+    @Override
+    public String toString() {
+        String each = switch (size) {
+            case Amount.Devices _ -> "";
+            case Amount.Percent(int percent) -> " at " + percent + " percent";
+        };
+        return "%d of %s%s".formatted(count(), resource().resourceName(), each);
+    }
+
+    static String describe(List<GpuRequest> requests) {
+        return requests.stream().map(GpuRequest::toString).collect(Collectors.joining(" and "));
+    }
+}

@@ -1,0 +1,123 @@
+package io.kerf.controller.admission.pod;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.kerf.controller.admission.pod.ContainerLimit.Known;
+import io.kerf.controller.gpuclass.Amount;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
+import io.kerf.kube.resource.Quantities;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The first stage: what a pod asks of Kerf.
+ *
+ * <p>A pod comes again when another webhook has added to it. Only if it is judged as a whole can a new init container
+ * borrow, or the total be held to what a node has, so the claims of an earlier review are read as the limits they were.
+ *
+ * @param generatedClaims the names of those entries of {@code spec.resourceClaims}
+ */
+public record GpuRequests(PodSummary pod, List<ContainerLimit> limits, Set<String> generatedClaims) {
+    /** How the entries that admission adds are named. A number follows. */
+    static final String CLAIM_PREFIX = "gpu-";
+
+    private static final Pattern CLAIM_NAME = Pattern.compile(CLAIM_PREFIX + "\\d+");
+
+    /** {@code isForeign} says whether a resource name is, for this pod, not Kerf's to judge. */
+    public static GpuRequests parse(PodSummary pod, Catalog catalog, Predicate<String> isForeign) {
+        Map<String, GeneratedTemplate> generated = new HashMap<>();
+        for (PodSummary.ClaimReference claim : pod.claims()) {
+            if (CLAIM_NAME.matcher(claim.name()).matches()) {
+                GeneratedTemplate.parse(claim.templateName(), catalog)
+                        .filter(template -> !isForeign.test(template.resource().resourceName()))
+                        .ifPresent(template -> generated.put(claim.name(), template));
+            }
+        }
+        List<ContainerLimit> limits = new ArrayList<>();
+        for (PodContainer container : pod.containers()) {
+            PodContainer asking = withLimitsOf(generated, container);
+            asking.resourceNames().stream()
+                    .filter(name -> catalog.mayOffer(name) && !isForeign.test(name))
+                    .forEach(name -> ContainerLimit.read(asking, name, catalog).ifPresent(limits::add));
+        }
+        return new GpuRequests(pod, limits, generated.keySet());
+    }
+
+    // A limit beside the claims that replaced it is a default, which a LimitRange or a webhook set on finding it gone.
+    private static PodContainer withLimitsOf(Map<String, GeneratedTemplate> generated, PodContainer container) {
+        Map<String, Integer> quantities = new HashMap<>();
+        container.claims().stream()
+                .flatMap(use -> Stream.ofNullable(generated.get(use.claim())))
+                .forEach(template ->
+                        quantities.merge(template.resource().resourceName(), template.quantity(), Integer::sum));
+        Map<String, String> limits = new HashMap<>(container.limits());
+        Map<String, String> requests = new HashMap<>(container.requests());
+        quantities.forEach((resource, quantity) -> {
+            limits.put(resource, quantity.toString());
+            requests.remove(resource);
+        });
+        return new PodContainer(
+                container.name(),
+                container.path(),
+                container.lasting(),
+                limits,
+                requests,
+                container.claims(),
+                container.mounts());
+    }
+
+    /** The limits that are neither malformed nor unknown. */
+    Stream<Known> known() {
+        return limits.stream().filter(Known.class::isInstance).map(Known.class::cast);
+    }
+
+    List<ContainerLimit> limitsOf(PodContainer container) {
+        return limits.stream()
+                .filter(limit -> limit.container().path().equals(container.path()))
+                .toList();
+    }
+
+    /** Two spellings of one name add up. */
+    Map<Found, Integer> quantitiesOf(PodContainer container) {
+        Map<Found, Integer> quantities = new LinkedHashMap<>();
+        known().filter(limit -> limit.container().path().equals(container.path()))
+                .forEachOrdered(limit -> quantities.merge(limit.found(), limit.quantity(), Integer::sum));
+        return quantities;
+    }
+
+    /** One for each resource and size of share, in the order of their names. */
+    List<GpuRequest> byResource() {
+        Map<String, GpuRequest> byKind = new TreeMap<>();
+        for (PodContainer container : pod.containers()) {
+            quantitiesOf(container).forEach((found, quantity) -> {
+                Amount amount = found.offer().amountOf(quantity);
+                var none = GpuRequest.none(found, amount);
+                byKind.compute(
+                        found.offer().name() + " " + none.size(),
+                        (_, before) -> requireNonNullElse(before, none).and(container, amount.devices()));
+            });
+        }
+        return List.copyOf(byKind.values());
+    }
+
+    /** What a quota has counted of the pod's limits. The scheduler claims more if an init container has one too. */
+    public static int charged(PodSummary pod, Found found) {
+        var request = GpuRequest.none(found, new Amount.Devices(0));
+        for (PodContainer container : pod.containers()) {
+            String limit = container.limits().getOrDefault(found.offer().resourceName(), "0");
+            request = request.and(
+                    container, Quantities.parse(limit).orElse(BigDecimal.ZERO).intValue());
+        }
+        return request.count();
+    }
+}

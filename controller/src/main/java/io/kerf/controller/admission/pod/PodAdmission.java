@@ -1,0 +1,77 @@
+package io.kerf.controller.admission.pod;
+
+import io.kerf.controller.admission.AdmissionResponse;
+import io.kerf.controller.admission.quota.NamespaceQuotas;
+import io.kerf.controller.admission.quota.Quota;
+import io.kerf.controller.gpuclass.Catalog;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Decides what becomes of a pod that names Kerf's resources, in five stages: parse, validate, route, quota and patch.
+ *
+ * @param quotas those of the pod's namespace
+ * @param isForeign whether a resource name is, for this pod, not Kerf's to judge
+ * @param hasDeviceClasses false where the leader has yet to write those of the catalog
+ */
+public record PodAdmission(
+        Catalog catalog,
+        List<Quota> quotas,
+        Predicate<String> isForeign,
+        boolean hasDeviceClasses,
+        Tolerations tolerations) {
+    public static final String BYPASSES_SCHEDULER =
+            "spec.nodeName bypasses the scheduler, which alone allocates devices; use"
+                    + " a nodeSelector on kubernetes.io/hostname instead";
+
+    private static final String KUEUE_LABEL = "kueue.x-k8s.io/queue-name";
+
+    /** The route is absent where the pod is refused whatever its quotas. */
+    public record Decision(
+            AdmissionResponse response, @Nullable Route route) {
+        /** Those that must exist before the response is sent. */
+        public List<GeneratedTemplate> templates() {
+            return response instanceof AdmissionResponse.Allowed && route instanceof Route.ByTemplates(var claims)
+                    ? claims.stream()
+                            .flatMap(plan -> plan.templates().stream())
+                            .distinct()
+                            .toList()
+                    : List.of();
+        }
+
+        public boolean isRefusedByQuota() {
+            return response instanceof AdmissionResponse.Denied && route != null;
+        }
+    }
+
+    public PodAdmission withoutDeviceClasses() {
+        return new PodAdmission(catalog, quotas, isForeign, false, tolerations);
+    }
+
+    public Decision decide(JsonNode pod) {
+        GpuRequests requests = GpuRequests.parse(PodSummary.parse(pod), catalog, isForeign);
+
+        AdmissionResponse validity = RequestValidator.validate(requests, catalog.features());
+        if (validity instanceof AdmissionResponse.Denied) {
+            return new Decision(validity, null);
+        }
+
+        List<GpuRequest> all = requests.byResource();
+        NamespaceQuotas covering =
+                NamespaceQuotas.of(catalog, quotas).covering(requests.pod().quotaSubject());
+        boolean needsLimits = requests.pod().labelKeys().contains(KUEUE_LABEL)
+                || all.stream().anyMatch(request -> covering.limitsResource(request.resource()));
+        Route route = RoutePlanner.choose(
+                all, catalog.features(), resource -> hasDeviceClasses && catalog.has(resource), needsLimits);
+        if (route instanceof Route.TooSlow(String message)) {
+            return new Decision(AdmissionResponse.deny(message), null);
+        }
+
+        AdmissionResponse response = validity.and(() -> QuotaGuard.check(route, covering))
+                .and(() -> AdmissionResponse.change(all.isEmpty() ? List.of() : tolerations.patchFor(pod)))
+                .and(() -> AdmissionResponse.change(PodPatch.of(pod, requests, route)));
+        return new Decision(response, route);
+    }
+}

@@ -1,0 +1,67 @@
+package io.kerf.controller.admission.pod;
+
+import io.kerf.controller.admission.AdmissionResponse.PatchOperation;
+import java.util.List;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+
+/** What a pod that asks for Kerf's devices is given, so that the taints of GPU nodes keep only other pods away. */
+public record Tolerations(List<JsonNode> given) {
+    public static final Tolerations NONE = new Tolerations(List.of());
+
+    /** Reads a JSON array of tolerations. Each needs a key, since one without would tolerate every taint. */
+    public static Tolerations parse(String json) {
+        JsonNode array;
+        try {
+            array = JsonMapper.shared().readTree(json);
+        } catch (JacksonException e) {
+            throw new IllegalArgumentException("tolerations must be JSON: " + e.getOriginalMessage(), e);
+        }
+        if (!array.isArray() || array.valueStream().anyMatch(each -> key(each).isEmpty())) {
+            throw new IllegalArgumentException("tolerations must be an array of objects that each have a key");
+        }
+        return new Tolerations(array.valueStream().toList());
+    }
+
+    /** Nothing is added for a key that the pod names itself: its author may have meant to tolerate less. */
+    public List<PatchOperation> patchFor(JsonNode pod) {
+        List<JsonNode> own = pod.at("/spec/tolerations").valueStream().toList();
+        List<JsonNode> missing = missingFrom(pod);
+        if (missing.isEmpty()) {
+            return List.of();
+        }
+        ArrayNode all = JsonNodeFactory.instance.arrayNode().addAll(own).addAll(missing);
+        return List.of(new PatchOperation("/spec/tolerations", all));
+    }
+
+    /** Whether a stored toleration is one that this manifest would be given. */
+    boolean isGiven(JsonNode stored, JsonNode pod) {
+        return missingFrom(pod).stream()
+                .anyMatch(wanted ->
+                        key(wanted).equals(key(stored)) && effect(wanted).equals(effect(stored)));
+    }
+
+    private List<JsonNode> missingFrom(JsonNode pod) {
+        return given.stream()
+                .filter(wanted -> pod.at("/spec/tolerations").valueStream().noneMatch(own -> settles(own, wanted)))
+                .toList();
+    }
+
+    private static boolean settles(JsonNode own, JsonNode wanted) {
+        if (key(own).isEmpty()) {
+            return effect(own).isEmpty() || effect(own).equals(effect(wanted));
+        }
+        return key(own).equals(key(wanted));
+    }
+
+    private static String key(JsonNode toleration) {
+        return toleration.path("key").asString("");
+    }
+
+    private static String effect(JsonNode toleration) {
+        return toleration.path("effect").asString("");
+    }
+}

@@ -1,0 +1,62 @@
+package io.kerf.controller.admission.pod;
+
+import io.kerf.controller.admission.DeviceCounts;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.scheduler.AllocatorCost;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.SchedulerQuirk;
+import java.util.List;
+
+/** What a pod asks for by a vendor's names, and what the scheduler would make of those limits on Kerf's nodes. */
+record VendorRequests(GpuRequests requests, Features features) {
+    static VendorRequests parse(PodSummary pod, Catalog catalog) {
+        return new VendorRequests(
+                GpuRequests.parse(pod, catalog, name -> !catalog.vendorNames().covers(name)), catalog.features());
+    }
+
+    /** Such a quantity is for the API server to refuse. */
+    boolean isMalformed() {
+        return requests.limits().stream().anyMatch(ContainerLimit.Malformed.class::isInstance);
+    }
+
+    boolean hasUnknownName() {
+        return requests.limits().stream().anyMatch(ContainerLimit.Unknown.class::isInstance);
+    }
+
+    /** Those that the scheduler will search Kerf's devices for. It knows each name in one spelling. */
+    List<GpuRequest> searched() {
+        boolean respelt = requests.known()
+                .anyMatch(limit -> !limit.name().equals(limit.resource().resourceName()));
+        return requests.byResource().stream()
+                .filter(request -> !respelt
+                        && request.resource().isNative(features)
+                        && !request.found().supplies().isEmpty())
+                .toList();
+    }
+
+    /** Those for which the scheduler would give an init container devices of its own. */
+    List<GpuRequest> inflated() {
+        return searched().stream()
+                .filter(request -> request.reusesDevices() && features.has(SchedulerQuirk.INIT_DEVICES_NOT_REUSED))
+                .toList();
+    }
+
+    double visits() {
+        return AllocatorCost.visits(searched().stream().map(this::cost).toList());
+    }
+
+    /** Whether the scheduler would give the pod just what it asks for. */
+    boolean canKeepLimits() {
+        return searched().size() == requests.byResource().size()
+                && inflated().isEmpty()
+                && visits() <= AllocatorCost.TIMEOUT;
+    }
+
+    // The scheduler does not search for more than a claim can hold.
+    private AllocatorCost cost(GpuRequest request) {
+        return request.found()
+                .cost(
+                        request.total() > DeviceCounts.MAX_DEVICES ? 1 : request.total(),
+                        AllocatorCost.Form.plain(false, request.containers().size(), features));
+    }
+}

@@ -1,0 +1,92 @@
+package io.kerf.controller.admission.pod;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.kerf.controller.admission.quota.NamespaceQuotas;
+import io.kerf.controller.admission.quota.Quota;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.snapshot.Gpu;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * Decides what becomes of a pod that asks by a vendor's names, in a namespace that has not opted in. A pod without its
+ * limit is lost to every device plugin, so Kerf takes only one that it must and that it knows it can run.
+ *
+ * @param pluginNodes those on which a device plugin has any of the names
+ * @param kerfNodes the others that have GPUs
+ * @param gpus finds those that Kerf serves on a node
+ */
+public record VendorRoute(
+        Catalog catalog, List<Node> pluginNodes, List<Node> kerfNodes, Function<String, List<Gpu>> gpus) {
+    /** Kueue chooses the pod's nodes only as it lifts this. */
+    private static final String KUEUE_GATE = "kueue.x-k8s.io/admission";
+
+    public enum Choice {
+        LEAVE,
+        /** It goes through {@link PodAdmission}. */
+        TAKE,
+        /**
+         * It gets the {@link PluginNodeAffinity}. A quota would refuse its claim on Kerf's nodes, which the scheduler
+         * learns only after it has chosen one, and forgets before it chooses again.
+         */
+        KEEP_ON_PLUGIN
+    }
+
+    /** The quotas are those of the pod's namespace. */
+    public Choice choose(PodSummary pod, List<Quota> quotas) {
+        var asked = VendorRequests.parse(pod, catalog);
+        // It comes again, since another webhook has added to it.
+        if (!asked.requests().generatedClaims().isEmpty()) {
+            return Choice.TAKE;
+        }
+        if (asked.isMalformed() || !pod.nodeName().isEmpty()) {
+            return Choice.LEAVE;
+        }
+        if (mustTake(pod, asked)) {
+            return Choice.TAKE;
+        }
+        NamespaceQuotas covering = NamespaceQuotas.of(catalog, quotas).covering(pod.quotaSubject());
+        boolean closed = asked.searched().stream()
+                .map(GpuRequest::resource)
+                .anyMatch(
+                        resource -> covering.escapeByLimit(resource).isPresent() && hasPlugin(resource.resourceName()));
+        return closed && !avoidsKerf(pod) && !new PluginNodeAffinity(catalog.vendorNames()).isIn(pod)
+                ? Choice.KEEP_ON_PLUGIN
+                : Choice.LEAVE;
+    }
+
+    /** Whether a stored pod would get another route if it were created now. */
+    public boolean needsNewPod(PodSummary pod, List<Quota> quotas) {
+        return VendorRequests.parse(pod, catalog).requests().generatedClaims().isEmpty()
+                && choose(pod, quotas) != Choice.LEAVE;
+    }
+
+    private boolean mustTake(PodSummary pod, VendorRequests asked) {
+        List<GpuRequest> requests = asked.requests().byResource();
+        return !asked.hasUnknownName()
+                && !asked.canKeepLimits()
+                && requests.stream().noneMatch(request -> request.resource().hasRival())
+                && !pod.schedulingGates().contains(KUEUE_GATE)
+                && pluginNodes.stream().noneMatch(pod.constraints()::includes)
+                && kerfNodes.stream()
+                        .filter(pod.constraints()::includes)
+                        .anyMatch(node -> requests.stream()
+                                .allMatch(request -> request.count() <= capacity(request.resource(), node)));
+    }
+
+    /** Whether a device plugin has the resource on any node. */
+    private boolean hasPlugin(String resource) {
+        return pluginNodes.stream()
+                .anyMatch(node -> node.getStatus().getCapacity().containsKey(resource));
+    }
+
+    /** As one does that selects a device plugin's pool, even while that is scaled to zero. */
+    public boolean avoidsKerf(PodSummary pod) {
+        return !kerfNodes.isEmpty() && kerfNodes.stream().noneMatch(pod.constraints()::includes);
+    }
+
+    public int capacity(GpuResource resource, Node node) {
+        return catalog.capacity(resource, gpus.apply(node.getMetadata().getName()));
+    }
+}

@@ -1,0 +1,84 @@
+package io.kerf.controller.webhook;
+
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.device.Strategy;
+import io.kerf.controller.admission.AdmissionResponse;
+import io.kerf.controller.admission.claim.ClaimRequest;
+import io.kerf.controller.admission.claim.ClaimSummary;
+import io.kerf.controller.admission.pod.GeneratedTemplate;
+import io.kerf.controller.admission.pod.PodSummary;
+import io.kerf.controller.admission.pod.SharedMemory;
+import io.kerf.controller.admission.pod.SharedMemory.ClaimedDevice;
+import io.kerf.controller.admission.pod.Tolerations;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.CatalogCache;
+import io.kerf.controller.gpuclass.HandWrittenClass;
+import io.kerf.controller.webhook.server.AdmissionRequest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Reviews the pods that have claims, for which it reads the hand-written ones. */
+record ClaimUserWebhook(KubernetesClient client, CatalogCache catalogs, Tolerations tolerations) {
+    /** Each claim costs a request to the API server. */
+    private static final int MOST_READ = 16;
+
+    AdmissionResponse addTolerations(AdmissionRequest request) {
+        List<AdmissionResponse.PatchOperation> patch = tolerations.patchFor(request.object());
+        return patch.isEmpty()
+                        || !devices(PodSummary.parse(request.object()), request.namespace())
+                                .isEmpty()
+                ? AdmissionResponse.change(patch)
+                : AdmissionResponse.ALLOWED;
+    }
+
+    AdmissionResponse checkSharedMemory(AdmissionRequest request) {
+        PodSummary pod = PodSummary.parse(request.object());
+        return new SharedMemory(devices(pod, request.namespace())).check(pod.containers());
+    }
+
+    private List<ClaimedDevice> devices(PodSummary pod, String namespace) {
+        Catalog catalog = catalogs.current().get();
+        List<ClaimedDevice> devices = new ArrayList<>();
+        int read = 0;
+        for (PodSummary.ClaimReference reference : pod.claims()) {
+            Optional<GeneratedTemplate> generated = GeneratedTemplate.parse(reference.templateName(), catalog);
+            if (generated.isPresent()) {
+                devices.add(new ClaimedDevice(
+                        reference.name(), "", generated.get().resource().strategy() == Strategy.MPS));
+            } else if (read++ < MOST_READ) {
+                requests(reference, namespace).stream()
+                        .filter(request -> isOurs(request.className(), catalog))
+                        .forEach(request -> devices.add(new ClaimedDevice(
+                                reference.name(), request.parent(), isMps(request.className(), catalog))));
+            }
+        }
+        return devices;
+    }
+
+    private List<ClaimRequest> requests(PodSummary.ClaimReference reference, String namespace) {
+        var objects = new StoredObjects(client, namespace);
+        return (reference.claimName().isEmpty()
+                        ? objects.get(ResourceClaimTemplate.class, reference.templateName())
+                        : objects.get(ResourceClaim.class, reference.claimName()))
+                .map(stored -> ClaimSummary.parse(stored).requests())
+                .orElse(List.of());
+    }
+
+    private boolean isOurs(String className, Catalog catalog) {
+        return catalogs.handWritten()
+                .named(className)
+                .map(written -> written.scope() == HandWrittenClass.Scope.KERF)
+                .orElseGet(() -> catalog.reserves(className));
+    }
+
+    private boolean isMps(String className, Catalog catalog) {
+        return catalogs.handWritten()
+                .named(className)
+                .map(HandWrittenClass::onlyMps)
+                .orElseGet(() -> catalog.find(className) instanceof Catalog.Lookup.Found found
+                        && found.offer().strategy() == Strategy.MPS);
+    }
+}

@@ -1,0 +1,65 @@
+package io.kerf.controller.webhook;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.controller.admission.AdmissionResponse;
+import io.kerf.controller.admission.claim.ClaimAdmission;
+import io.kerf.controller.admission.claim.ClaimSummary;
+import io.kerf.controller.admission.claim.MpsTenantSelector;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.CatalogCache;
+import io.kerf.controller.webhook.server.AdmissionRequest;
+
+/** Reviews ResourceClaims and their templates. */
+final class ClaimWebhook {
+    private final KubernetesClient client;
+    private final CatalogCache catalogs;
+    private final RepeatedRefusals refusals = new RepeatedRefusals();
+
+    ClaimWebhook(KubernetesClient client, CatalogCache catalogs) {
+        this.client = client;
+        this.catalogs = catalogs;
+    }
+
+    AdmissionResponse validate(AdmissionRequest request) {
+        ClaimSummary claim = ClaimSummary.parse(request.object());
+        AdmissionResponse response = new ClaimAdmission(catalogFor(claim), catalogs.handWritten()).decide(claim);
+        return refusals.isNew(request, response)
+                ? new ClaimAdmission(catalogs.fresh(), catalogs.handWritten()).decide(claim)
+                : response;
+    }
+
+    AdmissionResponse addTenant(AdmissionRequest request) {
+        if (request.oldObject().isObject()) {
+            return MpsTenantSelector.keep(request.oldObject(), request.object());
+        }
+        return new MpsTenantSelector(catalogFor(ClaimSummary.parse(request.object())), catalogs.handWritten())
+                .add(request.namespace(), request.object());
+    }
+
+    /**
+     * The scheduler of 1.34 can take up a pod again just after binding it. It then deletes the claim that it has made for
+     * the pod's limits as a leftover, and the pod never starts.
+     */
+    AdmissionResponse keepBound(AdmissionRequest request) {
+        String owner = ClaimSummary.parse(request.oldObject()).ownerPod();
+        Pod pod = owner.isEmpty()
+                ? null
+                : client.pods().inNamespace(request.namespace()).withName(owner).get();
+        boolean inUse = pod != null
+                && pod.getSpec().getNodeName() != null
+                && pod.getStatus().getExtendedResourceClaimStatus() != null
+                && request.oldObject()
+                        .at("/metadata/name")
+                        .asString("")
+                        .equals(pod.getStatus().getExtendedResourceClaimStatus().getResourceClaimName());
+        return inUse
+                ? AdmissionResponse.deny("pod %s is bound already, and needs this claim".formatted(owner))
+                : AdmissionResponse.ALLOWED;
+    }
+
+    private Catalog catalogFor(ClaimSummary claim) {
+        Catalog watched = catalogs.current().get();
+        return claim.namesKnownClasses(watched, catalogs.handWritten()) ? watched : catalogs.fresh();
+    }
+}

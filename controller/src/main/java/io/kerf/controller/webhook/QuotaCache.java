@@ -1,0 +1,49 @@
+package io.kerf.controller.webhook;
+
+import io.fabric8.kubernetes.api.model.ResourceQuota;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.kerf.controller.admission.quota.Quota;
+import io.kerf.kube.runtime.Informers;
+import java.util.Comparator;
+import java.util.List;
+
+/** The ResourceQuotas of the cluster, kept current by a watch. */
+final class QuotaCache {
+    private final KubernetesClient client;
+    private final SharedIndexInformer<ResourceQuota> informer;
+
+    QuotaCache(KubernetesClient client) {
+        this.client = client;
+        informer = Informers.of(client.resourceQuotas().inAnyNamespace());
+    }
+
+    void start() {
+        informer.run();
+    }
+
+    SharedIndexInformer<ResourceQuota> informer() {
+        return informer;
+    }
+
+    /**
+     * Enough to admit by. Kubernetes enforces a new quota only once its own controller has seen it and written its status,
+     * and the API server has seen that: two watches to this one.
+     */
+    List<Quota> watched(String namespace) {
+        return sorted(informer.getIndexer().byIndex(Cache.NAMESPACE_INDEX, namespace));
+    }
+
+    /** To refuse by: one {@code kubectl apply} may hold the missing key and the pod. */
+    List<Quota> stored(String namespace) {
+        return sorted(client.resourceQuotas().inNamespace(namespace).list().getItems());
+    }
+
+    private static List<Quota> sorted(List<ResourceQuota> quotas) {
+        return quotas.stream()
+                .map(Quota::of)
+                .sorted(Comparator.comparing(Quota::name))
+                .toList();
+    }
+}

@@ -1,0 +1,124 @@
+package io.kerf.controller.webhook;
+
+import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingAdmissionPolicySpec;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.controller.admission.AdmissionResponse;
+import io.kerf.controller.admission.GpuClassAdmission;
+import io.kerf.controller.admission.pod.Tolerations;
+import io.kerf.controller.cache.ClaimCache;
+import io.kerf.controller.cache.GpuCache;
+import io.kerf.controller.cache.PendingPods;
+import io.kerf.controller.eviction.Evictor;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.CatalogCache;
+import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.webhook.policy.ClaimPolicies;
+import io.kerf.controller.webhook.policy.PolicyReconciler;
+import io.kerf.controller.webhook.policy.VendorPodPolicy;
+import io.kerf.controller.webhook.server.AdmissionRequest;
+import io.kerf.controller.webhook.server.ServingCertificate;
+import io.kerf.controller.webhook.server.WebhookServer;
+import io.kerf.kube.v1alpha1.GPUClass;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.security.GeneralSecurityException;
+import java.time.InstantSource;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** Every replica {@linkplain #serve serves} the webhooks, and the {@linkplain #lead leader} keeps what they rely on. */
+public final class Webhooks {
+    private final KubernetesClient client;
+    private final CatalogCache catalogs;
+    private final Tolerations tolerations;
+    private final QuotaCache quotas;
+    private final TemplateStore templates;
+    private final VendorNodeCache nodes;
+
+    public Webhooks(KubernetesClient client, GpuCache gpus, CatalogCache catalogs, Tolerations tolerations) {
+        this.client = client;
+        this.catalogs = catalogs;
+        this.tolerations = tolerations;
+        quotas = new QuotaCache(client);
+        templates = new TemplateStore(client);
+        nodes = new VendorNodeCache(client, gpus, catalog().vendorNames());
+    }
+
+    /** Listens once the decisions can be made. The paths are those of the chart's {@code webhooks.yaml}. */
+    public WebhookServer serve(InetSocketAddress address, Supplier<ServingCertificate> certificate)
+            throws IOException, GeneralSecurityException {
+        quotas.start();
+        templates.start();
+        nodes.start();
+        var quotaWebhook = new QuotaWebhook(client, catalogs, quotas, nodes);
+        var pods = new PodWebhook(catalogs, quotas, nodes, templates, tolerations);
+        var claimUsers = new ClaimUserWebhook(client, catalogs, tolerations);
+        var claims = new ClaimWebhook(client, catalogs);
+        return new WebhookServer(
+                address,
+                certificate,
+                Map.ofEntries(
+                        Map.entry("/pods", pods::admit),
+                        Map.entry("/opted-in-pods", pods::admitOptedIn),
+                        Map.entry("/vendor-pods", pods::routeVendorPod),
+                        Map.entry(
+                                "/native-pods",
+                                request -> quotaWebhook
+                                        .checkPodBesidePlugin(request)
+                                        .and(() -> pods.checkVendorLimits(request))),
+                        Map.entry("/pod-updates", pods::update),
+                        Map.entry("/claim-users", claimUsers::addTolerations),
+                        Map.entry("/shared-memory", claimUsers::checkSharedMemory),
+                        Map.entry("/claims", claims::validate),
+                        Map.entry("/claim-tenants", claims::addTenant),
+                        Map.entry("/bound-claims", claims::keepBound),
+                        Map.entry("/claim-quotas", quotaWebhook::checkClaim),
+                        Map.entry("/quotas", quotaWebhook::warnAuthor),
+                        Map.entry("/gpuclasses", this::gpuClass)));
+    }
+
+    /** The caches must have started. */
+    public void lead(PendingPods pods, ClaimCache claims, Evictor evictor) {
+        new TemplateReconciler(templates, pods, catalogs.current()).start();
+        new TemplateClaimReconciler(client, pods, claims, catalogs.current()).start();
+        new CompanionQuotaReconciler(client, catalogs, quotas).start();
+        keep(ClaimPolicies.ALL_DEVICES, () -> claimPolicies().allDevices());
+        keep(ClaimPolicies.MPS_TENANTS, () -> claimPolicies().mpsTenants());
+        keep(ClaimPolicies.QUOTA_REVIEWS, () -> claimPolicies().quotaReviews());
+        if (!catalog().vendorNames().equals(VendorNames.NONE)) {
+            nodes.onChange(
+                    keep(VendorPodPolicy.NAME, () -> new VendorPodPolicy(nodes.route(catalog())).spec())::refresh);
+            var vendorPods = new VendorPodReconciler(
+                    pods, () -> nodes.route(catalog()), quotas::watched, evictor, InstantSource.system());
+            nodes.onChange(vendorPods::refresh);
+            catalogs.current().onChange((_, _) -> vendorPods.refresh());
+            vendorPods.start();
+        }
+    }
+
+    private PolicyReconciler keep(String name, Supplier<ValidatingAdmissionPolicySpec> wanted) {
+        var policy = new PolicyReconciler(client, name, wanted);
+        catalogs.current().onChange((_, _) -> policy.refresh());
+        policy.start();
+        return policy;
+    }
+
+    private ClaimPolicies claimPolicies() {
+        return new ClaimPolicies(catalog(), catalogs.handWritten().overOurs());
+    }
+
+    private Catalog catalog() {
+        return catalogs.current().get();
+    }
+
+    private AdmissionResponse gpuClass(AdmissionRequest request) {
+        // A class that has gone wrong must still take new labels, and lose its finalizers.
+        if (request.oldObject().isObject()
+                && request.oldObject().path("spec").equals(request.object().path("spec"))) {
+            return AdmissionResponse.ALLOWED;
+        }
+        GPUClass candidate = client.getKubernetesSerialization().convertValue(request.object(), GPUClass.class);
+        CatalogCache.Comparison both = catalogs.compareWith(candidate);
+        return new GpuClassAdmission(both.before(), both.after()).decide(candidate);
+    }
+}

@@ -1,0 +1,131 @@
+package io.kerf.controller.webhook.policy;
+
+import static io.kerf.controller.webhook.policy.Policies.list;
+import static io.kerf.controller.webhook.policy.Policies.literal;
+import static io.kerf.controller.webhook.policy.Policies.refusing;
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingAdmissionPolicySpec;
+import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingAdmissionPolicySpecBuilder;
+import io.kerf.controller.admission.pod.PodAdmission;
+import io.kerf.controller.admission.pod.VendorRoute;
+import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.scheduler.Features.Gate;
+import io.kerf.controller.scheduler.SchedulerQuirk;
+import io.kerf.controller.snapshot.Gpu;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Gatherers;
+
+/**
+ * What the API server refuses by itself of pods that ask by a vendor's names. Those pods do not wait for Kerf's
+ * webhooks, since they may be meant for the vendor's own plugin.
+ */
+public record VendorPodPolicy(VendorRoute route) {
+    public static final String NAME = "kerf-vendor-pods";
+
+    /** An expression holds 100,000 characters, and a node's name 253. */
+    private static final int NODES_PER_EXPRESSION = 350;
+
+    /** Of nodes, by their GPUs and taints. Each costs every such pod an expression. */
+    private static final int MOST_KINDS = 32;
+
+    private static final String CONTAINERS = "(object.spec.containers + object.spec.?initContainers.orValue([]))";
+
+    private static final String UNREVIEWED = "'this pod would never get its ' + variables.name +"
+            + " ' unless kerf-controller reviews it, and none has; try again'";
+
+    public ValidatingAdmissionPolicySpec spec() {
+        VendorNames names = route.catalog().vendorNames();
+        String asked = """
+            dyn(c).?resources.?limits.orValue({}).filter(name, dyn(c).resources.limits[name] != '0' &&
+              (name == %s || name.startsWith(%s)))""".formatted(literal(names.gpu()), literal(names.partitionPrefix()));
+        var policy = Policies.onCreating("", "pods")
+                .addNewMatchCondition(
+                        "%s.exists(c, size(%s) > 0)".formatted(CONTAINERS, asked), "asks-by-a-vendors-name")
+                // A static pod runs whether or not the kubelet may create its mirror.
+                .addNewMatchCondition("!request.userInfo.username.startsWith('system:node:')", "is-no-mirror-pod");
+        // The kubelet drops a limit that its node does not list, and starts the pod.
+        route.kerfNodes().stream()
+                .map(node -> node.getMetadata().getName())
+                .sorted()
+                .gather(Gatherers.windowFixed(NODES_PER_EXPRESSION))
+                .forEach(some -> policy.addToValidations(refusing(
+                        "object.spec.?nodeName.orValue('') in " + list(some),
+                        literal(PodAdmission.BYPASSES_SCHEDULER))));
+        if (route.pluginNodes().isEmpty()
+                && (!isNative() || route.catalog().features().has(SchedulerQuirk.INIT_DEVICES_NOT_REUSED))) {
+            refuseUnreviewed(policy, asked);
+        }
+        return Policies.build(policy);
+    }
+
+    /**
+     * A pod that the webhook would have taken, and that still has its limit, would wait for ever. Once it is refused, its
+     * owner tries again. The policy also runs while a controller is up, so it must refuse no pod that {@link VendorRoute}
+     * leaves: it judges only those with one name and without affinity or gates.
+     */
+    private void refuseUnreviewed(ValidatingAdmissionPolicySpecBuilder policy, String asked) {
+        String amounts =
+                ".map(c, quantity(string(dyn(c).?resources.?limits[?variables.name].orValue('0'))).asInteger())";
+        String init = "object.spec.?initContainers.orValue([]).filter(c, %shas(c.restartPolicy))" + amounts;
+        policy.addNewVariable("%s.map(c, %s).filter(each, size(each) > 0)".formatted(CONTAINERS, asked), "names")
+                .addNewVariable("string(variables.names[0][0])", "name")
+                .addNewVariable(init.formatted("!") + " + [0]", "init")
+                .addNewVariable("(%s + [0]).sum()".formatted(init.formatted("")), "sidecars")
+                .addNewVariable("object.spec.containers%s.sum()".formatted(amounts), "containers")
+                .addNewVariable("variables.sidecars + (variables.init + [variables.containers]).max()", "needed")
+                .addNewVariable("variables.sidecars + variables.init.sum() + variables.containers", "total")
+                .addNewVariable("""
+                    variables.names.all(each, each.all(name, name == variables.name)) && !has(object.spec.nodeName) &&
+                      !has(object.spec.schedulingGates) &&
+                      !object.spec.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.hasValue()""", "plain");
+        route.kerfNodes().stream()
+                .collect(Collectors.groupingBy(
+                        node -> fits(node) + " && " + toleratesTaints(node), TreeMap::new, Collectors.toList()))
+                .entrySet()
+                .stream()
+                .limit(MOST_KINDS)
+                .map(kind -> "variables.plain && %s && %s".formatted(kind.getKey(), selects(kind.getValue())))
+                .forEach(condition -> policy.addToValidations(refusing(condition, UNREVIEWED)));
+    }
+
+    private String fits(Node node) {
+        Map<String, Integer> capacities = new TreeMap<>();
+        List<Gpu> gpus = route.gpus().apply(node.getMetadata().getName());
+        route.catalog().offers().stream()
+                .filter(offer -> offer.alias() != null && !offer.hasRival())
+                .forEach(offer ->
+                        capacities.put(offer.resourceName(), route.catalog().capacity(offer, gpus)));
+        return "[dyn(%s)[?variables.name].orValue(0)].all(most, variables.needed <= most%s)"
+                .formatted(literal(capacities), isNative() ? " && variables.total > most" : "");
+    }
+
+    private static String toleratesTaints(Node node) {
+        List<List<String>> taints = node.getSpec().getTaints().stream()
+                .filter(taint -> !taint.getEffect().equals("PreferNoSchedule"))
+                .map(taint -> List.of(taint.getKey(), requireNonNullElse(taint.getValue(), ""), taint.getEffect()))
+                .toList();
+        return """
+            dyn(%s).all(taint, object.spec.?tolerations.orValue([]).exists(own,
+              own.?key.orValue(taint[0]) == taint[0] && own.?effect.orValue(taint[2]) == taint[2] &&
+              (own.?operator.orValue('') == 'Exists' || own.?value.orValue('') == taint[1])))""".formatted(literal(taints));
+    }
+
+    /** By the labels that all of them have. */
+    private static String selects(List<Node> nodes) {
+        Map<String, String> labels =
+                new TreeMap<>(nodes.getFirst().getMetadata().getLabels());
+        nodes.forEach(node ->
+                labels.entrySet().retainAll(node.getMetadata().getLabels().entrySet()));
+        return "object.spec.?nodeSelector.orValue({}).all(key, dyn(%s)[?key] == optional.of(object.spec.nodeSelector[key]))"
+                .formatted(literal(labels));
+    }
+
+    private boolean isNative() {
+        return route.catalog().features().has(Gate.EXTENDED_RESOURCE);
+    }
+}

@@ -1,0 +1,107 @@
+package io.kerf.controller.webhook.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.kerf.kube.runtime.Informers;
+import io.kerf.kube.runtime.WorkQueue;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows a Secret that cert-manager or the administrator keeps, and writes nothing. What cannot be served is reported,
+ * and the last that could is served on.
+ */
+public final class SuppliedCertificate implements Supplier<ServingCertificate>, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(SuppliedCertificate.class);
+
+    private final String name;
+    private final String dnsName;
+    private final SharedIndexInformer<Secret> secret;
+    private final WorkQueue queue;
+    private final CompletableFuture<ServingCertificate> first = new CompletableFuture<>();
+    private volatile Optional<ServingCertificate> latest = Optional.empty();
+    private volatile String problem = "";
+
+    public SuppliedCertificate(KubernetesClient client, String namespace, String secretName) {
+        name = namespace + "/" + secretName;
+        dnsName = CertificateReconciler.dnsName(namespace);
+        secret = Informers.of(client.secrets().inNamespace(namespace).withName(secretName));
+        queue = new WorkQueue("certificate", 1, _ -> reconcile());
+    }
+
+    /** Returns once there is a certificate. */
+    public SuppliedCertificate start() {
+        Informers.onChange(secret.run(), _ -> queue.add(name));
+        // Time alone makes a certificate valid, or ends it.
+        queue.addEvery(name, Duration.ofMinutes(1));
+        queue.add(name);
+        first.join();
+        return this;
+    }
+
+    @Override
+    public ServingCertificate get() {
+        return latest.orElseGet(first::join);
+    }
+
+    /** What is wrong with the Secret, or nothing. */
+    String problem() {
+        return problem;
+    }
+
+    private void reconcile() {
+        try {
+            ServingCertificate offered = read();
+            offered.checkServes(dnsName);
+            // One that is out of date is better than none: without any, the controller would not start at all.
+            if (latest.isEmpty()) {
+                serve(offered);
+            }
+            offered.checkValidAt(Instant.now());
+            serve(offered);
+            problem = "";
+        } catch (UnusableCertificateException e) {
+            String found = String.valueOf(e.getMessage());
+            if (!found.equals(problem)) {
+                String meanwhile = latest.map(each -> "Serving " + each).orElse("Waiting for one");
+                LOG.error("The Secret {} has no usable certificate for the webhooks: {}. {}", name, found, meanwhile);
+            }
+            problem = found;
+        }
+    }
+
+    private ServingCertificate read() throws UnusableCertificateException {
+        Secret stored = secret.getStore().getByKey(name);
+        if (stored == null) {
+            throw new UnusableCertificateException("it does not exist");
+        }
+        return Pem.read(text(stored, "tls.key"), text(stored, "tls.crt"));
+    }
+
+    private void serve(ServingCertificate identity) {
+        if (!latest.equals(Optional.of(identity))) {
+            LOG.info("Serving {} from the Secret {}", identity, name);
+            latest = Optional.of(identity);
+            first.complete(identity);
+        }
+    }
+
+    private static String text(Secret secret, String key) {
+        return new String(Base64.getDecoder().decode(secret.getData().getOrDefault(key, "")), UTF_8);
+    }
+
+    @Override
+    public void close() {
+        secret.close();
+        queue.close();
+    }
+}

@@ -1,0 +1,28 @@
+package io.kerf.controller.webhook.policy;
+
+import static io.kerf.controller.Fixtures.H100;
+import static io.kerf.controller.Fixtures.catalog;
+import static io.kerf.controller.Fixtures.gpuClass;
+import static io.kerf.controller.Fixtures.node;
+import static io.kerf.controller.Fixtures.version;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fabric8.kubernetes.api.model.admissionregistration.v1.Validation;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ClaimPoliciesTest {
+    @ParameterizedTest
+    @CsvSource({"34, 3, false", "35, 5, true", "36, 2, false"})
+    void allIsRefusedForKerfsClassesWhereItCrashesTheScheduler(int minor, int patch, boolean refused) {
+        var catalog = catalog(version(minor, patch), node(H100, 1), gpuClass("gpu", "{offers: [Whole]}"));
+        var policy = new ClaimPolicies(catalog, List.of("careless")).allDevices();
+
+        assertThat(policy.getVariables().getFirst().getExpression()).isEqualTo("[\"careless\",\"gpu\"]");
+        assertThat(policy.getValidations().stream()
+                        .map(Validation::getExpression)
+                        .anyMatch(cel -> cel.contains("'All'")))
+                .isEqualTo(refused);
+    }
+}

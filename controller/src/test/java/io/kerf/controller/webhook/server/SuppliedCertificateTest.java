@@ -1,0 +1,94 @@
+package io.kerf.controller.webhook.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fabric8.kubernetes.api.model.SecretBuilder;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.NonDeletingOperation;
+import io.kerf.controller.MockServers;
+import io.kerf.mockapi.MockApiServer;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.concurrent.CompletableFuture;
+import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class SuppliedCertificateTest {
+    private static final String NAME = "kerf-webhook.gpus.svc";
+
+    private final MockApiServer server = MockServers.start();
+    private final KubernetesClient client = server.client();
+    private final SuppliedCertificate supplied;
+    private final Issued root;
+
+    SuppliedCertificateTest() throws Exception {
+        root = Issued.root();
+        supplied = new SuppliedCertificate(client, "gpus", "mine");
+    }
+
+    @AfterEach
+    void stop() {
+        supplied.close();
+        server.close();
+    }
+
+    @Test
+    void itWaitsForTheSecretAndThenKeepsTheLastGoodCertificate() throws Exception {
+        var started = CompletableFuture.runAsync(supplied::start);
+        awaitProblem("it does not exist");
+        assertThat(started).isNotDone();
+
+        Issued good = store(root.server("EC", NAME));
+        eventually(() -> assertThat(started).isCompleted());
+
+        store(root.server("EC", "kerf-webhook.kerf.svc"));
+        awaitProblem("are [kerf-webhook.kerf.svc], and must include " + NAME);
+        store(root.client(NAME));
+        awaitProblem("lacks serverAuth");
+        store(root.expired(NAME));
+        awaitProblem("valid only from 1970-01-01T00:00:00Z to 1970-01-01T00:01:00Z");
+        client.secrets().inNamespace("gpus").withName("mine").delete();
+        awaitProblem("it does not exist");
+        assertThat(supplied.get().certificate()).isEqualTo(good.certificate());
+
+        Issued renewed = store(root.server("EC", "*.GPUs.svc"));
+        eventually(() -> assertThat(supplied.problem()).isEmpty());
+        assertThat(supplied.get().certificate()).isEqualTo(renewed.certificate());
+    }
+
+    @Test
+    void anExpiredCertificateDoesNotKeepTheControllerFromStarting() throws Exception {
+        Issued expired = store(root.expired(NAME));
+
+        assertThat(supplied.start().get().certificate()).isEqualTo(expired.certificate());
+        awaitProblem("valid only");
+    }
+
+    private Issued store(Issued issued) throws Exception {
+        Base64.Encoder base64 = Base64.getEncoder();
+        client.resource(new SecretBuilder()
+                        .withNewMetadata()
+                        .withNamespace("gpus")
+                        .withName("mine")
+                        .endMetadata()
+                        .addToData(
+                                "tls.key", base64.encodeToString(issued.pkcs8().getBytes(UTF_8)))
+                        .addToData(
+                                "tls.crt",
+                                base64.encodeToString(issued.certificatePem().getBytes(UTF_8)))
+                        .build())
+                .createOr(NonDeletingOperation::update);
+        return issued;
+    }
+
+    private void awaitProblem(String words) {
+        eventually(() -> assertThat(supplied.problem()).contains(words));
+    }
+
+    private static void eventually(ThrowingRunnable assertion) {
+        await().atMost(Duration.ofSeconds(30)).untilAsserted(assertion);
+    }
+}

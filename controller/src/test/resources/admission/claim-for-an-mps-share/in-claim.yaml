@@ -1,0 +1,11 @@
+# It is kept off the devices of other namespaces.
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaim
+metadata: {name: example, namespace: team}
+spec:
+  devices:
+    requests:
+      - name: gpu
+        exactly:
+          deviceClassName: gpu-mps-percent
+          capacity: {requests: {sharePercent: "30"}}

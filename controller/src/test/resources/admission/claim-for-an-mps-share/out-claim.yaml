@@ -1,0 +1,17 @@
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaim
+metadata:
+  name: example
+  namespace: team
+spec:
+  devices:
+    requests:
+    - name: gpu
+      exactly:
+        deviceClassName: gpu-mps-percent
+        capacity:
+          requests:
+            sharePercent: '30'
+        selectors:
+        - cel:
+            expression: device.attributes["gpu.deckhouse.io"].?mpsTenant.orValue("") in ["", "team", "*gpu"]

@@ -1,0 +1,15 @@
+# The config would never reach Kerf.
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaim
+metadata: {name: example, namespace: team}
+spec:
+  devices:
+    requests:
+      - name: gpu
+        exactly:
+          deviceClassName: gpu
+          count: 1
+    config:
+      - opaque:
+          driver: gpu.nvidia.com
+          parameters: {apiVersion: resource.nvidia.com/v1beta1, kind: GpuConfig}

@@ -1,0 +1,23 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  name: example
+  namespace: team
+spec:
+  resourceClaims:
+  - name: gpu-0
+    resourceClaimTemplateName: kerf.gpu.x1
+  - name: gpu-1
+    resourceClaimTemplateName: kerf.gpu.x1
+  initContainers:
+  - name: injected
+    resources:
+      limits: {}
+      claims:
+      - name: gpu-0
+  containers:
+  - name: main
+    resources:
+      claims:
+      - name: gpu-0
+      - name: gpu-1

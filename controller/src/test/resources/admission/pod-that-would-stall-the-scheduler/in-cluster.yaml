@@ -1,0 +1,4 @@
+gates: all
+h100s: 8
+gpuClasses:
+  gpu: {}

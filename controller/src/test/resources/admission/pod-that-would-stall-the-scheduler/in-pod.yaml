@@ -1,0 +1,9 @@
+# Refused when its route is planned.
+apiVersion: v1
+kind: Pod
+metadata: {name: example, namespace: team}
+spec:
+  containers:
+    - name: main
+      resources:
+        limits: {gpu.deckhouse.io/gpu-1g10gb: "14"}

@@ -1,0 +1,16 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  name: example
+  namespace: team
+spec:
+  containers:
+  - name: main
+    resources:
+      limits:
+        cpu: '4'
+      claims:
+      - name: gpu-0
+  resourceClaims:
+  - name: gpu-0
+    resourceClaimTemplateName: kerf.gpu.x2

@@ -1,0 +1,13 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  name: example
+  namespace: team
+spec:
+  containers:
+  - name: main
+    resources:
+      limits:
+        gpu.deckhouse.io/gpu-1g10gb: '2'
+      requests:
+        gpu.deckhouse.io/gpu-1g10gb: '2'

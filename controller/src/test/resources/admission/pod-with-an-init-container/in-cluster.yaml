@@ -1,0 +1,4 @@
+gates: all
+h100s: 4
+gpuClasses:
+  gpu: {}

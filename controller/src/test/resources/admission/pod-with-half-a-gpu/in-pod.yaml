@@ -1,0 +1,9 @@
+# Refused at validation.
+apiVersion: v1
+kind: Pod
+metadata: {name: example, namespace: team}
+spec:
+  containers:
+    - name: main
+      resources:
+        limits: {gpu.deckhouse.io/gpu: 500m}

@@ -1,0 +1,15 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  name: example
+  namespace: team
+spec:
+  containers:
+  - name: main
+    resources:
+      limits: {}
+      claims:
+      - name: gpu-0
+  resourceClaims:
+  - name: gpu-0
+    resourceClaimTemplateName: kerf.nvidia.gpu.x1
