@@ -1,5 +1,32 @@
+{{- /* The enabled adapters as JSON. Kerf's own container for NVIDIA has the parts that it has inside kerf-node. */}}
+{{- define "kerf.adapters" }}
+{{- $adapters := dict }}
+{{- range $name, $adapter := .Values.adapters }}
+{{- if and $adapter (dig "enabled" true $adapter) }}
+{{- $own := dict }}
+{{- if and (eq $name "nvidia") (not $adapter.image) }}
+{{- $plugin := dict "configLabel" "nvidia.com/device-plugin.config" "rivalSockets" (list "nvidia-gpu" "nvidia-mig-" "nvidiaGPU") }}
+{{- $own = dict "layouts" (dict "label" "nvidia.com/mig.config") "devicePlugin" $plugin }}
+{{- end }}
+{{- $_ := set $adapters $name (merge (deepCopy $adapter) $own) }}
+{{- end }}
+{{- end }}
+{{- toJson $adapters }}
+{{- end -}}
+
+{{- /* Takes the root, a part of the contract and one of its fields. Empty if no adapter has that part. */}}
+{{- define "kerf.adapterField" }}
+{{- $part := index . 1 }}
+{{- $field := index . 2 }}
+{{- range include "kerf.adapters" (first .) | fromJson }}
+{{- dig $part $field "" . }}
+{{- end }}
+{{- end -}}
+
 {{- define "kerf.vendors" }}
 {{- $names := dict }}
+{{- $owners := dict }}
+{{- $adapters := include "kerf.adapters" . | fromJson }}
 {{- range $name, $adapter := .Values.adapters }}
 {{- if and $adapter (dig "enabled" true $adapter) }}
 {{- $id := lower $adapter.pciVendorID }}
@@ -7,14 +34,21 @@
 {{- fail (printf "adapters.%s and adapters.%s both have the pciVendorID %s" (get $names $id) $name $id) }}
 {{- end }}
 {{- $_ := set $names $id $name }}
-{{- if and $adapter.builtIn (or (ne $name "nvidia") $adapter.image $adapter.driverRoot $adapter.rivalResources $adapter.rivalDrivers $adapter.pauseMarks) }}
-{{- fail (printf "adapters.%s.builtIn must be false: only nvidia is built in, and only without an image, driverRoot, rivals or pauseMarks of its own" $name) }}
+{{- if and $adapter.builtIn (or (ne $name "nvidia") $adapter.image $adapter.driverRoot $adapter.rivalResources $adapter.rivalDrivers $adapter.pauseMarks $adapter.layouts $adapter.devicePlugin $adapter.containerRuntime) }}
+{{- fail (printf "adapters.%s.builtIn must be false: only nvidia is built in, and only without an image, driverRoot, rivals, pauseMarks, layouts, devicePlugin or containerRuntime of its own" $name) }}
 {{- end }}
 {{- if and (ne $name "nvidia") (or $adapter.ignoredXids $adapter.fatalXids) }}
 {{- fail (printf "adapters.%s cannot have ignoredXids or fatalXids: only nvidia has XIDs" $name) }}
 {{- end }}
+{{- $parts := pick (get $adapters $name) "layouts" "devicePlugin" "containerRuntime" }}
+{{- range $part := keys $parts | concat (eq $id "10de" | ternary (list "containerRuntime") list) | uniq | sortAlpha }}
+{{- if hasKey $owners $part }}
+{{- fail (printf "only one adapter may have %s, but adapters.%s and adapters.%s do; disable one, or remove its %s" $part (get $owners $part) $name $part) }}
+{{- end }}
+{{- $_ := set $owners $part $name }}
+{{- end }}
 {{ quote $id }}: |
-  {{- pick $adapter "builtIn" "rivalResources" "rivalDrivers" "pauseMarks" | merge (dict "name" $name) | toYaml | nindent 2 }}
+  {{- pick $adapter "builtIn" "rivalResources" "rivalDrivers" "pauseMarks" | merge (dict "name" $name) ($adapter.builtIn | default false | ternary dict $parts) | toYaml | nindent 2 }}
 {{- end }}
 {{- end }}
 {{- if not $names }}

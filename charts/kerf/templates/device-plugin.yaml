@@ -3,9 +3,14 @@
 {{- fail "DRA mode needs Kubernetes 1.34 or newer; on 1.33, set dra.enabled=false" }}
 {{- end }}
 {{- if not .Values.dra.enabled }}
-{{- $nvidia := .Values.adapters.nvidia | default dict }}
-{{- if not (and $nvidia.builtIn (dig "enabled" true $nvidia)) }}
-{{- fail "dra.enabled=false serves only NVIDIA's GPUs, and needs adapters.nvidia enabled and builtIn" }}
+{{- $configLabel := include "kerf.adapterField" (list $ "devicePlugin" "configLabel") }}
+{{- if not $configLabel }}
+{{- fail "dra.enabled=false needs adapters.nvidia enabled, with Kerf's image, or an adapter that has devicePlugin" }}
+{{- end }}
+{{- range $plugin.groups }}
+{{- if and .migLayout (not (include "kerf.adapterField" (list $ "layouts" "label"))) }}
+{{- fail (printf "the group %s of devicePlugin.groups has a migLayout, but no adapter has layouts" .name) }}
+{{- end }}
 {{- end }}
 # Every kerf-node watches this, so a change needs no restart.
 apiVersion: v1
@@ -105,7 +110,7 @@ spec:
           field in ['capacity', 'allocatable'] || variables.is.status[?field] == variables.was.status[?field])) &&
         ['capacity', 'allocatable'].all(amounts, [variables.is, variables.was].all(o, o.status[amounts].all(name,
           variables.is.status[amounts][?name] == variables.was.status[amounts][?name] || (
-            name.startsWith('nvidia.com/') && !(name in variables.is.status[amounts]) &&
+            name.startsWith('{{ include "kerf.adapterField" (list $ "devicePlugin" "configLabel") | default "nvidia.com" | splitList "/" | first }}/') && !(name in variables.is.status[amounts]) &&
             variables.was.status[amounts][name] == '0'))))
       message: kerf-node may only remove GPU resources of no capacity from the status of its own node
       reason: Forbidden

@@ -56,6 +56,13 @@ spec:
             key == 'gpu.deckhouse.io/vendor' || key.startsWith('vendor.gpu.deckhouse.io/') ||
             key in ['gpu.deckhouse.io/layout', 'nvidia.com/mig.config.state'] ||
             key == 'gpu.deckhouse.io/sharing-group' ||
+            {{- with $label := include "kerf.adapterField" (list $ "layouts" "label") }}
+            key in ['{{ $label }}', '{{ $label }}.state'] ||
+            {{- end }}
+            {{- $domain := include "kerf.adapterField" (list $ "devicePlugin" "configLabel") | splitList "/" | first }}
+            {{- if not (has $domain (list "" "nvidia.com")) }}
+            key.startsWith('{{ $domain }}/') ||
+            {{- end }}
             (key.matches('^nvidia[.]com/(gpu|mig|mig-[a-z0-9.-]+|mps|cuda|vgpu|gfd)[.]') &&
               !key.startsWith('nvidia.com/gpu.deploy.') && key != 'nvidia.com/gpu.workload.config') ||
             object.metadata.?labels[?key] == oldObject.metadata.?labels[?key])))

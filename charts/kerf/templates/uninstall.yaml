@@ -48,7 +48,8 @@ rules:
   {{- $both | nindent 2 }}
 {{- $namespace := printf "--namespace=%s" .Release.Namespace }}
 {{- $check := list "check" (printf "--release=%s" .Release.Name) $namespace (printf "--revision=%d" .Release.Revision) }}
-{{- range $hook, $args := dict "pre-delete" $check "post-delete" (list "clean" "--layout-state-label=nvidia.com/mig.config.state" $namespace) }}
+{{- $layout := include "kerf.adapterField" (list $ "layouts" "label") | default "nvidia.com/mig.config" }}
+{{- range $hook, $args := dict "pre-delete" $check "post-delete" (list "clean" (printf "--layout-state-label=%s.state" $layout) $namespace) }}
 ---
 apiVersion: batch/v1
 kind: Job

@@ -34,6 +34,8 @@ class NvidiaOverGrpcIT extends WithSharedCards {
                     .filteredOn(outcome -> outcome.verdict() == Outcome.Verdict.PASS)
                     .map(outcome -> outcome.subject() + " " + outcome.rule())
                     .anyMatch(line -> line.startsWith("mig-0000-18-00-0-7g80gb-at0 is made"))
+                    .anyMatch(line -> line.startsWith(CARD + " has presets that fit it"))
+                    .anyMatch(line -> line.contains("the same valid resources and labels"))
                     .anyMatch(line -> line.matches("mig-.*-mps serves two shares.*"))
                     .anyMatch(line -> line.startsWith(OTHER_CARD + " tells a fault"));
         }

@@ -8,6 +8,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.grpc.BindableService;
 import io.grpc.Server;
 import io.kerf.api.adapter.Adapter;
 import java.io.IOException;
@@ -18,6 +19,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Function;
 
 /** Serves any {@link Adapter} on a unix socket, and keeps for it the contract's rules on order, errors and faults. */
@@ -64,13 +67,20 @@ public final class AdapterServer implements AutoCloseable {
                 throw new IOException("another adapter serves " + socket);
             }
             Files.deleteIfExists(socket);
-            Server server = Transport.listen(socket, new AdapterService(adapter));
+            Server server = Transport.listen(socket, services(adapter));
             Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-------"));
             return new AdapterServer(server, lock);
         } catch (IOException | RuntimeException e) {
             lock.close();
             throw e;
         }
+    }
+
+    private static BindableService[] services(Adapter adapter) {
+        List<BindableService> services = new ArrayList<>(List.of(new AdapterService(adapter)));
+        adapter.layouts().map(LayoutSchemeService::new).ifPresent(services::add);
+        adapter.devicePlugin().map(DevicePluginSchemeService::new).ifPresent(services::add);
+        return services.toArray(BindableService[]::new);
     }
 
     /** A pod that was deleted by force may still be changing a GPU. The lock goes only with its process. */

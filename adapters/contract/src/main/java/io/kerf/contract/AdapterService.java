@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.grpc.stub.StreamObserver;
 import io.kerf.api.adapter.Adapter;
+import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.ShareLimits;
 import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.DeviceId;
@@ -16,6 +17,7 @@ import io.kerf.contract.wire.CardMessages;
 import io.kerf.contract.wire.DeviceMessages;
 import io.kerf.contract.wire.EditMessages;
 import io.kerf.contract.wire.HealthMessages;
+import io.kerf.contract.wire.HostMessages;
 import io.kerf.contract.wire.SharingMessages;
 import io.kerf.contract.wire.TelemetryMessages;
 import io.kerf.contract.wire.V1;
@@ -40,14 +42,12 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
 
     @Override
     public void inspectCard(V1.InspectCardRequest request, StreamObserver<V1.InspectCardResponse> caller) {
-        answer(caller, () -> {
-            PciAddress card = PciAddress.parse(request.getCard());
-            return calls.onCard(
-                    card,
-                    () -> V1.InspectCardResponse.newBuilder()
-                            .setCard(CardMessages.write(adapter.inspect(card)))
-                            .build());
-        });
+        onGpu(
+                request.getCard(),
+                caller,
+                card -> V1.InspectCardResponse.newBuilder()
+                        .setCard(CardMessages.write(adapter.inspect(card)))
+                        .build());
     }
 
     @Override
@@ -83,12 +83,9 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
 
     @Override
     public void setPartitioned(V1.SetPartitionedRequest request, StreamObserver<V1.SetPartitionedResponse> caller) {
-        answer(caller, () -> {
-            PciAddress card = PciAddress.parse(request.getCard());
-            return calls.onCard(card, () -> {
-                adapter.setPartitioned(card, request.getPartitioned());
-                return V1.SetPartitionedResponse.getDefaultInstance();
-            });
+        onGpu(request.getCard(), caller, card -> {
+            adapter.setPartitioned(card, request.getPartitioned());
+            return V1.SetPartitionedResponse.getDefaultInstance();
         });
     }
 
@@ -186,24 +183,19 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
     @Override
     public void getPassthroughSettings(
             V1.GetPassthroughSettingsRequest request, StreamObserver<V1.GetPassthroughSettingsResponse> caller) {
-        answer(caller, () -> {
-            PciAddress card = PciAddress.parse(request.getCard());
-            return calls.onCard(
-                    card,
-                    () -> V1.GetPassthroughSettingsResponse.newBuilder()
-                            .putAllSettings(adapter.passthroughSettings(card))
-                            .build());
-        });
+        onGpu(
+                request.getCard(),
+                caller,
+                card -> V1.GetPassthroughSettingsResponse.newBuilder()
+                        .putAllSettings(adapter.passthroughSettings(card))
+                        .build());
     }
 
     @Override
     public void vacateCard(V1.VacateCardRequest request, StreamObserver<V1.VacateCardResponse> caller) {
-        answer(caller, () -> {
-            PciAddress card = PciAddress.parse(request.getCard());
-            return calls.onCard(card, () -> {
-                adapter.vacate(card);
-                return V1.VacateCardResponse.getDefaultInstance();
-            });
+        onGpu(request.getCard(), caller, card -> {
+            adapter.vacate(card);
+            return V1.VacateCardResponse.getDefaultInstance();
         });
     }
 
@@ -231,10 +223,7 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
 
     @Override
     public void diagnoseCard(V1.DiagnoseCardRequest request, StreamObserver<V1.DiagnoseCardResponse> caller) {
-        answer(caller, () -> {
-            PciAddress card = PciAddress.parse(request.getCard());
-            return calls.onCard(card, () -> HealthMessages.write(adapter.diagnose(card)));
-        });
+        onGpu(request.getCard(), caller, card -> HealthMessages.write(adapter.diagnose(card)));
     }
 
     @Override
@@ -242,6 +231,69 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
         answer(caller, () -> {
             PciAddress card = PciAddress.parse(request.getCard());
             return calls.besideCard(card, () -> TelemetryMessages.write(adapter.telemetry(card)));
+        });
+    }
+
+    @Override
+    public void checkHost(V1.CheckHostRequest request, StreamObserver<V1.CheckHostResponse> caller) {
+        answer(
+                caller,
+                () -> () -> V1.CheckHostResponse.newBuilder()
+                        .addAllFindings(adapter.checkHost().stream()
+                                .map(HostMessages::write)
+                                .toList())
+                        .build());
+    }
+
+    @Override
+    public void listWaitingClients(
+            V1.ListWaitingClientsRequest request, StreamObserver<V1.ListWaitingClientsResponse> caller) {
+        answer(
+                caller,
+                () -> () -> V1.ListWaitingClientsResponse.newBuilder()
+                        .addAllClients(adapter.waitingClients().stream()
+                                .map(HostMessages::write)
+                                .toList())
+                        .build());
+    }
+
+    @Override
+    public void switchesAtBoot(V1.SwitchesAtBootRequest request, StreamObserver<V1.SwitchesAtBootResponse> caller) {
+        onGpu(
+                request.getCard(),
+                caller,
+                gpu -> V1.SwitchesAtBootResponse.newBuilder()
+                        .setSwitches(adapter.switchesAtBoot(gpu))
+                        .build());
+    }
+
+    @Override
+    public void setModeAtBoot(V1.SetModeAtBootRequest request, StreamObserver<V1.SetModeAtBootResponse> caller) {
+        onGpu(request.getCard(), caller, gpu -> {
+            adapter.setModeAtBoot(gpu, request.getPartitioned());
+            return V1.SetModeAtBootResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void getLabelDetails(V1.GetLabelDetailsRequest request, StreamObserver<V1.GetLabelDetailsResponse> caller) {
+        onGpu(
+                request.getCard(),
+                caller,
+                gpu -> V1.GetLabelDetailsResponse.newBuilder()
+                        .putAllDetails(adapter.labelDetails(gpu))
+                        .build());
+    }
+
+    private interface GpuCall<T> {
+        T run(PciAddress gpu) throws AdapterException;
+    }
+
+    /** For a request of which only the address can be malformed. */
+    private <T> void onGpu(String address, StreamObserver<T> caller, GpuCall<T> call) {
+        answer(caller, () -> {
+            PciAddress gpu = PciAddress.parse(address);
+            return calls.onCard(gpu, () -> call.run(gpu));
         });
     }
 }

@@ -8,12 +8,17 @@ import io.kerf.api.adapter.Fault;
 import io.kerf.api.adapter.ShareLimits;
 import io.kerf.api.adapter.Telemetry;
 import io.kerf.api.adapter.Vendor;
+import io.kerf.api.adapter.WaitingClient;
 import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
+import io.kerf.api.host.Finding;
+import io.kerf.api.host.VendorRuntime;
+import io.kerf.api.layout.LayoutScheme;
+import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.cdi.ContainerEdits;
 import io.kerf.contract.wire.CardMessages;
 import io.kerf.contract.wire.DeviceMessages;
@@ -21,6 +26,8 @@ import io.kerf.contract.wire.EditMessages;
 import io.kerf.contract.wire.Fields;
 import io.kerf.contract.wire.HealthMessages;
 import io.kerf.contract.wire.HealthMessages.Batch;
+import io.kerf.contract.wire.HostMessages;
+import io.kerf.contract.wire.PluginMessages;
 import io.kerf.contract.wire.SharingMessages;
 import io.kerf.contract.wire.TelemetryMessages;
 import io.kerf.contract.wire.V1;
@@ -28,27 +35,51 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The adapter behind a socket. Every answer is checked before it is believed. An adapter that is dead or hung counts as
- * a driver that is unavailable, so its GPUs are withdrawn without being called sick, and their pods can still end.
+ * a driver that is unavailable, so its GPUs are withdrawn without being called unhealthy, and their pods can still end.
  */
 public final class RemoteAdapter implements Adapter, AutoCloseable {
-    private final Vendor vendor;
+    private final VendorEntry entry;
     private final Link link;
+    private final SchemeClient schemes;
     private final Map<PciAddress, String> cursors = new ConcurrentHashMap<>();
 
-    /** Does not connect yet. A call that hangs fails within the timeout. */
+    /** For an entry without the optional parts. */
     public RemoteAdapter(Vendor vendor, Path socket, Duration timeout) {
-        this.vendor = vendor;
-        this.link = new Link(vendor, socket, timeout);
+        this(new VendorEntry(vendor, null, null, null), socket, timeout);
+    }
+
+    /** Does not connect yet. A call that hangs fails within the timeout. */
+    public RemoteAdapter(VendorEntry entry, Path socket, Duration timeout) {
+        this.entry = entry;
+        this.link = new Link(entry.vendor(), socket, timeout);
+        this.schemes = new SchemeClient(link);
     }
 
     @Override
     public Vendor vendor() {
-        return vendor;
+        return entry.vendor();
+    }
+
+    @Override
+    public Optional<VendorRuntime> containerRuntime() {
+        return Optional.ofNullable(entry.containerRuntime());
+    }
+
+    @Override
+    public Optional<LayoutScheme> layouts() {
+        return Optional.ofNullable(entry.layoutLabel()).map(label -> new RemoteLayoutScheme(label, schemes));
+    }
+
+    @Override
+    public Optional<DevicePluginScheme> devicePlugin() {
+        return Optional.ofNullable(entry.devicePlugin())
+                .map(names -> new RemoteDevicePluginScheme(names.configLabel(), names.rivalSockets(), schemes));
     }
 
     @Override
@@ -226,6 +257,43 @@ public final class RemoteAdapter implements Adapter, AutoCloseable {
                 stub -> TelemetryMessages.read(stub.getTelemetry(request)));
     }
 
+    @Override
+    public List<Finding> checkHost() throws AdapterException {
+        var request = V1.CheckHostRequest.getDefaultInstance();
+        return link.optional("check the host", List.of(), stub -> HostMessages.read(stub.checkHost(request)));
+    }
+
+    @Override
+    public List<WaitingClient> waitingClients() throws AdapterException {
+        var request = V1.ListWaitingClientsRequest.getDefaultInstance();
+        return link.optional(
+                "list the waiting clients", List.of(), stub -> HostMessages.read(stub.listWaitingClients(request)));
+    }
+
+    @Override
+    public boolean switchesAtBoot(PciAddress card) throws AdapterException {
+        var request =
+                V1.SwitchesAtBootRequest.newBuilder().setCard(card.toString()).build();
+        return link.optional(
+                "inspect " + card, false, stub -> stub.switchesAtBoot(request).getSwitches());
+    }
+
+    @Override
+    public void setModeAtBoot(PciAddress card, boolean partitioned) throws AdapterException {
+        var request = V1.SetModeAtBootRequest.newBuilder()
+                .setCard(card.toString())
+                .setPartitioned(partitioned)
+                .build();
+        link.call("set the mode of %s for the next boot".formatted(card), stub -> stub.setModeAtBoot(request));
+    }
+
+    @Override
+    public Map<String, String> labelDetails(PciAddress card) throws AdapterException {
+        var request =
+                V1.GetLabelDetailsRequest.newBuilder().setCard(card.toString()).build();
+        return link.optional("describe " + card, Map.of(), stub -> PluginMessages.read(stub.getLabelDetails(request)));
+    }
+
     /**
      * An adapter that is not running holds nothing.
      *
@@ -236,7 +304,6 @@ public final class RemoteAdapter implements Adapter, AutoCloseable {
         var request = V1.ReleaseDriverRequest.getDefaultInstance();
         try {
             link.optional("let go of the driver", stub -> stub.releaseDriver(request));
-
         } catch (AdapterException e) {
             if (!Link.isDown(e)) {
                 throw new IllegalStateException(e.getMessage(), e);

@@ -18,10 +18,11 @@ import io.grpc.netty.shaded.io.netty.channel.epoll.EpollServerDomainSocketChanne
 import io.grpc.netty.shaded.io.netty.channel.unix.DomainSocketAddress;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 
 /** gRPC over an adapter's unix socket, within the contract's limit on size. */
 public final class Transport {
-    private static final int MAX_MESSAGE_BYTES = 1 << 20;
+    static final int MAX_MESSAGE_BYTES = 1 << 20;
 
     /** A failure's message travels in a header, in which one character can take twelve bytes. */
     private static final int MAX_HEADER_BYTES = 64 << 10;
@@ -33,14 +34,15 @@ public final class Transport {
     private Transport() {}
 
     /** Calls run on gRPC's own pool of platform threads, which has no bound, so a hung one delays no other. */
-    public static Server listen(Path socket, BindableService service) throws IOException {
+    public static Server listen(Path socket, BindableService... services) throws IOException {
         return NettyServerBuilder.forAddress(address(socket), InsecureServerCredentials.create())
                 .channelType(EpollServerDomainSocketChannel.class)
                 .bossEventLoopGroup(EVENTS)
                 .workerEventLoopGroup(EVENTS)
                 .withChildOption(ChannelOption.SO_KEEPALIVE, null)
                 .maxInboundMessageSize(MAX_MESSAGE_BYTES)
-                .addService(service)
+                .addServices(
+                        Stream.of(services).map(BindableService::bindService).toList())
                 .build()
                 .start();
     }

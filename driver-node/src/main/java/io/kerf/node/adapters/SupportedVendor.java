@@ -1,26 +1,44 @@
 package io.kerf.node.adapters;
 
 import io.kerf.api.adapter.Vendor;
+import io.kerf.api.host.VendorRuntime;
+import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.api.yaml.Value;
 import io.kerf.api.yaml.Yaml;
+import io.kerf.cdi.ContainerEdits.DeviceNode;
+import io.kerf.contract.VendorEntry;
+import io.kerf.contract.wire.Fields;
 import io.kerf.contract.wire.VendorMessages;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One entry of the ConfigMap {@code gpu-supported-vendors}.
  *
  * @param builtIn whether its adapter runs inside kerf-node rather than behind a socket
  */
-record SupportedVendor(Vendor vendor, boolean builtIn) {
+record SupportedVendor(VendorEntry entry, boolean builtIn) {
+    private static final int MAX_MAJOR = (1 << 12) - 1;
+    private static final int MAX_MINOR = (1 << 20) - 1;
+
     /** The key is a PCI vendor id, also as sysfs or a data sheet writes it. */
     static SupportedVendor parse(String key, String text) throws InvalidFileException {
         String pciId = VendorMessages.pciId(key.toLowerCase(Locale.ROOT).replaceFirst("^0x", ""));
-        Value entry = Yaml.read(text).allowOnly("name", "builtIn", "rivalResources", "rivalDrivers", "pauseMarks");
+        Value entry = Yaml.read(text)
+                .allowOnly(
+                        "name",
+                        "builtIn",
+                        "rivalResources",
+                        "rivalDrivers",
+                        "pauseMarks",
+                        "layouts",
+                        "devicePlugin",
+                        "containerRuntime");
         Map<String, String> pauseMarks = new HashMap<>();
         for (var mark : entry.get("pauseMarks").entries().entrySet()) {
             pauseMarks.put(mark.getKey(), word(mark.getValue()));
@@ -32,7 +50,55 @@ record SupportedVendor(Vendor vendor, boolean builtIn) {
                 words(entry.get("rivalDrivers")),
                 Map.copyOf(pauseMarks));
         Value builtIn = entry.get("builtIn");
-        return new SupportedVendor(vendor, !builtIn.isAbsent() && builtIn.bool());
+        Value layouts = entry.get("layouts").allowOnly("label");
+        return new SupportedVendor(
+                new VendorEntry(
+                        vendor,
+                        layouts.isAbsent() ? null : layoutLabel(layouts.get("label")),
+                        devicePlugin(entry.get("devicePlugin")),
+                        containerRuntime(pciId, entry.get("containerRuntime"))),
+                !builtIn.isAbsent() && builtIn.bool());
+    }
+
+    private static String layoutLabel(Value label) throws InvalidFileException {
+        Fields.vendorName("the state label of layouts.label", LayoutScheme.stateLabelOf(label.text()));
+        return Fields.vendorName("layouts.label", label.text());
+    }
+
+    private static VendorEntry.@Nullable DevicePlugin devicePlugin(Value plugin) throws InvalidFileException {
+        plugin.allowOnly("configLabel", "rivalSockets");
+        return plugin.isAbsent()
+                ? null
+                : new VendorEntry.DevicePlugin(
+                        Fields.vendorName(
+                                "devicePlugin.configLabel",
+                                plugin.get("configLabel").text()),
+                        words(plugin.get("rivalSockets")));
+    }
+
+    private static @Nullable VendorRuntime containerRuntime(String pciId, Value runtime) throws InvalidFileException {
+        if (runtime.isAbsent()) {
+            return null;
+        }
+        runtime.allowOnly("program", "variable", "noDevices", "controlDevice", "impliedRequest", "optOut");
+        Value device = runtime.get("controlDevice").allowOnly("path", "major", "minor");
+        Value implied = runtime.get("impliedRequest").allowOnly("with", "without");
+        Value optOut = runtime.get("optOut").allowOnly("file", "setting");
+        return new VendorRuntime(
+                pciId,
+                word(runtime.get("program")),
+                word(runtime.get("variable")),
+                word(runtime.get("noDevices")),
+                new DeviceNode(
+                        word(device.get("path")),
+                        device.get("major").integer(1, MAX_MAJOR),
+                        device.get("minor").integer(0, MAX_MINOR)),
+                implied.isAbsent()
+                        ? null
+                        : new VendorRuntime.ImpliedRequest(word(implied.get("with")), word(implied.get("without"))),
+                optOut.isAbsent()
+                        ? null
+                        : new VendorRuntime.OptOut(word(optOut.get("file")), word(optOut.get("setting"))));
     }
 
     private static List<String> words(Value list) throws InvalidFileException {

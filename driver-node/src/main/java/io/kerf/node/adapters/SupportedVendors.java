@@ -7,6 +7,7 @@ import io.kerf.api.adapter.Vendor;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.api.yaml.Yaml;
 import io.kerf.contract.RemoteAdapter;
+import io.kerf.contract.VendorEntry;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -43,12 +44,12 @@ public final class SupportedVendors {
         for (Path file : entries(directory)) {
             String key = String.valueOf(file.getFileName());
             try {
-                SupportedVendor entry = SupportedVendor.parse(key, text(file));
-                if (!names.add(entry.vendor().name())) {
-                    throw new IllegalArgumentException(
-                            "another key has the name " + entry.vendor().name());
+                SupportedVendor supported = SupportedVendor.parse(key, text(file));
+                String name = supported.entry().vendor().name();
+                if (!names.add(name)) {
+                    throw new IllegalArgumentException("another key has the name " + name);
                 }
-                adapters.add(adapter(entry));
+                adapters.add(adapter(supported));
             } catch (InvalidFileException | IllegalArgumentException e) {
                 throw new IOException("gpu-supported-vendors, key %s: %s".formatted(key, e.getMessage()), e);
             }
@@ -75,23 +76,34 @@ public final class SupportedVendors {
         }
     }
 
-    private Adapter adapter(SupportedVendor entry) {
-        Vendor listed = entry.vendor();
+    private Adapter adapter(SupportedVendor supported) {
+        VendorEntry entry = supported.entry();
         Vendor own = builtIn.vendor();
-        boolean known = listed.pciId().equals(own.pciId());
-        if (!entry.builtIn()) {
-            Path socket = sockets.resolve(listed.name()).resolve("adapter.sock");
-            return new RemoteAdapter(known ? withRivalsOf(own, listed) : listed, socket, callTimeout);
+        if (!supported.builtIn()) {
+            Path socket = sockets.resolve(entry.vendor().name()).resolve("adapter.sock");
+            return new RemoteAdapter(
+                    entry.vendor().pciId().equals(own.pciId()) ? withDefaults(entry) : entry, socket, callTimeout);
         }
-        if (!listed.equals(new Vendor(own.name(), own.pciId(), List.of(), List.of(), Map.of()))) {
+        if (!entry.equals(new VendorEntry(
+                new Vendor(own.name(), own.pciId(), List.of(), List.of(), Map.of()), null, null, null))) {
             throw new IllegalArgumentException(
-                    "builtIn is only for %s, under the key %s, and with no rivals or pause marks"
+                    "builtIn is only for %s, under the key %s, and with no other field but the name"
                             .formatted(own.name(), own.pciId()));
         }
         return builtIn;
     }
 
     /** What the built-in adapter knows of its vendor's own software holds wherever the adapter runs. */
+    private VendorEntry withDefaults(VendorEntry entry) {
+        return new VendorEntry(
+                withRivalsOf(builtIn.vendor(), entry.vendor()),
+                entry.layoutLabel(),
+                entry.devicePlugin(),
+                entry.containerRuntime() != null
+                        ? entry.containerRuntime()
+                        : builtIn.containerRuntime().orElse(null));
+    }
+
     private static Vendor withRivalsOf(Vendor own, Vendor listed) {
         Map<String, String> marks = new HashMap<>(own.pauseMarks());
         marks.putAll(listed.pauseMarks());

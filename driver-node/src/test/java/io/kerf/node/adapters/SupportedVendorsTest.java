@@ -2,9 +2,12 @@ package io.kerf.node.adapters;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.Vendor;
+import io.kerf.api.host.VendorRuntime;
+import io.kerf.cdi.ContainerEdits.DeviceNode;
 import io.kerf.contract.RemoteAdapter;
 import io.kerf.node.FakeAdapter;
 import java.io.IOException;
@@ -47,6 +50,31 @@ class SupportedVendorsTest {
                 .isEqualTo(FakeAdapter.VENDOR);
     }
 
+    @Test
+    void anEntryGivesTheOptionalPartsWithoutASocketAndOnlyOneMayHaveEach() throws IOException {
+        mount("abcd", """
+                name: zed
+                layouts: {label: zed.io/layout}
+                devicePlugin: {configLabel: zed.io/config, rivalSockets: zed-}
+                containerRuntime: {program: zed, variable: ZEDS, noDevices: none, controlDevice: {path: /dev/zed, major: 9, minor: 0}}
+                """);
+        Adapter zed = read().getFirst();
+        assertThat(zed.layouts().orElseThrow().requestLabel()).isEqualTo("zed.io/layout");
+        assertThat(zed.devicePlugin().orElseThrow().rivalSockets()).containsExactly("zed-");
+        assertThat(zed.containerRuntime())
+                .contains(
+                        new VendorRuntime("abcd", "zed", "ZEDS", "none", new DeviceNode("/dev/zed", 9, 0), null, null));
+
+        mount("abce", "{name: why, layouts: {label: why.io/layout}}");
+        var features = new AdapterFeatures(read());
+        assertThat(features.withDevicePlugin())
+                .map(adapter -> adapter.vendor().name())
+                .contains("zed");
+        assertThatIllegalArgumentException()
+                .isThrownBy(features::withLayouts)
+                .withMessage("only one adapter may have layouts, but [zed, why] do");
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             zed  | name: zed                          | four hexadecimal digits
@@ -56,6 +84,10 @@ class SupportedVendorsTest {
             abcd | {name: zed, image: x}              | image is unknown
             abcd | {name: zed, rivalResources: [""]}  | rivalResources[0] is empty
             abcd | {name: zed, builtIn: true}         | builtIn is only for acme, under the key 1234
+            abcd | {name: zed, layouts: {}}           | layouts.label is missing
+            abcd | {name: zed, layouts: {label: a}}   | must be a domain, a slash
+            abcd | {name: zed, devicePlugin: {configLabel: k8s.io/a}} | in a domain of Kubernetes or Kerf
+            abcd | {name: zed, containerRuntime: {program: zed}}      | containerRuntime.variable is missing
             abcd | name: acme                         | another key has the name acme
             """)
     void aBadEntryIsRefusedWithItsKeyAndTheCause(String key, String text, String cause) throws IOException {

@@ -7,18 +7,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.kerf.e2e.harness.Builds;
 import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Hardware;
+import io.kerf.e2e.harness.Layouts;
 import io.kerf.e2e.harness.Manifests;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import tools.jackson.databind.JsonNode;
 
 /** Adapters as containers: NVIDIA's, and that of a vendor of which Kerf has never heard. */
 @OnCluster(
         "--gpus h100:1,a100-40:1,pci-f1c7:2 -- --set adapters.nvidia.builtIn=false,defaultClass.offers={Whole,MIG,MPS}"
                 + " --set adapters.nvidia.ignoredXids={61}")
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class AdaptersIT {
     private static final String FICTUS_CARD = "node-1-0000-40-00-0";
 
@@ -111,6 +116,32 @@ class AdaptersIT {
     }
 
     @Test
+    @Order(Integer.MAX_VALUE)
+    void nvidiaHasLayoutsHostChecksAndDevicePluginModeFromItsContainer(Cluster cluster, Namespace namespace) {
+        var layouts = new Layouts(cluster);
+        String version = "/var/lib/gpusim/proc/driver/nvidia/version";
+        setValues(cluster, "dra.enabled=false,devicePlugin.migStrategy=mixed,defaultClass.offers={Whole,MIG}");
+
+        layouts.apply("all-3g.20gb", "whole", "2 x 3g.20gb");
+        namespace.apply(Manifests.pod("half", "gpu", 1).replace("gpu.deckhouse.io/gpu", "nvidia.com/mig-3g.20gb"));
+        assertThat(namespace.listing("half").profiles()).containsExactly("3g.20gb");
+        eventually(() -> assertThat(cluster.get("node", "node-1")
+                        .at("/metadata/labels/nvidia.com~1mig-3g.20gb.count")
+                        .asString(""))
+                .isEqualTo("2"));
+        layouts.reset();
+
+        // The upgrade starts a kerf-node that has no passed check to go by.
+        cluster.exec("mv", version, version + ".away");
+        setValues(cluster, "dra.enabled=true,devicePlugin.migStrategy=single,defaultClass.offers={Whole,MIG,MPS}");
+        eventually(() -> assertThat(condition(cluster.get("physicalgpu", "node-1-0000-18-00-0"), "HostReady")
+                        .path("reason")
+                        .asString(""))
+                .isEqualTo("ModuleNotLoaded"));
+        cluster.exec("mv", version + ".away", version);
+    }
+
+    @Test
     void aFrozenOrKilledAdapterAffectsOnlyItsOwnVendor(Cluster cluster, Namespace namespace) {
         awaitDriver(cluster, "True", "");
         offerFictus(cluster);
@@ -137,6 +168,11 @@ class AdaptersIT {
         assertThat(cluster.kerf().list("pods", "--selector=app.kubernetes.io/name=kerf-node"))
                 .map(pod -> pod.at("/status/containerStatuses/0/restartCount").asInt())
                 .containsExactly(0);
+    }
+
+    private static void setValues(Cluster cluster, String values) {
+        cluster.exec("helm", "upgrade", "kerf", "charts/kerf", "--namespace=kerf", "--reuse-values", "--set=" + values);
+        cluster.kerf().kubectl("rollout", "status", "daemonset/kerf-node");
     }
 
     private static void offerFictus(Cluster cluster) {

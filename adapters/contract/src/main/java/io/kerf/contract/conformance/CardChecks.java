@@ -48,6 +48,8 @@ final class CardChecks {
                 ADAPTER,
                 "gives the same valid edits for its driver twice",
                 () -> expectSame("the driver's edits", adapter.driverEdits(), adapter.driverEdits()));
+        checks.check(ADAPTER, "has valid findings about the host, or none", adapter::checkHost);
+        checks.check(ADAPTER, "has a valid list of waiting clients, or none", adapter::waitingClients);
         Map<PciAddress, Card> cards = new LinkedHashMap<>();
         Map<PciAddress, ContainerEdits> edits = new LinkedHashMap<>();
         for (PciAddress address : addresses) {
@@ -119,6 +121,7 @@ final class CardChecks {
         });
         checks.check(
                 address, "has valid settings for passthrough, or none", () -> adapter.passthroughSettings(address));
+        checks.check(address, "has valid details for labels, or none", () -> adapter.labelDetails(address));
         checks.check(address, "has readings that are in range, or none", () -> {
             Telemetry telemetry = adapter.telemetry(address);
             expectInRange(telemetry.card());

@@ -12,6 +12,7 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.PciAddress;
 import io.kerf.contract.RemoteAdapter;
 import io.kerf.contract.Transport;
+import io.kerf.contract.VendorEntry;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -67,12 +68,15 @@ public final class Conformance {
                         !addresses.isEmpty(),
                         "no GPU has the PCI vendor id %s; give --card or --sys-root".formatted(vendor.pciId())));
         protocol.requests();
-        try (RemoteAdapter adapter = new RemoteAdapter(vendor, socket, timeout)) {
+        // No check depends on the entry's labels.
+        var entry = new VendorEntry(vendor, "", new VendorEntry.DevicePlugin("", List.of()), null);
+        try (RemoteAdapter adapter = new RemoteAdapter(entry, socket, timeout)) {
             if (mode == Mode.ALLOW_CHANGES) {
                 // First, since a faulty adapter would forget what the other checks had been told.
                 addresses.forEach(protocol::cursors);
             }
             Map<PciAddress, Card> cards = new CardChecks(checks, adapter).run(addresses);
+            new SchemeChecks(checks, adapter, cards).run();
             if (mode == Mode.READ_ONLY) {
                 checks.skip(ADAPTER, "changes its GPUs as it is asked to", "give --allow-changes and an idle --card");
                 return;
@@ -89,6 +93,11 @@ public final class Conformance {
                 () -> expect(card.partitions().isEmpty(), "it has partitions, so it is left alone"))) {
             return;
         }
+        checks.check(address, "takes its present mode for the next boot, if a reboot switches it", () -> {
+            if (adapter.switchesAtBoot(address)) {
+                adapter.setModeAtBoot(address, card.partitioned());
+            }
+        });
         SharingChecks sharing = new SharingChecks(checks, adapter);
         if (!card.partitioned()) {
             sharing.run(DeviceId.whole(address), card.capabilities());

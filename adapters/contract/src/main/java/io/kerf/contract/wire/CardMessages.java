@@ -60,7 +60,7 @@ public final class CardMessages {
         return message.build();
     }
 
-    private static V1.Profile write(Profile profile) {
+    static V1.Profile write(Profile profile) {
         return V1.Profile.newBuilder()
                 .setName(profile.name().toString())
                 .setMemoryMib(profile.memoryMiB())
@@ -105,14 +105,21 @@ public final class CardMessages {
                 name("compute_api", card.getComputeApi(), MAX_NAME),
                 capability.isEmpty() ? null : matching("compute_capability", capability, CAPABILITY, "such as 9.0"),
                 memoryMiB,
-                card.hasPartitioning() ? new PartitionSupport(profiles(card.getPartitioning(), memoryMiB)) : null,
+                card.hasPartitioning()
+                        ? new PartitionSupport(profiles(card.getPartitioning().getProfilesList(), 1, memoryMiB))
+                        : null,
                 strategies,
                 within("mps_clients", card.getMpsClients(), strategies.contains(Strategy.MPS) ? 1 : 0, MAX_CLIENTS));
     }
 
-    private static List<Profile> profiles(V1.Partitioning partitioning, long cardMiB) {
-        List<Profile> profiles = atMost("profiles", partitioning.getProfilesList(), MAX_PROFILES).stream()
-                .map(profile -> profile(profile, cardMiB))
+    /** Those of a model rather than a GPU, whose memory need not be known. */
+    static List<Profile> profiles(List<V1.Profile> messages) {
+        return profiles(messages, 0, MAX_MEMORY_MIB);
+    }
+
+    private static List<Profile> profiles(List<V1.Profile> messages, long leastMiB, long mostMiB) {
+        List<Profile> profiles = atMost("profiles", messages, MAX_PROFILES).stream()
+                .map(profile -> profile(profile, leastMiB, mostMiB))
                 .toList();
         distinct("profiles", profiles.stream().map(Profile::name).toList());
         int placements =
@@ -123,13 +130,13 @@ public final class CardMessages {
         return profiles;
     }
 
-    private static Profile profile(V1.Profile profile, long cardMiB) {
+    private static Profile profile(V1.Profile profile, long leastMiB, long mostMiB) {
         var name = DeviceMessages.profile(profile.getName());
         String its = "profile %s: ".formatted(name);
         require(profile.getStartsCount() > 0, its + "starts is empty");
         return new Profile(
                 name,
-                within(its + "memory_mib", profile.getMemoryMib(), 1, cardMiB),
+                within(its + "memory_mib", profile.getMemoryMib(), leastMiB, mostMiB),
                 within(its + "multiprocessors", profile.getMultiprocessors(), 0, Integer.MAX_VALUE),
                 within(its + "size", profile.getSize(), 1, MAX_SLICE),
                 distinct(its + "starts", atMost(its + "starts", profile.getStartsList(), MAX_UNITS)).stream()

@@ -1,6 +1,8 @@
 package io.kerf.contract.wire;
 
+import io.kerf.api.Names;
 import java.util.Collection;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -11,7 +13,40 @@ public final class Fields {
     private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
     private static final Pattern UUID = Pattern.compile("[!-~]{1,64}");
 
+    private static final int MAX_LABELS = 512;
+    private static final int MAX_DOMAIN = 253;
+    private static final String WORD = "[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?";
+    private static final String DNS_LABEL = "[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?";
+    private static final Pattern LABEL_VALUE = Pattern.compile("(" + WORD + ")?");
+    private static final Pattern QUALIFIED =
+            Pattern.compile("(?=[^/]{1,%d}/)%2$s(\\.%2$s)*/%3$s".formatted(MAX_DOMAIN, DNS_LABEL, WORD));
+    private static final Pattern RESERVED =
+            Pattern.compile("(^|\\.)(kubernetes\\.io|k8s\\.io|" + Pattern.quote(Names.DRIVER) + ")/");
+
     private Fields() {}
+
+    /** A label's key or a resource's name that is a vendor's to give. */
+    public static String vendorName(String field, String text) {
+        require(
+                !RESERVED.matcher(qualified(field, text)).find(),
+                "%s %s is in a domain of Kubernetes or Kerf".formatted(field, quote(text)));
+        return text;
+    }
+
+    private static String qualified(String field, String text) {
+        return matching(field, text, QUALIFIED, "a domain, a slash and a name of at most 63 characters");
+    }
+
+    static String labelValue(String field, String text) {
+        return matching(field, text, LABEL_VALUE, "a label value");
+    }
+
+    static Map<String, String> labels(Map<String, String> labels) {
+        for (Map.Entry<String, String> label : atMost("labels", labels.entrySet(), MAX_LABELS)) {
+            labelValue("label " + qualified("a key of labels", label.getKey()), label.getValue());
+        }
+        return Map.copyOf(labels);
+    }
 
     /** Text for people is cut and cleaned rather than refused: a fault that is badly worded is still a fault. */
     public static String prose(String text) {

@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 public final class HealthMessages {
     public static final int MAX_FAULTS = 128;
     private static final int MAX_CURSOR = 128;
-    private static final Pattern REASON = Pattern.compile("[A-Z][A-Za-z0-9]{0,63}");
+    static final Pattern REASON = Pattern.compile("[A-Z][A-Za-z0-9]{0,63}");
 
     /** The faults of one answer, and the cursor that acknowledges them. */
     public record Batch(List<Fault> faults, String cursor) {}

@@ -12,7 +12,7 @@ public final class VendorMessages {
     /** It goes into labels, the name of a DaemonSet and the path of a socket. */
     private static final Pattern NAME = Pattern.compile("[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?");
 
-    private static final Pattern PCI_ID = Pattern.compile("[0-9a-f]{4}");
+    static final Pattern PCI_ID = Pattern.compile("[0-9a-f]{4}");
 
     private VendorMessages() {}
 
@@ -23,7 +23,7 @@ public final class VendorMessages {
                 .build();
     }
 
-    /** Rivals and pause marks are not on the wire, since the node needs them while the adapter is away. */
+    /** Rivals, pause marks and the rest of the vendor's entry are not on the wire, since the node needs them while the adapter is away. */
     public static Vendor read(V1.DescribeResponse message) {
         return new Vendor(name(message.getVendor()), pciId(message.getPciVendorId()), List.of(), List.of(), Map.of());
     }

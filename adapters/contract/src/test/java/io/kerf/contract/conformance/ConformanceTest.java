@@ -9,6 +9,13 @@ import io.grpc.stub.StreamObserver;
 import io.kerf.api.adapter.Fault;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.Profile;
+import io.kerf.api.layout.GpuLayout;
+import io.kerf.api.layout.Layout;
+import io.kerf.api.layout.LayoutPresets;
+import io.kerf.api.layout.LayoutRule;
+import io.kerf.api.layout.LayoutScheme;
+import io.kerf.api.layout.PciModel;
 import io.kerf.contract.FullAdapter;
 import io.kerf.contract.LeastService;
 import io.kerf.contract.WithSocket;
@@ -18,6 +25,9 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -95,6 +105,38 @@ class ConformanceTest extends WithSocket {
 
         assertExit(1, "--allow-changes", "--card", CARD.toString());
         assertThat(output.toString()).contains("a fault was told only once");
+    }
+
+    @Test
+    void layoutsThatDoNotFitAndAReaderThatTakesAnythingFail() throws Exception {
+        var crowded = new Layout(
+                "crowded", List.of(new LayoutRule(List.of(), List.of(), GpuLayout.of(Map.of("1g.10gb", 3)), 0)));
+        var scheme = new LayoutScheme() {
+            @Override
+            public String requestLabel() {
+                return "acme.io/layout";
+            }
+
+            @Override
+            public LayoutPresets presets(String node, Map<PciModel, List<Profile>> models) {
+                return new LayoutPresets(List.of(models.isEmpty() ? Layout.named("whole") : crowded), "", Map.of());
+            }
+
+            @Override
+            public List<Layout> read(String text) {
+                return List.of();
+            }
+        };
+        serve(new FullAdapter() {
+            @Override
+            public Optional<LayoutScheme> layouts() {
+                return Optional.of(scheme);
+            }
+        });
+
+        assertExit(1, "--card", CARD.toString());
+        assertThat(output.toString())
+                .contains("a malformed file was accepted", "no room for the preset crowded", "2 failed");
     }
 
     @Test
