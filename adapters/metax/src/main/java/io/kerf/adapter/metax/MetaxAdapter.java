@@ -53,13 +53,14 @@ public final class MetaxAdapter implements Adapter {
         return driver.attempt("inspect " + address, address, card -> {
             Device device = card.device();
             String brand = card.identity().brand();
-            boolean shareable = card.libraryMakesSgpus() && new Slices(device).supported();
+            Slices slices = new Slices(device);
+            boolean shareable = card.libraryMakesSgpus() && slices.supported();
             var capabilities = new Capabilities(
                     card.identity().name(),
                     brand.isEmpty() ? "unknown" : brand + "-class",
                     "MACA",
                     null,
-                    device.memory().totalKiB() / 1024,
+                    shareable ? slices.divisibleMiB() : device.memory().totalKiB() / 1024,
                     null,
                     shareable ? List.of(Strategy.TIME_SLICING) : List.of(),
                     0);

@@ -94,7 +94,7 @@ final class Slices {
             throw new Refusal(Reason.BUSY, "it already has %d sGPUs, which is the limit".formatted(all.size()));
         }
         Quota quota = sgpus.quota();
-        int memoryMiB = memoryQuota(limits, device.memory().totalKiB() / 1024, quota.totalMiB());
+        int memoryMiB = memoryQuota(limits, divisibleMiB());
         if (memoryMiB > quota.freeMiB() || limits.threadPercent() > quota.freePercent()) {
             throw new Refusal(
                     Reason.BUSY,
@@ -105,14 +105,20 @@ final class Slices {
     }
 
     /**
-     * The scheduler divides all of the GPU's memory, but sGPUs may have less between them. Each gives up the same part,
-     * so that the last share fits as well as the first.
+     * The memory that Kerf may divide among shares. Each sGPU is rounded up to a step, so that it has at least its part,
+     * and a step for each is left for that. The driver tells what it keeps back only in sGPU mode.
      */
-    static int memoryQuota(ShareLimits limits, long cardMiB, int slicesMiB) {
-        long wanted = limits.memoryMiB() > 0 ? limits.memoryMiB() : cardMiB * limits.threadPercent() / 100;
-        long scaled = slicesMiB < cardMiB ? wanted * slicesMiB / cardMiB : wanted;
-        long steps = Math.min(scaled, slicesMiB) / Sgpus.MEMORY_STEP_MIB;
-        return (int) Math.max(1, steps) * Sgpus.MEMORY_STEP_MIB;
+    long divisibleMiB() throws MxsmlException {
+        long lessRounding = device.memory().totalKiB() / 1024 - (long) sgpus.maxCount() * Sgpus.MEMORY_STEP_MIB;
+        return sgpus.enabled()
+                ? Math.min(
+                        lessRounding, sgpus.quota().totalMiB() / Sgpus.MEMORY_STEP_MIB * (long) Sgpus.MEMORY_STEP_MIB)
+                : lessRounding;
+    }
+
+    static int memoryQuota(ShareLimits limits, long divisibleMiB) {
+        long wanted = limits.memoryMiB() > 0 ? limits.memoryMiB() : divisibleMiB * limits.threadPercent() / 100;
+        return (int) Math.ceilDiv(Math.min(wanted, divisibleMiB), Sgpus.MEMORY_STEP_MIB) * Sgpus.MEMORY_STEP_MIB;
     }
 
     void close(String claim) throws MxsmlException {

@@ -30,7 +30,7 @@ class DiscoveryIT extends Machine {
         assertThat(card.driverVersion()).isEqualTo("3.0.11");
         assertThat(card.capabilities())
                 .isEqualTo(new Capabilities(
-                        "MXC500", "C-class", "MACA", null, 65536, null, List.of(Strategy.TIME_SLICING), 0));
+                        "MXC500", "C-class", "MACA", null, 63488, null, List.of(Strategy.TIME_SLICING), 0));
     }
 
     @Test

@@ -32,7 +32,7 @@ class SgpuIT extends Machine {
         open("b", 0, 50);
         open("b", 1, 25);
         assertThat(quarter.deviceNodes()).containsExactly(new DeviceNode("/dev/sgpu000", 509, 0));
-        assertThat(sgpus()).containsExactly("25% 16128Mi", "50% 32256Mi", "25% 16128Mi");
+        assertThat(sgpus()).containsExactly("25% 15872Mi", "50% 31744Mi", "25% 15872Mi");
         assertThat(status(0).get("schedClass").asInt()).isEqualTo(2);
         assertThat(adapter.diagnose(FIRST).fault()).isNull();
 
@@ -41,13 +41,30 @@ class SgpuIT extends Machine {
         assertThat(open("a", 0, 25)).isEqualTo(quarter);
         adapter.closeShares(SHARED, "a");
         adapter.closeShares(SHARED, "a");
-        assertThat(sgpus()).containsExactly("50% 32256Mi", "25% 16128Mi");
+        assertThat(sgpus()).containsExactly("50% 31744Mi", "25% 15872Mi");
 
         adapter.closeShares(SHARED, "b");
         adapter.restoreSettings(FIRST, found);
         adapter.restoreSettings(FIRST, found);
         assertThat(sgpus()).isEmpty();
         assertThat(status(0).get("sgpuMode").asBoolean()).isFalse();
+    }
+
+    @Test
+    void everyShareOfAFullGpuHasAtLeastItsPartOfTheReportedMemory() throws Exception {
+        long reportedMiB = adapter.inspect(FIRST).capabilities().memoryMiB();
+        start();
+        List<Integer> percents = List.of(1, 1, 1, 1, 3, 3, 3, 3, 5, 5, 5, 7, 7, 11, 11, 33);
+        for (int position = 0; position < percents.size(); position++) {
+            open("a", position, percents.get(position));
+        }
+
+        assertThat(sgpus()).hasSameSizeAs(percents).allSatisfy(sgpu -> {
+            String[] numbers = sgpu.split("% |Mi", -1);
+            assertThat(Long.parseLong(numbers[1]))
+                    .as(sgpu)
+                    .isGreaterThanOrEqualTo(reportedMiB * Long.parseLong(numbers[0]) / 100);
+        });
     }
 
     @Test
@@ -60,7 +77,7 @@ class SgpuIT extends Machine {
         adapter.startSharing(SHARED, null);
         open("a", 0, 100);
 
-        assertThat(sgpus()).containsExactly("100% 64512Mi");
+        assertThat(sgpus()).containsExactly("100% 63488Mi");
     }
 
     @Test
@@ -159,7 +176,8 @@ class SgpuIT extends Machine {
     }
 
     private ContainerEdits open(String claim, int position, int percent) throws AdapterException {
-        return adapter.openShare(SHARED, claim, position, new ShareLimits(percent, 65536L * percent / 100));
+        long reportedMiB = adapter.inspect(FIRST).capabilities().memoryMiB();
+        return adapter.openShare(SHARED, claim, position, new ShareLimits(percent, reportedMiB * percent / 100));
     }
 
     private List<String> sgpus() throws IOException {
