@@ -128,27 +128,26 @@ public final class Main implements Callable<Integer> {
         var probes = new WorkQueue("features", 1, _ -> features.set(probe.probe()));
         probes.addEvery(PROBE, Duration.ofMinutes(1));
 
-        var fleet = new GpuCache(client);
-        fleet.start();
-        var catalogs = new CatalogCache(client, fleet, features, vendor.names());
+        var gpus = new GpuCache(client);
+        gpus.start();
+        var catalogs = new CatalogCache(client, gpus, features, vendor.names());
         catalogs.start();
         Supplier<ServingCertificate> certificates = certificateSecret.isEmpty()
                 ? new CertificateReconciler(client, namespace).start()
                 : new SuppliedCertificate(client, namespace, certificateSecret).start();
-        var webhooks = new Webhooks(client, fleet, catalogs, tolerations);
+        var webhooks = new Webhooks(client, gpus, catalogs, tolerations);
         WebhookServer server = webhooks.serve(new InetSocketAddress(webhookPort), certificates);
         metrics.reportCertificate(
                 () -> certificates.get().certificate().getNotAfter().toInstant());
-        return serve(client, server::close, () -> {
-            lead(client, fleet, catalogs, webhooks, features, () -> probes.add(PROBE));
-        });
+        return serve(
+                client, server::close, () -> lead(client, gpus, catalogs, webhooks, features, () -> probes.add(PROBE)));
     }
 
     private int drainOnly(KubernetesClient client) throws IOException, InterruptedException {
-        var fleet = new GpuCache(client);
-        fleet.start();
+        var gpus = new GpuCache(client);
+        gpus.start();
         return serve(client, () -> {}, () -> {
-            SnapshotCache.ofGpusAlone(fleet).run("drains", 2, new DrainReconciler(client, new Evictor(client)));
+            SnapshotCache.ofGpusAlone(gpus).run("drains", 2, new DrainReconciler(client, new Evictor(client)));
             ReplicaLimits.start(client);
             new WorkQueue("retreat", 1, _ -> DraObjects.delete(client)).add("what DRA mode left");
         });
@@ -158,7 +157,8 @@ public final class Main implements Callable<Integer> {
     private int serve(KubernetesClient client, Runnable stopWebhooks, Runnable startWriters)
             throws IOException, InterruptedException {
         var leadership = new Leadership(client, namespace, podName, LEASE, Main::halt);
-        new Probes(InstantSource.system(), leadership::reachesApiServer).serve(new InetSocketAddress(healthPort));
+        new ControllerProbes(InstantSource.system(), leadership::reachesApiServer)
+                .serve(new InetSocketAddress(healthPort));
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             stopWebhooks.run();
             leadership.resign(() -> WorkQueue.closeAll(LAST_RUNS));
@@ -179,7 +179,7 @@ public final class Main implements Callable<Integer> {
 
     private void lead(
             KubernetesClient client,
-            GpuCache fleet,
+            GpuCache gpus,
             CatalogCache catalogs,
             Webhooks webhooks,
             Live<Features> features,
@@ -192,7 +192,7 @@ public final class Main implements Callable<Integer> {
         var nodes = new NodeCache(client);
         nodes.start();
 
-        var snapshots = SnapshotCache.of(fleet, claims, agents, nodes);
+        var snapshots = SnapshotCache.of(gpus, claims, agents, nodes);
         var evictor = new Evictor(client);
         snapshots.run("evictions", 1, new ConflictReconciler(client, evictor));
         snapshots.run("drains", 2, new DrainReconciler(client, evictor));

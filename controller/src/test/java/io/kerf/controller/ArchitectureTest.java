@@ -1,21 +1,75 @@
 package io.kerf.controller;
 
+import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.Map.entry;
 
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.kube.runtime.PerformsIo;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
+    private static final String ROOT = "io.kerf.controller";
+
     private static final JavaClasses CONTROLLER = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-            .importPackages("io.kerf.controller");
+            .importPackages(ROOT);
+
+    /** Each package, from the bottom, and those that it may use. The root wires them all, and none uses the root. */
+    private static final Map<String, String> LAYERS = Map.ofEntries(
+            entry("scheduler", ""),
+            entry("snapshot", "scheduler"),
+            entry("cache", "snapshot"),
+            entry("sharegate", "snapshot"),
+            entry("gpuclass", "scheduler snapshot cache"),
+            entry("eviction", "snapshot cache"),
+            entry("claims", "scheduler snapshot cache"),
+            entry("capacity", "scheduler snapshot cache gpuclass"),
+            entry("slices", "scheduler snapshot cache gpuclass sharegate"),
+            entry("admission", "scheduler snapshot gpuclass"),
+            entry("hooks", "snapshot gpuclass"),
+            entry("pending", "scheduler snapshot cache gpuclass capacity slices"),
+            entry("webhook", "scheduler snapshot cache gpuclass admission eviction"),
+            entry("metrics", "gpuclass capacity pending"));
+
+    private static final DescribedPredicate<JavaClass> PERFORM_IO =
+            describe("perform I/O", ArchitectureTest::performsIo);
+
+    @Test
+    void eachPackageUsesOnlyItsLayers() {
+        var architecture = layeredArchitecture()
+                .consideringOnlyDependenciesInLayers()
+                .layer("root")
+                .definedBy(ROOT);
+        for (String layer : LAYERS.keySet()) {
+            architecture = architecture.layer(layer).definedBy(ROOT + "." + layer + "..");
+        }
+        for (Map.Entry<String, String> layer : LAYERS.entrySet()) {
+            var rule = architecture.whereLayer(layer.getKey());
+            architecture = layer.getValue().isEmpty()
+                    ? rule.mayNotAccessAnyLayer()
+                    : rule.mayOnlyAccessLayers(layer.getValue().split(" "));
+        }
+        architecture.ensureAllClassesAreContainedInArchitecture().check(CONTROLLER);
+    }
 
     @Test
     void packagesFormNoCycle() {
-        slices().matching("io.kerf.controller.(*)..").should().beFreeOfCycles().check(CONTROLLER);
+        slices().matching(ROOT + ".(**)").should().beFreeOfCycles().check(CONTROLLER);
     }
 
     /** Whatever reads a property may have done so already. They belong in controller.args. */
@@ -28,15 +82,38 @@ class ArchitectureTest {
     }
 
     @Test
-    void decisionsUseNoClientOrLogger() {
+    void decisionsUseNoClientLoggerOrClock() {
+        noClasses()
+                .that(not(PERFORM_IO))
+                .should()
+                .dependOnClassesThat(PERFORM_IO
+                        .or(assignableTo(KubernetesClient.class))
+                        .or(resideInAnyPackage(
+                                "org.slf4j..",
+                                "io.fabric8.kubernetes.client.dsl..",
+                                "io.fabric8.kubernetes.client.informers")))
+                .orShould()
+                .callMethod(Instant.class, "now")
+                .orShould()
+                .callMethod(InstantSource.class, "system")
+                .check(CONTROLLER);
+    }
+
+    @Test
+    void onlyTheSchedulerPackageTestsTheVersion() {
         noClasses()
                 .that()
-                .haveNameMatching(
-                        ".*\\.(CatalogPlanner|Rules|Listings|.*Layout|PoolUpdate|.*Admission|Route|Search|Arbiter|Stranded|ShareSlices"
-                                + "|.+Stock|Packing|Needs|Explainer|Prospect|Wording|Teller|Identities)")
+                .resideOutsideOfPackage(ROOT + ".scheduler")
                 .should()
-                .dependOnClassesThat()
-                .haveNameMatching(".*\\.KubernetesClient|org\\.slf4j\\..*")
+                .callMethod(Features.class, "minor")
+                .orShould()
+                .callMethod(Features.class, "patch")
                 .check(CONTROLLER);
+    }
+
+    private static boolean performsIo(JavaClass type) {
+        return type.isAnnotatedWith(PerformsIo.class)
+                || type.getPackage().isAnnotatedWith(PerformsIo.class)
+                || type.getEnclosingClass().filter(ArchitectureTest::performsIo).isPresent();
     }
 }

@@ -40,11 +40,6 @@ public record DeviceName(DeviceId hardware, @Nullable Strategy strategy) {
         return parse(name).orElseThrow(() -> new IllegalArgumentException("\"%s\" names no device".formatted(name)));
     }
 
-    /** Whether a claim on this device and a claim on the other exclude each other, however small their shares. */
-    public boolean excludes(DeviceName other, Geometry geometry) {
-        return (strategy == null || !equals(other)) && geometry.overlap(hardware, other.hardware);
-    }
-
     /** {@code gpu-0000-18-00-0}, or with {@code -mps} or {@code -ts} after it. */
     @JsonValue
     @Override

@@ -6,6 +6,7 @@ import io.kerf.controller.cache.SnapshotCache;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Count;
 import io.kerf.controller.snapshot.NodeSnapshot;
+import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Keeps each node's {@link NodeAvailability} current, recounting only the node on which something changed. */
+@PerformsIo
 public final class CapacityCache implements NodeReconciler {
     /** The totals follow no faster than this, however many pods come and go. */
     private static final Duration TOTALS_PAUSE = Duration.ofSeconds(3);

@@ -37,10 +37,11 @@ public record DeviceAvailability(
     }
 
     public boolean serves(GpuResource offer) {
-        return name.strategy() == offer.strategy()
-                && offer.shape().matches(gpu, name.hardware())
-                && offer.suits(gpu)
-                && offer.selection().covers(gpu);
+        return hasFormOf(offer) && offer.suits(gpu) && offer.selection().covers(gpu);
+    }
+
+    boolean hasFormOf(GpuResource offer) {
+        return name.strategy() == offer.strategy() && offer.shape().matches(gpu, name.hardware());
     }
 
     /** Whether a claim holds this very device. */

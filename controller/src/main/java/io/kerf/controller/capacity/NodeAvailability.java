@@ -52,7 +52,7 @@ public record NodeAvailability(
     private static Map<String, Count> count(List<GpuAvailability> gpus, Catalog catalog) {
         Map<String, Count> counts = new HashMap<>();
         for (GpuResource offer : catalog.offers()) {
-            var set = new CandidateSet(devices(gpus, device -> device.serves(offer)), 1, unit(offer), false, null);
+            var set = new CandidateSet(serving(gpus, offer), 1, unit(offer), false, null);
             var count = new Count(CandidateSearch.most(set, Scenario.IDLE), CandidateSearch.most(set, Scenario.NOW));
             if (count.capacity() > 0) {
                 counts.put(offer.name(), count);
@@ -65,9 +65,7 @@ public record NodeAvailability(
     public boolean hasRoom(GpuResource offer, Tenant tenant) {
         return counts.getOrDefault(offer.name(), Count.NONE).free() > 0
                 && CandidateSearch.most(
-                                new CandidateSet(
-                                        devices(device -> device.serves(offer)), 1, unit(offer), false, tenant),
-                                Scenario.NOW)
+                                new CandidateSet(serving(gpus, offer), 1, unit(offer), false, tenant), Scenario.NOW)
                         > 0;
     }
 
@@ -83,15 +81,27 @@ public record NodeAvailability(
 
     /** In the order that a {@link CandidateSet} needs. */
     public List<DeviceAvailability> devices(Predicate<DeviceAvailability> wanted) {
-        return devices(gpus, wanted);
-    }
 
-    private static List<DeviceAvailability> devices(List<GpuAvailability> gpus, Predicate<DeviceAvailability> wanted) {
         List<DeviceAvailability> devices = new ArrayList<>();
         for (GpuAvailability gpu : gpus) {
             for (DeviceAvailability device : gpu.devices()) {
                 if (wanted.test(device)) {
                     devices.add(device);
+                }
+            }
+        }
+        return devices;
+    }
+
+    // It runs for every name on every recount, so what depends on the GPU alone is asked once.
+    private static List<DeviceAvailability> serving(List<GpuAvailability> gpus, GpuResource offer) {
+        List<DeviceAvailability> devices = new ArrayList<>();
+        for (GpuAvailability each : gpus) {
+            if (offer.suits(each.gpu()) && offer.selection().covers(each.gpu())) {
+                for (DeviceAvailability device : each.devices()) {
+                    if (device.hasFormOf(offer)) {
+                        devices.add(device);
+                    }
                 }
             }
         }

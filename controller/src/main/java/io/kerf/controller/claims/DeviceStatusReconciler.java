@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.controller.cache.NodeReconciler;
 import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.NodeSnapshot;
+import io.kerf.kube.runtime.PerformsIo;
 import java.net.HttpURLConnection;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ import java.util.Optional;
  * Copies each prepared device's UUID from its PhysicalGPU into its claim, which a tenant may read. The nodes could, but
  * would then need the right to write every claim.
  */
+@PerformsIo
 public final class DeviceStatusReconciler implements NodeReconciler {
     /** A pod's start changes its claim and its GPU several times, and is not kept waiting by this. */
     private static final Duration SETTLING = Duration.ofMillis(500);

@@ -12,6 +12,7 @@ import io.kerf.controller.scheduler.SchedulerQuirk;
 import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.NodeSnapshot;
 import io.kerf.kube.resource.Claim;
+import io.kerf.kube.runtime.PerformsIo;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,6 +28,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>It needs no watch on all pods: only a claim that its node does not hold can be a finished pod's.
  */
+@PerformsIo
 public final class FinishedPodReconciler implements NodeReconciler {
     private static final Logger LOG = LoggerFactory.getLogger(FinishedPodReconciler.class);
     private static final String MADE_BY_SCHEDULER = "resource.kubernetes.io/extended-resource-claim";

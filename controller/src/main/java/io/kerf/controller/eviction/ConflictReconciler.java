@@ -9,6 +9,7 @@ import io.kerf.controller.cache.NodeReconciler;
 import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.DeviceConflict;
 import io.kerf.controller.snapshot.NodeSnapshot;
+import io.kerf.kube.runtime.PerformsIo;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -18,6 +19,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Gives each pod of the {@link StrandedClaims} an Event and, if something will replace it, evicts it. */
+@PerformsIo
 public final class ConflictReconciler implements NodeReconciler {
     private static final Duration UNTIL_BOUND = Duration.ofSeconds(2);
     private static final Duration AFTER_REFUSAL = Duration.ofSeconds(10);

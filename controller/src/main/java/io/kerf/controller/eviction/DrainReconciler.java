@@ -8,6 +8,7 @@ import io.kerf.controller.cache.NodeReconciler;
 import io.kerf.controller.snapshot.NodeInventory;
 import io.kerf.controller.snapshot.NodeSnapshot;
 import io.kerf.kube.resource.Claim;
+import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.v1alpha1.ConditionReason;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import java.time.Duration;
@@ -24,6 +25,7 @@ import java.util.stream.Stream;
  * <p>Nodes do not evict for themselves, because no policy can hold an eviction to the pods of one node. A node's word
  * about its holders is taken only for pods that are bound to it.
  */
+@PerformsIo
 public final class DrainReconciler implements NodeReconciler {
     private static final Duration RETRY = Duration.ofSeconds(3);
     private static final List<String> ENDED = List.of("Succeeded", "Failed");

@@ -7,11 +7,13 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.kerf.kube.runtime.Clients;
 import io.kerf.kube.runtime.EventRecorder;
+import io.kerf.kube.runtime.PerformsIo;
 import java.time.InstantSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Evicts pods, and tells them why. The controller has one, so that all its evictions draw on one budget. */
+@PerformsIo
 public final class Evictor {
     private static final Logger LOG = LoggerFactory.getLogger(Evictor.class);
 

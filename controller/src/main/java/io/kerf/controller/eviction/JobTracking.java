@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.PodResource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.kerf.kube.runtime.PerformsIo;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +15,7 @@ import java.util.function.BooleanSupplier;
  * Keeps a Job from counting an eviction as a failure. The Job controller counts only the pods that have its finalizer,
  * and takes that off in the same way before it deletes the pods of a Job that is suspended.
  */
+@PerformsIo
 final class JobTracking {
     private static final String FINALIZER = "batch.kubernetes.io/job-tracking";
 

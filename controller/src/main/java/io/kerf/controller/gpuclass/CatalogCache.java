@@ -8,6 +8,7 @@ import io.kerf.controller.cache.Live;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.runtime.Informers;
+import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.runtime.WorkQueue;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.time.Duration;
@@ -18,6 +19,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 
 /** Keeps the {@link Catalog} current, in every replica: the webhooks need it too. */
+@PerformsIo
 public final class CatalogCache {
     private static final String KEY = "catalog";
     private static final Duration PATIENCE = Duration.ofSeconds(2);

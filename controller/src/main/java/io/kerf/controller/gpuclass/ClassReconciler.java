@@ -11,6 +11,7 @@ import io.kerf.controller.cache.Live;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.Features.Gate;
 import io.kerf.kube.runtime.Informers;
+import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.runtime.WorkQueue;
 import io.kerf.kube.v1alpha1.Conditions;
 import io.kerf.kube.v1alpha1.GPUClass;
@@ -30,6 +31,7 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.databind.JsonNode;
 
 /** Makes the DeviceClasses and each GPUClass's status follow the catalog. Runs in the leader. */
+@PerformsIo
 public final class ClassReconciler {
     private static final Logger LOG = LoggerFactory.getLogger(ClassReconciler.class);
     private static final String KEY = "all";

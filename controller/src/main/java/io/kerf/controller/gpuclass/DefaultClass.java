@@ -7,6 +7,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.controller.cache.AddedMetadata;
 import io.kerf.kube.runtime.Informers;
+import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.runtime.WorkQueue;
 import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.kube.v1alpha1.GPUClassSpec;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The chart's GPUClass, for a rendered chart: kubectl cannot apply an object in the same run as its CRD. */
+@PerformsIo
 public final class DefaultClass {
     private static final String NAME = "gpu";
 

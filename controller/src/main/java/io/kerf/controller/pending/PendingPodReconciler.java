@@ -10,6 +10,7 @@ import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.pending.PendingPodEvents.WaitingPod;
 import io.kerf.kube.runtime.EventRecorder;
+import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,6 +29,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Gives an Event to each pod that waits for a device. Runs in the leader. */
+@PerformsIo
 public final class PendingPodReconciler {
     private static final Logger LOG = LoggerFactory.getLogger(PendingPodReconciler.class);
     private static final String KEY = "all";

@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceSliceSpecBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.Names;
 import io.kerf.controller.scheduler.Features.Gate;
+import io.kerf.kube.runtime.PerformsIo;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -18,6 +19,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Finds the gates by dry runs: an API server silently drops the fields of a gate that is off. */
+@PerformsIo
 public final class FeatureProbe {
     private static final String NAME = "kerf-probe";
     private static final Pattern VERSION = Pattern.compile("v?1\\.(\\d+)\\.(\\d+)");

@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.DeviceConflict;
 import io.kerf.kube.resource.Claim;
+import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.v1alpha1.Conditions;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -18,6 +19,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Tells the scheduler of a decision, through the binding conditions in each claim's status. */
+@PerformsIo
 public final class BindingConditionWriter {
     private static final Logger LOG = LoggerFactory.getLogger(BindingConditionWriter.class);
 

@@ -51,7 +51,7 @@ record PoolUpdate(List<ResourceSlice> deletes, List<ResourceSlice> updates, List
 
     private static boolean isCurrent(ResourceSlice stored, ResourceSlice wanted) {
         return stored.getSpec().getPool().equals(wanted.getSpec().getPool())
-                && SliceCache.digest(stored).equals(SliceCache.digest(wanted));
+                && SliceDigest.of(stored).equals(SliceDigest.of(wanted));
     }
 
     private static long generation(ResourceSlice slice) {

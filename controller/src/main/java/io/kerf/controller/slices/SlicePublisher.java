@@ -8,6 +8,7 @@ import io.kerf.controller.cache.SnapshotCache;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.sharegate.BindingConditionWriter;
 import io.kerf.controller.snapshot.NodeSnapshot;
+import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,6 +18,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Keeps each node's ResourceSlices true to its GPUs and claims, and then answers its waiting shares. */
+@PerformsIo
 public final class SlicePublisher implements NodeReconciler {
     private static final int WORKERS = 4;
 

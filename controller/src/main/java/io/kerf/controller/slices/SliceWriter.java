@@ -2,6 +2,7 @@ package io.kerf.controller.slices;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.kube.runtime.PerformsIo;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,7 @@ import org.slf4j.LoggerFactory;
  * <p>Describing a node's devices is most of the controller's work, and most events change nothing in them: the echo of
  * each write, a claim's status. So it remembers from what it last wrote each node, and does not start on the same again.
  */
+@PerformsIo
 final class SliceWriter {
     private static final Logger LOG = LoggerFactory.getLogger(SliceWriter.class);
 
@@ -70,7 +72,7 @@ final class SliceWriter {
 
     /** Returns the version of the slice that was kept. */
     private String verify(ResourceSlice sent, ResourceSlice kept) {
-        if (!SliceCache.digest(sent).equals(SliceCache.digest(SliceCache.reduce(kept)))) {
+        if (!SliceDigest.of(sent).equals(SliceDigest.of(SliceDigest.reduce(kept)))) {
             probeFeatures.run();
             throw new IllegalStateException(
                     "the API server changed ResourceSlice %s; a feature gate may have gone off".formatted(name(sent)));

@@ -20,7 +20,7 @@ class PoolUpdateTest {
     private final List<ResourceSlice> stored = new ArrayList<>();
 
     PoolUpdateTest() {
-        plan(ALL_GATES).creates().forEach(slice -> stored.add(SliceCache.reduce(slice)));
+        plan(ALL_GATES).creates().forEach(slice -> stored.add(SliceDigest.reduce(slice)));
     }
 
     @Test

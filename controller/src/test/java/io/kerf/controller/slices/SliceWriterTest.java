@@ -78,10 +78,10 @@ class SliceWriterTest {
         String version = watched.getFirst().getMetadata().getResourceVersion();
         ahead.write(
                 NODE, inputs(List.of(new Card(H100, 0).sick().build())), own.laidOver(NODE, watched, version), true);
-        assertThat(stored()).map(SliceCache::digest).doesNotContain(SliceCache.digest(watched.getFirst()));
+        assertThat(stored()).map(SliceDigest::of).doesNotContain(SliceDigest.of(watched.getFirst()));
         ahead.write(NODE, inputs(GPUS), own.laidOver(NODE, watched, version), true);
 
-        assertThat(stored()).map(SliceCache::digest).containsExactly(SliceCache.digest(watched.getFirst()));
+        assertThat(stored()).map(SliceDigest::of).containsExactly(SliceDigest.of(watched.getFirst()));
     }
 
     @Test
@@ -99,7 +99,7 @@ class SliceWriterTest {
     @Test
     void neitherARestartNorAnAllocationCostsARequest() {
         writer.write(NODE, inputs(GPUS), List.of(), true);
-        List<ResourceSlice> stored = stored().stream().map(SliceCache::reduce).toList();
+        List<ResourceSlice> stored = stored().stream().map(SliceDigest::reduce).toList();
         int before = server.requests();
 
         var successor = new SliceWriter(server.client(), () -> {}, _ -> {});

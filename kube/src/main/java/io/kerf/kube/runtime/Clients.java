@@ -9,6 +9,7 @@ import io.kerf.kube.resource.ClaimTemplate;
 import io.kerf.kube.resource.LenientJson;
 
 /** Makes the client of the API server. */
+@PerformsIo
 public final class Clients {
 
     private Clients() {}

@@ -14,6 +14,7 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** Informers as the controller wants them: paged, lean, and never giving up once they have started. */
+@PerformsIo
 public final class Informers {
     private static final long PAGE = 250;
     private static final Set<SharedIndexInformer<?>> OPEN = ConcurrentHashMap.newKeySet();

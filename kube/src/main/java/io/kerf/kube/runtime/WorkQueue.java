@@ -24,6 +24,7 @@ import org.slf4j.LoggerFactory;
  * Runs a reconciler for each key that is added: never twice at once for one key, once for any number of additions
  * while it waits, and again with growing pauses after a failure.
  */
+@PerformsIo
 public final class WorkQueue implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(WorkQueue.class);
     private static final Duration FIRST_PAUSE = Duration.ofMillis(50);

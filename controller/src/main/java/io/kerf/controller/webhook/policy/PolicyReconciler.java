@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingAdmiss
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.kerf.kube.runtime.Informers;
+import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
 import java.util.List;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * Writes an admission policy that holds what only the controller knows, so that the API server can apply it while no
  * controller is up. The chart has the binding of the same name, which owns the policy. Runs in the leader.
  */
+@PerformsIo
 public final class PolicyReconciler {
     public static final String FIELD_MANAGER = "kerf-controller";
 

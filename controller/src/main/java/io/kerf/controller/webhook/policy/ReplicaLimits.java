@@ -6,10 +6,12 @@ import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.kerf.kube.runtime.Informers;
+import io.kerf.kube.runtime.PerformsIo;
 import java.util.List;
 import java.util.Map;
 
 /** In Device Plugin mode, has the API server refuse a workload that asks for more replicas than any of its nodes gives. */
+@PerformsIo
 public final class ReplicaLimits {
     private ReplicaLimits() {}
 

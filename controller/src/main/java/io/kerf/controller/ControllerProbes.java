@@ -26,8 +26,8 @@ import org.slf4j.LoggerFactory;
  * {@code /healthz} and {@code /readyz}. Each fails once the kubelet's probes have found the same watch down, or the same
  * run unfinished, for too long. An outage of the API server does not count: a restart would not cure it.
  */
-final class Probes {
-    private static final Logger LOG = LoggerFactory.getLogger(Probes.class);
+final class ControllerProbes {
+    private static final Logger LOG = LoggerFactory.getLogger(ControllerProbes.class);
 
     /** Longer than the client's longest pause between two attempts to watch. */
     static final Duration UNTIL_NOT_READY = Duration.ofMinutes(1);
@@ -40,7 +40,7 @@ final class Probes {
     private final Map<String, Instant> watchesDown = new HashMap<>();
     private final Map<String, Instant> runsUnfinished = new HashMap<>();
 
-    Probes(InstantSource clock, BooleanSupplier reachesApiServer) {
+    ControllerProbes(InstantSource clock, BooleanSupplier reachesApiServer) {
         this.clock = clock;
         this.reachesApiServer = reachesApiServer;
     }

@@ -6,10 +6,10 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import org.junit.jupiter.api.Test;
 
-class SliceCacheTest {
+class SliceDigestTest {
     @Test
     void anEmptySliceIsTheSameWhenItComesBackWithNull() {
-        assertThat(SliceCache.digest(SliceCache.reduce(slice("null")))).isEqualTo(SliceCache.digest(slice("[]")));
+        assertThat(SliceDigest.of(SliceDigest.reduce(slice("null")))).isEqualTo(SliceDigest.of(slice("[]")));
     }
 
     private static ResourceSlice slice(String devices) {

@@ -27,7 +27,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** The probes see the whole process, with what other tests have left. So each test looks for its own fault. */
-class ProbesTest {
+class ControllerProbesTest {
     private volatile Instant now = Instant.EPOCH;
     private volatile boolean reachesApiServer = true;
     private HttpServer probes;
@@ -37,7 +37,7 @@ class ProbesTest {
 
     @BeforeEach
     void serve() throws IOException {
-        probes = new Probes(() -> now, () -> reachesApiServer)
+        probes = new ControllerProbes(() -> now, () -> reachesApiServer)
                 .serve(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
     }
 
@@ -59,12 +59,12 @@ class ProbesTest {
             assertThat(faults("/healthz")).doesNotContain("stuck");
 
             reachesApiServer = false;
-            pass(Probes.UNTIL_NOT_LIVE);
+            pass(ControllerProbes.UNTIL_NOT_LIVE);
             assertThat(faults("/healthz")).isEmpty();
 
             reachesApiServer = true;
             assertThat(faults("/healthz")).isEmpty();
-            pass(Probes.UNTIL_NOT_LIVE);
+            pass(ControllerProbes.UNTIL_NOT_LIVE);
             assertThat(faults("/healthz")).contains("the queue stuck has been at node-1");
 
             release.complete(null);
@@ -91,11 +91,11 @@ class ProbesTest {
             await().until(dead.stopped().toCompletableFuture()::isDone);
             assertThat(faults("/readyz")).isEmpty();
 
-            pass(Probes.UNTIL_NOT_READY);
+            pass(ControllerProbes.UNTIL_NOT_READY);
             assertThat(faults("/readyz")).contains("no watch on v1/namespaces/dead/pods");
             assertThat(faults("/healthz")).isEmpty();
 
-            pass(Probes.UNTIL_NOT_LIVE);
+            pass(ControllerProbes.UNTIL_NOT_LIVE);
             assertThat(faults("/healthz")).contains("dead").doesNotContain("unstarted", "sound", "closed");
         }
     }

@@ -1,0 +1,40 @@
+package io.kerf.controller.slices;
+
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSliceSpec;
+import io.kerf.api.DnsNames;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.SerializationFeature;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Stands for the devices and counters of a slice, which take 700 KB of heap. */
+final class SliceDigest {
+    private static final String DIGEST = "digest";
+    private static final JsonMapper CANONICAL = JsonMapper.builder()
+            .enable(SerializationFeature.ORDER_MAP_ENTRIES_BY_KEYS)
+            .build();
+
+    private SliceDigest() {}
+
+    /** The same whether or not the slice has been reduced. */
+    static String of(ResourceSlice slice) {
+        ResourceSliceSpec spec = slice.getSpec();
+        return slice.getAdditionalProperties().get(DIGEST) instanceof String known
+                ? known
+                : DnsNames.digest(CANONICAL.writeValueAsString(
+                        List.of(listed(spec.getDevices()), listed(spec.getSharedCounters()))));
+    }
+
+    /** The API server writes null for the devices of a slice that has none, as when every GPU is withdrawn. */
+    private static List<?> listed(@Nullable List<?> items) {
+        return items == null ? List.of() : items;
+    }
+
+    static ResourceSlice reduce(ResourceSlice slice) {
+        slice.setAdditionalProperty(DIGEST, of(slice));
+        slice.getSpec().setDevices(List.of());
+        slice.getSpec().setSharedCounters(List.of());
+        return slice;
+    }
+}

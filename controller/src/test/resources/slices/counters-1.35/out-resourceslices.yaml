@@ -1,0 +1,185 @@
+- apiVersion: resource.k8s.io/v1
+  kind: ResourceSlice
+  metadata:
+    annotations: {gpu.deckhouse.io/layout: 14f367a2c1, gpu.deckhouse.io/lineup: node-1-0000-01-00-0 node-1-0000-02-00-0 node-1-0000-03-00-0}
+    labels: {gpu.deckhouse.io/node: node-1}
+    name: node-1-gpu.deckhouse.io-00
+    ownerReferences:
+    - {apiVersion: v1, kind: Node, name: node-1, uid: uid-node-1}
+  spec:
+    devices:
+    - attributes:
+        ccMajor: {int: 8}
+        ccMinor: {int: 0}
+        device: {string: a30}
+        deviceType: {string: mig}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-2}
+        migProfile: {string: 1g.6gb}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: 4}
+        ordinalFromEnd: {int: 3}
+        pciAddress: {string: '0000:02:00.0'}
+        productName: {string: NVIDIA A30}
+        resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        selection.gpu.deckhouse.io/set0: {string: 440a5d6e80}
+        vendor: {string: nvidia}
+      capacity:
+        memory: {value: 5952Mi}
+      consumesCounters:
+      - counterSet: gpu-0000-02-00-0
+        counters:
+          slice-3: {value: '1'}
+      name: mig-0000-02-00-0-1g6gb-at3
+    - attributes:
+        ccMajor: {int: 8}
+        ccMinor: {int: 0}
+        device: {string: a30}
+        deviceType: {string: mig}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-2}
+        migProfile: {string: 1g.6gb}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: 5}
+        ordinalFromEnd: {int: 2}
+        pciAddress: {string: '0000:02:00.0'}
+        productName: {string: NVIDIA A30}
+        resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        selection.gpu.deckhouse.io/set0: {string: 440a5d6e80}
+        vendor: {string: nvidia}
+      capacity:
+        memory: {value: 5952Mi}
+      consumesCounters:
+      - counterSet: gpu-0000-02-00-0
+        counters:
+          slice-2: {value: '1'}
+      name: mig-0000-02-00-0-1g6gb-at2
+    - attributes:
+        ccMajor: {int: 8}
+        ccMinor: {int: 0}
+        device: {string: a30}
+        deviceType: {string: mig}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-2}
+        migProfile: {string: 1g.6gb}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: 6}
+        ordinalFromEnd: {int: 1}
+        pciAddress: {string: '0000:02:00.0'}
+        productName: {string: NVIDIA A30}
+        resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        selection.gpu.deckhouse.io/set0: {string: 440a5d6e80}
+        vendor: {string: nvidia}
+      capacity:
+        memory: {value: 5952Mi}
+      consumesCounters:
+      - counterSet: gpu-0000-02-00-0
+        counters:
+          slice-1: {value: '1'}
+      name: mig-0000-02-00-0-1g6gb-at1
+    - attributes:
+        ccMajor: {int: 8}
+        ccMinor: {int: 0}
+        device: {string: a30}
+        deviceType: {string: mig}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-1}
+        migProfile: {string: 2g.12gb}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: 0}
+        ordinalFromEnd: {int: 3}
+        pciAddress: {string: '0000:01:00.0'}
+        productName: {string: NVIDIA A30}
+        resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        selection.gpu.deckhouse.io/set0: {string: 440a5d6e80}
+        vendor: {string: nvidia}
+      capacity:
+        memory: {value: 11968Mi}
+      consumesCounters:
+      - counterSet: gpu-0000-01-00-0
+        counters:
+          slice-2: {value: '1'}
+          slice-3: {value: '1'}
+      name: mig-0000-01-00-0-2g12gb-at2
+    - attributes:
+        ccMajor: {int: 8}
+        ccMinor: {int: 0}
+        device: {string: a30}
+        deviceType: {string: mig}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-2}
+        migProfile: {string: 2g.12gb}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: 2}
+        ordinalFromEnd: {int: 1}
+        pciAddress: {string: '0000:02:00.0'}
+        productName: {string: NVIDIA A30}
+        resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        selection.gpu.deckhouse.io/set0: {string: 440a5d6e80}
+        vendor: {string: nvidia}
+      capacity:
+        memory: {value: 11968Mi}
+      consumesCounters:
+      - counterSet: gpu-0000-02-00-0
+        counters:
+          slice-2: {value: '1'}
+          slice-3: {value: '1'}
+      name: mig-0000-02-00-0-2g12gb-at2
+    - attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: physical}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-3}
+        migProfile: {string: ''}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: 0}
+        ordinalFromEnd: {int: 2}
+        pciAddress: {string: '0000:03:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/pciBusID: {string: '0000:03:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        vendor: {string: nvidia}
+      capacity:
+        memory: {value: 15Gi}
+      name: gpu-0000-03-00-0
+    driver: gpu.deckhouse.io
+    nodeName: node-1
+    pool: {generation: 1, name: gpus/node-1, resourceSliceCount: 2}
+- apiVersion: resource.k8s.io/v1
+  kind: ResourceSlice
+  metadata:
+    annotations: {gpu.deckhouse.io/layout: 14f367a2c1}
+    labels: {gpu.deckhouse.io/node: node-1}
+    name: node-1-gpu.deckhouse.io-counters-0
+    ownerReferences:
+    - {apiVersion: v1, kind: Node, name: node-1, uid: uid-node-1}
+  spec:
+    driver: gpu.deckhouse.io
+    nodeName: node-1
+    pool: {generation: 1, name: gpus/node-1, resourceSliceCount: 2}
+    sharedCounters:
+    - counters:
+        slice-0: {value: '1'}
+        slice-1: {value: '1'}
+        slice-2: {value: '1'}
+        slice-3: {value: '1'}
+      name: gpu-0000-01-00-0
+    - counters:
+        slice-0: {value: '1'}
+        slice-1: {value: '1'}
+        slice-2: {value: '1'}
+        slice-3: {value: '1'}
+      name: gpu-0000-02-00-0
