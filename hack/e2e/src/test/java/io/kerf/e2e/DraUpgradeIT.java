@@ -1,0 +1,78 @@
+package io.kerf.e2e;
+
+import static io.kerf.e2e.harness.Manifests.gpuClass;
+import static io.kerf.e2e.harness.Manifests.probe;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.kerf.e2e.harness.Cluster;
+import io.kerf.e2e.harness.OnCluster;
+import java.util.List;
+import org.junit.jupiter.api.condition.EnabledIf;
+
+@EnabledIf(value = UpgradeFromLastRelease.POSSIBLE, disabledReason = "the history lacks the last release")
+@OnCluster(value = "--gpus h100:8 --released -- --set controller.replicas=1", last = true)
+class DraUpgradeIT extends UpgradeFromLastRelease {
+    @Override
+    String layout() {
+        return "3g.40gb: 2";
+    }
+
+    @Override
+    List<Workload> offer(Cluster cluster, List<String> gpus) {
+        cluster.apply(String.join(
+                "---\n",
+                gpuClass("layout", "{names: [%s], offers: [MIG]}".formatted(gpus.get(0))),
+                gpuClass("cut", "{names: [%s], offers: [MIG]}".formatted(gpus.get(1))),
+                gpuClass("whole", "{names: [%s], offers: [Whole]}".formatted(gpus.get(2))),
+                gpuClass("mps", "{names: [%s], offers: [MPS]}".formatted(gpus.get(3))),
+                gpuClass("sliced", "{names: [%s], offers: [TimeSlicing]}".formatted(gpus.get(4))),
+                gpuClass("vm", "{names: [%s], offers: [Whole, VFIO]}".formatted(gpus.get(5)))));
+        List.of("layout-3g40gb", "cut-1g10gb", "whole", "mps-mps-percent", "sliced-ts-percent", "vm")
+                .forEach(cluster::awaitDeviceClass);
+        return List.of(
+                Workload.cuda("mig", true, pod -> probe(pod, "cut-1g10gb", 1, "exclusive"), "device=MIG-"),
+                Workload.cuda("layout", true, pod -> probe(pod, "layout-3g40gb", 1, "exclusive"), "device=MIG-"),
+                Workload.cuda("whole", false, pod -> probe(pod, "whole", 1, "exclusive"), "device=GPU-"),
+                Workload.cuda("mps", true, pod -> probe(pod, "mps-mps-percent", 40, "mps:40"), "threads=40"),
+                Workload.cuda("sliced", true, pod -> probe(pod, "sliced-ts-percent", 40, "ts:40"), "device=GPU-"),
+                new Workload("vfio", false, DraUpgradeIT::passedThrough, "ls /dev/vfio", "vfio"));
+    }
+
+    @Override
+    void assertWithheld(Cluster cluster, List<String> gpus) {
+        List<String> devices = cluster.list("resourceslices").stream()
+                .flatMap(slice -> slice.at("/spec/devices").valueStream())
+                .map(device -> device.path("name").asString())
+                .toList();
+        assertThat(cluster.names("physicalgpus"))
+                .filteredOn(gpu -> devices.stream().noneMatch(device -> device.contains(gpu.replace("node-1", ""))))
+                .isEqualTo(gpus);
+    }
+
+    private static String passedThrough(String pod) {
+        return """
+            apiVersion: resource.k8s.io/v1
+            kind: ResourceClaimTemplate
+            metadata: {name: %1$s}
+            spec:
+              spec:
+                devices:
+                  requests: [{name: gpu, exactly: {deviceClassName: vm}}]
+                  config:
+                    - opaque:
+                        driver: gpu.deckhouse.io
+                        parameters: {apiVersion: resource.gpu.deckhouse.io/v1alpha1, kind: VfioDeviceConfig}
+            ---
+            apiVersion: v1
+            kind: Pod
+            metadata: {name: %1$s}
+            spec:
+              resourceClaims: [{name: gpu, resourceClaimTemplateName: %1$s}]
+              containers:
+                - name: main
+                  image: localhost/workload:1
+                  command: [sh, -c, 'trap exit TERM; sleep inf & wait']
+                  resources: {claims: [{name: gpu}]}
+            """.formatted(pod);
+    }
+}
