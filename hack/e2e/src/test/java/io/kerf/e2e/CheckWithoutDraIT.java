@@ -15,7 +15,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** The check in Device Plugin mode, on a cluster with no DRA API. */
-@OnCluster("--gpus a30:1 --gates off -- --values examples/device-plugin/values.yaml")
+@OnCluster(OnCluster.WITHOUT_DRA)
 class CheckWithoutDraIT {
     private Check check;
     private PluginNode node;

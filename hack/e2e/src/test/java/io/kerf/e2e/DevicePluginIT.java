@@ -14,6 +14,7 @@ import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.PluginNode;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
@@ -21,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
 /** The manifests that people have for NVIDIA's plugin, on a cluster with no DRA API. */
-@OnCluster("--gpus a30:1 --gates off -- --values examples/device-plugin/values.yaml")
+@OnCluster(OnCluster.WITHOUT_DRA)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class DevicePluginIT {
     private static final String ONE = GPU + ": 1";
@@ -40,6 +41,11 @@ class DevicePluginIT {
         """;
 
     private PluginNode node;
+
+    @AfterAll
+    static void restoreTheValues(Cluster cluster) {
+        cluster.exec("helm", "rollback", "kerf", "1", "--namespace=kerf");
+    }
 
     @BeforeEach
     void findNode(Cluster cluster) {

@@ -42,9 +42,13 @@ class DevicePluginUpgradeIT extends UpgradeFromLastRelease {
         new PluginNode(cluster, "node-3").awaitAllocatable(Map.of(GPU, 4 * 4));
     }
 
-    private static Workload workload(String name, boolean hasRoom, String node, String resource, String promise, String shows) {
+    private static Workload workload(
+            String name, boolean hasRoom, String node, String resource, String promise, String shows) {
         String command = "[cuda-probe, --expect, '%s', --hold, forever]".formatted(promise);
         return Workload.cuda(
-                name, hasRoom, pod -> PluginNode.pod(pod, command, resource + ": 1", "kubernetes.io/hostname: " + node), shows);
+                name,
+                hasRoom,
+                pod -> PluginNode.pod(pod, command, resource + ": 1", "kubernetes.io/hostname: " + node),
+                shows);
     }
 }

@@ -6,14 +6,14 @@ import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.e2e.harness.Cluster;
+import io.kerf.e2e.harness.Kubectl;
 import io.kerf.e2e.harness.Layouts;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import org.junit.jupiter.api.Test;
 
 /** A cloud's A100. The command only leaves a file, as for kured, whose part the test plays. */
-@OnCluster("--gpus a100-80:1 --vm --gates default -- --set layouts.reboot.enabled=true"
-        + " --set layouts.reboot.command={touch,/run/reboot-required}")
+@OnCluster(value = OnCluster.DEFAULT_GATES_CONTROL_PLANE, node = "--gpus a100-80:1 --vm")
 class LayoutRebootIT {
     @Test
     void aLayoutIsFinishedAfterTheBootAndAfterAKill(Cluster cluster, Namespace namespace) {
@@ -28,7 +28,7 @@ class LayoutRebootIT {
         cluster.exec("gpusim", "delay", "DeviceCreateGpuInstance", "2000");
         layouts.request("all-1g.10gb");
         eventually(() -> assertThat(layouts.shapes().getFirst()).matches("[3-6] x 1g.10gb"));
-        cluster.kerf().kubectl("delete", "pods", "--selector=app.kubernetes.io/name=kerf-node", "--grace-period=1");
+        cluster.kerf().kubectl("delete", "pod", Kubectl.nameOf(cluster.podOf("kerf-node")), "--grace-period=1");
         cluster.exec("gpusim", "clear");
         layouts.apply("all-1g.10gb", SMALL);
 

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
 /** What Prometheus sees in Device Plugin mode. */
-@OnCluster("--gpus h100:1 --gates off -- --values examples/device-plugin/values.yaml")
+@OnCluster(value = OnCluster.WITHOUT_DRA, node = "--gpus h100:1")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class MetricsWithoutDraIT {
     private static final String UTILIZATION = "DCGM_FI_DEV_GPU_UTIL";
@@ -51,8 +51,8 @@ class MetricsWithoutDraIT {
         namespace.kubectl("delete", "pod", "whole");
         eventually(() -> assertThat(prometheus.query("{" + ours + "}")).isEmpty());
 
-        cluster.kubectl("label", "node", "node-1", "pool=notebooks");
-        eventually(() -> assertThat(cluster.get("node", "node-1")
+        cluster.kubectl("label", "node", cluster.nodeName(), "pool=notebooks");
+        eventually(() -> assertThat(cluster.get("node", cluster.nodeName())
                         .at("/status/allocatable/nvidia.com~1gpu")
                         .asString())
                 .isEqualTo("4"));
@@ -69,13 +69,13 @@ class MetricsWithoutDraIT {
         String counters = "DCGM_FI_PROF_GR_ENGINE_ACTIVE";
         eventually(() -> assertThat(values(counters)).hasSize(1));
 
-        cluster.kubectl("label", "node", "node-1", "gpu.deckhouse.io/maintenance=true");
+        cluster.kubectl("label", "node", cluster.nodeName(), "gpu.deckhouse.io/maintenance=true");
         eventually(() ->
                 assertThat(values("kerf_gpu_condition{reason=\"Maintenance\"}")).hasSize(1));
         assertThat(prometheus.query("{__name__=~\"DCGM.*\"}")).isEmpty();
         cluster.exec("gpusim", "driver", "install", "590.48.01");
 
-        cluster.kubectl("label", "node", "node-1", "gpu.deckhouse.io/maintenance-");
+        cluster.kubectl("label", "node", cluster.nodeName(), "gpu.deckhouse.io/maintenance-");
         eventually(() -> assertThat(values(counters + "{DCGM_FI_DRIVER_VERSION=\"590.48.01\"}"))
                 .hasSize(1));
     }

@@ -3,7 +3,7 @@ package io.kerf.e2e;
 import io.kerf.e2e.harness.OnCluster;
 
 /** As Kubernetes ships, every limit is swapped for a claim. */
-@OnCluster("--gpus h100:2 --gates default")
+@OnCluster(value = OnCluster.DEFAULT_GATES_CONTROL_PLANE, node = "--gpus h100:2")
 class TemplateRouteIT extends LikeAnyResource {
     @Override
     boolean keepsLimits() {

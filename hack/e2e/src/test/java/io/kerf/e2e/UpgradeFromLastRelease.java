@@ -123,15 +123,19 @@ abstract class UpgradeFromLastRelease {
         cluster.exec("hack/testbed/kerf", "await-ready");
         assertStillOutOfService();
         assertPodsUnharmed();
-        assertThat(hardware()).as("the calls that changed a GPU, the MIG devices and the MPS daemons").isEqualTo(hardware);
+        assertThat(hardware())
+                .as("the calls that changed a GPU, the MIG devices and the MPS daemons")
+                .isEqualTo(hardware);
     }
 
     /** Where there is room the new pod comes first, and so shares a GPU with one that another release prepared. */
     private void replacePods(List<Workload> workloads, int generation) {
         start(workloads.stream().filter(Workload::hasRoom).toList(), generation);
         assertPodsUnharmed();
-        List<String> inherited = workloads.stream().map(each -> each.pod(generation - 1)).toList();
-        namespace.kubectl(Stream.concat(Stream.of("delete", "pods"), inherited.stream()).toArray(String[]::new));
+        List<String> inherited =
+                workloads.stream().map(each -> each.pod(generation - 1)).toList();
+        namespace.kubectl(
+                Stream.concat(Stream.of("delete", "pods"), inherited.stream()).toArray(String[]::new));
         inherited.forEach(running::remove);
         start(workloads.stream().filter(each -> !each.hasRoom()).toList(), generation);
         assertPodsUnharmed();
@@ -146,7 +150,12 @@ abstract class UpgradeFromLastRelease {
             namespace.awaitRunning(pod);
             String device = probe(pod, workload);
             assertThat(device).as(pod).contains(workload.shows());
-            running.put(pod, new Running(workload, namespace.get("pod", pod).at("/metadata/uid").asString(), device));
+            running.put(
+                    pod,
+                    new Running(
+                            workload,
+                            namespace.get("pod", pod).at("/metadata/uid").asString(),
+                            device));
         }
     }
 
@@ -154,19 +163,26 @@ abstract class UpgradeFromLastRelease {
         running.forEach((name, was) -> {
             JsonNode pod = namespace.get("pod", name);
             assertThat(pod.at("/metadata/uid").asString()).as(name).isEqualTo(was.uid());
-            assertThat(pod.path("metadata").has("deletionTimestamp")).as("%s is evicted", name).isFalse();
-            assertThat(pod.at("/status/containerStatuses/0/restartCount").asInt()).as("restarts of %s", name).isZero();
+            assertThat(pod.path("metadata").has("deletionTimestamp"))
+                    .as("%s is evicted", name)
+                    .isFalse();
+            assertThat(pod.at("/status/containerStatuses/0/restartCount").asInt())
+                    .as("restarts of %s", name)
+                    .isZero();
             assertThat(probe(name, was.workload())).as("the device of %s", name).isEqualTo(was.device());
         });
     }
 
     private String probe(String pod, Workload workload) {
-        return namespace.kubectl("exec", pod, "--", "sh", "-c", workload.probe()).out();
+        return namespace
+                .kubectl("exec", pod, "--", "sh", "-c", workload.probe())
+                .out();
     }
 
     private void assertStillOutOfService() {
         eventually(() -> {
-            assertThat(cluster.names("physicalgpus", "--selector=" + CORDONED + "=true")).containsExactly(cordoned());
+            assertThat(cluster.names("physicalgpus", "--selector=" + CORDONED + "=true"))
+                    .containsExactly(cordoned());
             JsonNode health = Kubectl.condition(cluster.get("physicalgpu", gpus.getLast()), "HardwareHealthy");
             assertThat(health.path("status").asString()).isEqualTo("False");
             // The driver told of the XID only once, so its number comes from what was stored.
@@ -198,7 +214,8 @@ abstract class UpgradeFromLastRelease {
 
     /** CDI specs, checkpoints, and the folders of MPS daemons. */
     private List<String> filesOfPods() {
-        String find = "find /var/run/cdi/ %s /run/kerf/mps -name '*.json' -o -name '*0000-*' || true".formatted(Faults.RECORDS);
+        String find = "find /var/run/cdi/ %s /run/kerf/mps -name '*.json' -o -name '*0000-*' || true"
+                .formatted(Faults.RECORDS);
         return nodes.stream()
                 .flatMap(node -> node.exec("sh", "-c", find).lines().stream().map(file -> node.name() + ":" + file))
                 .toList();

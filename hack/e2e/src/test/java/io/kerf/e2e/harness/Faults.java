@@ -23,14 +23,26 @@ public final class Faults {
 
     /** The faults that no running container may notice, by name. */
     public Map<String, Runnable> harmless() {
+        Map<String, Runnable> faults = ofTheNode();
+        faults.putAll(ofTheCluster());
+        return faults;
+    }
+
+    /** Those of them that no other node notices. */
+    public Map<String, Runnable> ofTheNode() {
         Map<String, Runnable> faults = new LinkedHashMap<>();
-        faults.put("the controller's leader is killed", this::killLeader);
         faults.put("the kubelet is killed", this::killKubelet);
         faults.put("containerd is killed", () -> kill("containerd", "ctr", "version"));
         faults.put("kerf-node is killed", this::killNodeAgent);
-        faults.put("the API server is killed", () -> kill("kube-apiserver", "kubectl", "get", "--raw", "/readyz"));
         faults.put("the records are damaged", this::damageRecords);
         faults.put("the CDI specs are lost", () -> cluster.exec("find", "/run/cdi", "-name", "*.json", "-delete"));
+        return faults;
+    }
+
+    public Map<String, Runnable> ofTheCluster() {
+        Map<String, Runnable> faults = new LinkedHashMap<>();
+        faults.put("the controller's leader is killed", this::killLeader);
+        faults.put("the API server is killed", () -> kill("kube-apiserver", "kubectl", "get", "--raw", "/readyz"));
         faults.put("the chart is upgraded", this::upgradeChart);
         return faults;
     }
@@ -50,10 +62,10 @@ public final class Faults {
 
     /** The driver can be unloaded only while no container uses a GPU. */
     public void upgradeDriver(String version) {
-        cluster.kubectl("label", "node", "node-1", "gpu.deckhouse.io/maintenance=true");
+        cluster.kubectl("label", "node", cluster.nodeName(), "gpu.deckhouse.io/maintenance=true");
         eventually(() -> cluster.exec("gpusim", "driver", "unload"));
         cluster.exec("gpusim", "driver", "install", version);
-        cluster.kubectl("label", "node", "node-1", "gpu.deckhouse.io/maintenance-");
+        cluster.kubectl("label", "node", cluster.nodeName(), "gpu.deckhouse.io/maintenance-");
     }
 
     // A running container does not see a new mount, and must not write while the records move.
@@ -127,9 +139,8 @@ public final class Faults {
     }
 
     private JsonNode pod(String name) {
-        eventually(() -> assertThat(kerf.list("pods", "-l", "app.kubernetes.io/name=" + name))
-                .hasSize(1));
-        return kerf.list("pods", "-l", "app.kubernetes.io/name=" + name).getFirst();
+        eventually(() -> cluster.podOf(name));
+        return cluster.podOf(name);
     }
 
     private static String containerOf(JsonNode pod) {

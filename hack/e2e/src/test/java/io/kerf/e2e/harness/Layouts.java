@@ -10,14 +10,14 @@ import java.util.List;
 import java.util.TreeMap;
 import tools.jackson.databind.JsonNode;
 
-/** The layout of node-1, as its administrator handles it. */
+/** The layout of the node, as its administrator handles it. */
 public record Layouts(Cluster cluster) {
     public static final String SMALL = "7 x 1g.10gb";
     public static final String HALVES = "2 x 3g.40gb";
     public static final String BALANCED = "2 x 1g.10gb + 1 x 2g.20gb + 1 x 3g.40gb";
 
     public void request(String layout) {
-        cluster.kubectl("label", "node", "node-1", "nvidia.com/mig.config=" + layout, "--overwrite");
+        cluster.kubectl("label", "node", cluster.nodeName(), "nvidia.com/mig.config=" + layout, "--overwrite");
     }
 
     /** The GPUs are read once, right after the state: by then it must be true. */
@@ -32,7 +32,7 @@ public record Layouts(Cluster cluster) {
     }
 
     private String answer() {
-        JsonNode labels = cluster.get("node", "node-1").at("/metadata/labels");
+        JsonNode labels = cluster.get("node", cluster.nodeName()).at("/metadata/labels");
         return (labels.path("gpu.deckhouse.io/layout").asString("") + " "
                         + labels.path("nvidia.com/mig.config.state").asString(""))
                 .strip();
@@ -77,9 +77,9 @@ public record Layouts(Cluster cluster) {
     public void reset() {
         request("all-disabled");
         await("all-disabled", "success");
-        cluster.kubectl("label", "node", "node-1", "nvidia.com/mig.config-");
+        cluster.kubectl("label", "node", cluster.nodeName(), "nvidia.com/mig.config-");
         cluster.kerf().kubectl("delete", "configmap", "custom-mig-config", "--ignore-not-found");
-        eventually(() -> assertThat(cluster.get("node", "node-1")
+        eventually(() -> assertThat(cluster.get("node", cluster.nodeName())
                         .at("/metadata/labels")
                         .path("nvidia.com/mig.config")
                         .asString(""))

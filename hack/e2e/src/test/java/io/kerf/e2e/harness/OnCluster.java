@@ -19,6 +19,14 @@ public @interface OnCluster {
     /** A cluster whose first node has no GPU, for the classes that bring a {@link #node} of their own. */
     String CONTROL_PLANE = "--gpus none -- --set visibleDevices.exemptNamespaces={kerf}";
 
+    /** The same with Kubernetes' default gates, and with leave to reboot for a layout, as kured does it. */
+    String DEFAULT_GATES_CONTROL_PLANE = "--gpus none --gates default -- --set layouts.reboot.enabled=true"
+            + " --set layouts.reboot.command={touch,/run/reboot-required}";
+
+    /** Device Plugin mode, with no DRA API. */
+    String WITHOUT_DRA = "--gpus a30:1 --gates off -- --values examples/device-plugin/values.yaml"
+            + " --values hack/e2e/src/test/resources/mixed-strategy.yaml";
+
     /** The arguments of {@code hack/cluster up}, separated by spaces. */
     String value() default "--gpus h100:2";
 

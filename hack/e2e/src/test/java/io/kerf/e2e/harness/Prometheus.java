@@ -13,7 +13,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A real Prometheus on node-1. It scrapes Kerf every second, as the chart's PodMonitors say, and runs the alert rules. */
+/** A real Prometheus on the node. It scrapes the controller and that node every second, as the chart's PodMonitors say, and runs the alert rules. */
 public final class Prometheus implements AutoCloseable {
     private static final String ADDRESS = "127.0.0.1:9090";
     private static final String FOLDER = "/run/prometheus";
@@ -72,6 +72,10 @@ public final class Prometheus implements AutoCloseable {
             String job = pod.at("/metadata/labels")
                     .path(monitor.at("/spec/jobLabel").asString())
                     .asString();
+            if (!job.equals("kerf-controller")
+                    && !pod.at("/spec/nodeName").asString().equals(cluster.nodeName())) {
+                continue;
+            }
             JsonNode container = pod.at("/spec/containers/0");
             int port = container
                     .path("ports")

@@ -11,45 +11,17 @@ import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Hardware;
 import io.kerf.e2e.harness.Layouts;
 import io.kerf.e2e.harness.Namespace;
-import io.kerf.e2e.harness.OnCluster;
-import java.util.function.UnaryOperator;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
 
 /** Two A100 80GB go through their layouts by relabelling alone. Each pod uses its device until it is evicted. */
-@OnCluster(value = "--gpus a100-80:2 --gates default", last = true)
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
-class LayoutTourIT {
-    private String card;
-    private UnaryOperator<String> partition;
+abstract class LayoutTour {
+    /** The resource name of a whole GPU. */
+    abstract String gpu();
+
+    abstract String migDevice(String profile);
 
     @Test
-    @Order(1)
-    void inDraModeWithoutGates(Cluster cluster, Namespace namespace, Hardware hardware) {
-        card = "gpu.deckhouse.io/gpu";
-        partition = profile -> card + "-" + profile.replace(".", "");
-        tour(cluster, namespace, hardware);
-    }
-
-    @Test
-    @Order(2)
-    void inDevicePluginMode(Cluster cluster, Namespace namespace, Hardware hardware) {
-        cluster.exec(
-                "helm",
-                "upgrade",
-                "kerf",
-                "charts/kerf",
-                "--namespace=kerf",
-                "--reuse-values",
-                "--set=dra.enabled=false,devicePlugin.migStrategy=mixed");
-        card = "nvidia.com/gpu";
-        partition = profile -> "nvidia.com/mig-" + profile;
-        tour(cluster, namespace, hardware);
-    }
-
-    private void tour(Cluster cluster, Namespace namespace, Hardware hardware) {
+    void tour(Cluster cluster, Namespace namespace, Hardware hardware) {
         var layouts = new Layouts(cluster);
         layouts.define("examples/layouts/config.yaml");
         layouts.apply("all-disabled", "whole", "whole");
@@ -96,8 +68,7 @@ class LayoutTourIT {
     }
 
     private void run(Namespace namespace, String pod, String profile) {
-        eventually(
-                () -> namespace.apply("""
+        eventually(() -> namespace.apply("""
                 apiVersion: v1
                 kind: Pod
                 metadata: {name: %1$s, labels: {app: %1$s}}
@@ -107,7 +78,7 @@ class LayoutTourIT {
                       image: localhost/workload:1
                       command: [cuda-probe, --show, --expect, exclusive, --hold, forever]
                       resources: {limits: {%2$s: 1}}
-                """.formatted(pod, profile.equals("whole") ? card : partition.apply(profile))));
+                """.formatted(pod, profile.equals("whole") ? gpu() : migDevice(profile))));
         assertThat(namespace.probed(pod).get("device")).startsWith(profile.equals("whole") ? "GPU-" : "MIG-");
     }
 }

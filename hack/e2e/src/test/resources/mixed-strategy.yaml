@@ -1,0 +1,7 @@
+devicePlugin:
+  config:
+    map:
+      mixed: |
+        version: v1
+        flags:
+          migStrategy: mixed
