@@ -10,7 +10,6 @@ import tools.jackson.databind.JsonNode;
 
 /** What a webhook answers. Each check answers with one too, and {@link #and} joins them. */
 public sealed interface AdmissionResponse {
-    AdmissionResponse ALLOWED = new Allowed(List.of(), List.of());
 
     record Denied(String message) implements AdmissionResponse {}
 
@@ -19,12 +18,16 @@ public sealed interface AdmissionResponse {
     /** Sets the field at a JSON pointer, whether or not it is there. */
     record PatchOperation(String path, JsonNode value) {}
 
+    static AdmissionResponse allow() {
+        return new Allowed(List.of(), List.of());
+    }
+
     static AdmissionResponse deny(String message) {
         return new Denied(message);
     }
 
     static AdmissionResponse denyIf(Optional<String> cause) {
-        return cause.map(AdmissionResponse::deny).orElse(ALLOWED);
+        return cause.map(AdmissionResponse::deny).orElseGet(AdmissionResponse::allow);
     }
 
     static AdmissionResponse warn(String warning) {
@@ -37,7 +40,7 @@ public sealed interface AdmissionResponse {
 
     /** The first denial, or else all the warnings. */
     static <T> AdmissionResponse ofEach(Collection<T> items, Function<T, AdmissionResponse> check) {
-        AdmissionResponse all = ALLOWED;
+        AdmissionResponse all = allow();
         for (T item : items) {
             all = all.and(() -> check.apply(item));
         }

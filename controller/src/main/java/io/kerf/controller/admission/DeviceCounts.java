@@ -1,6 +1,6 @@
 package io.kerf.controller.admission;
 
-import static io.kerf.controller.admission.AdmissionResponse.ALLOWED;
+import static io.kerf.controller.admission.AdmissionResponse.allow;
 import static io.kerf.controller.admission.AdmissionResponse.deny;
 import static io.kerf.controller.admission.AdmissionResponse.warn;
 
@@ -33,7 +33,7 @@ public final class DeviceCounts {
                     .formatted(asker, count, name, MAX_DEVICES));
         }
         if (most > 0) {
-            return ALLOWED;
+            return allow();
         }
         String gate = found.offer().shape().isPartition() && !features.cutsOnDemand()
                 ? " (partitions are cut on demand only with the feature gate %s)"
@@ -44,7 +44,7 @@ public final class DeviceCounts {
 
     public static AdmissionResponse checkPartitions(String asker, long count) {
         return count <= 1
-                ? ALLOWED
+                ? allow()
                 : warn(
                         "%s asks for %d MIG partitions: NCCL cannot span them; for one job, ask for a larger one or whole GPUs"
                                 .formatted(asker, count));

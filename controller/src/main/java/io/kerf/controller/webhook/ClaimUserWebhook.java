@@ -31,7 +31,7 @@ record ClaimUserWebhook(KubernetesClient client, CatalogCache catalogs, Tolerati
                         || !devices(PodSummary.parse(request.object()), request.namespace())
                                 .isEmpty()
                 ? AdmissionResponse.change(patch)
-                : AdmissionResponse.ALLOWED;
+                : AdmissionResponse.allow();
     }
 
     AdmissionResponse checkSharedMemory(AdmissionRequest request) {

@@ -55,7 +55,7 @@ final class ClaimWebhook {
                         .equals(pod.getStatus().getExtendedResourceClaimStatus().getResourceClaimName());
         return inUse
                 ? AdmissionResponse.deny("pod %s is bound already, and needs this claim".formatted(owner))
-                : AdmissionResponse.ALLOWED;
+                : AdmissionResponse.allow();
     }
 
     private Catalog catalogFor(ClaimSummary claim) {

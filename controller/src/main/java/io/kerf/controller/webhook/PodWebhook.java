@@ -57,7 +57,7 @@ final class PodWebhook {
         Catalog catalog = catalogs.current().get();
         PodSummary pod = PodSummary.parse(request.object());
         return switch (nodes.route(catalog).choose(pod, quotas.watched(request.namespace()))) {
-            case LEAVE -> AdmissionResponse.ALLOWED;
+            case LEAVE -> AdmissionResponse.allow();
             // A pod that has only the vendor's names keeps its own tolerations, as it would with its limit.
             case TAKE ->
                 admit(

@@ -42,7 +42,7 @@ final class QuotaWebhook {
     AdmissionResponse checkClaim(AdmissionRequest request) {
         List<Quota> watched = quotas.watched(request.namespace());
         if (watched.isEmpty()) {
-            return AdmissionResponse.ALLOWED;
+            return AdmissionResponse.allow();
         }
         ClaimSummary claim = ClaimSummary.parse(request.object());
         AdmissionResponse response = check(request, claim, watched);
@@ -73,7 +73,7 @@ final class QuotaWebhook {
     private AdmissionResponse check(AdmissionRequest request, ClaimSummary claim, List<Quota> all) {
         var guard = new ClaimQuotaGuard(NamespaceQuotas.of(catalogs.current().get(), all), catalogs.handWritten());
         if (!guard.asksKerf(claim)) {
-            return AdmissionResponse.ALLOWED;
+            return AdmissionResponse.allow();
         }
         boolean isSchedulers = claim.isSchedulers(request.user(), request.namespace());
         AdmissionResponse response = guard.check(claim, Optional.empty(), isSchedulers);
@@ -100,7 +100,7 @@ final class QuotaWebhook {
         return AdmissionResponse.ofEach(shared, resource -> {
             long devices = asked.applyAsLong(new Found(resource, Set.of()));
             if (devices == 0 || !nodes.hasPlugin(resource.resourceName())) {
-                return AdmissionResponse.ALLOWED;
+                return AdmissionResponse.allow();
             }
             List<ClaimSummary> claims = new StoredObjects(client, namespace)
                     .list(ResourceClaim.class).stream().map(ClaimSummary::parse).toList();

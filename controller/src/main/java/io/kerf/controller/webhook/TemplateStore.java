@@ -46,7 +46,7 @@ final class TemplateStore {
     AdmissionResponse ensure(ResourceClaimTemplate template, String namespace) {
         String name = template.getMetadata().getName();
         if (isSame(informer.getStore().getByKey(Cache.namespaceKeyFunc(namespace, name)), template)) {
-            return AdmissionResponse.ALLOWED;
+            return AdmissionResponse.allow();
         }
         try {
             ClaimTemplate stored = client.resources(ClaimTemplate.class)
@@ -72,7 +72,7 @@ final class TemplateStore {
                 return AdmissionResponse.deny("cannot create ResourceClaimTemplate %s: %s".formatted(name, cause));
             }
         }
-        return AdmissionResponse.ALLOWED;
+        return AdmissionResponse.allow();
     }
 
     // Through text, since a tree tells the int that was read from the long that was written.

@@ -115,7 +115,7 @@ public final class Webhooks {
         // A class that has gone wrong must still take new labels, and lose its finalizers.
         if (request.oldObject().isObject()
                 && request.oldObject().path("spec").equals(request.object().path("spec"))) {
-            return AdmissionResponse.ALLOWED;
+            return AdmissionResponse.allow();
         }
         GPUClass candidate = client.getKubernetesSerialization().convertValue(request.object(), GPUClass.class);
         CatalogCache.Comparison both = catalogs.compareWith(candidate);

@@ -25,7 +25,7 @@ class GpuClassAdmissionTest {
     void anEditMayNotTakeTheNameOfANewerClass() {
         assertThat(((AdmissionResponse.Denied) edit("{offers: [Whole, MPS]}")).message())
                 .contains("GPUClass h100-mps-percent would lose the name");
-        assertThat(edit("{offers: [Whole, TimeSlicing]}")).isEqualTo(AdmissionResponse.ALLOWED);
+        assertThat(edit("{offers: [Whole, TimeSlicing]}")).isEqualTo(AdmissionResponse.allow());
     }
 
     @Test

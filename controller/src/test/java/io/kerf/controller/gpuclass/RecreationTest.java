@@ -36,7 +36,7 @@ class RecreationTest {
 
     @AutoClose
     private final MockApiServer server = MockServers.start(new KubernetesCrudDispatcher() {
-        /** The mock has no server-side apply. This one only creates, which is all that these tests need of it. */
+        // The mock has no server-side apply. This one only creates, which is all that these tests need of it.
         @Override
         public MockResponse handlePatch(RecordedRequest request) {
             if (!String.valueOf(request.getHeader("Content-Type")).startsWith("application/apply-patch")) {

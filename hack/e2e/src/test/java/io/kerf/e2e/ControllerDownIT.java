@@ -37,6 +37,12 @@ class ControllerDownIT {
             metadata: {name: by-hand}
             spec: {selectors: [{cel: {expression: "device.driver == 'gpu.deckhouse.io'"}}]}
             """);
+        cluster.apply(Manifests.gpuClass("outage", "{offers: [MPS, TimeSlicing]}"));
+        for (String policy : List.of("kerf-mps-tenants", "kerf-quota-reviews")) {
+            eventually(() -> assertThat(
+                            cluster.get("validatingadmissionpolicy", policy).toString())
+                    .contains("outage-mps-percent"));
+        }
         limited = Namespace.create(cluster);
         limit(limited);
         eventually(() -> assertThat(limited.get("resourcequota", "kerf-gpu-claims")
@@ -113,6 +119,43 @@ class ControllerDownIT {
         }
         dryRun(namespace, claim("nic.example.com", 1)).succeeded();
         assertOnlyTheCountedPodRuns(namespace);
+    }
+
+    @Test
+    void soDoesOneWithScopes(Namespace namespace) {
+        namespace.kubectl("create", "quota", "gpus", "--hard=requests.nvidia.com/gpu=1", "--scopes=NotTerminating");
+
+        for (String name : List.of("gpu", "nvidia.gpu", "by-hand")) {
+            eventually(() -> assertThat(dryRun(namespace, claim(name, 2)).refusal())
+                    .contains("kerf-quota-reviews", "try again"));
+        }
+        String labelled = claim("gpu", 2)
+                .replace("{name: claim}", "{name: claim, labels: {gpu.deckhouse.io/quota-review: required}}");
+        assertThat(dryRun(namespace, labelled).refusal()).contains("quota-reviews.gpu.deckhouse.io");
+        dryRun(namespace, claim("nic.example.com", 1)).succeeded();
+        namespace.apply(PluginNode.pod("counted", PluginNode.GPU + ": 1", ""));
+        assertThat(namespace.listing("counted").cards()).hasSize(1);
+    }
+
+    @Test
+    void aShareIsRefusedIfOnlyAControllerCouldHoldItToItsQuotaOrItsTenant(Namespace namespace) {
+        dryRun(namespace, share("outage-ts-percent")).succeeded();
+        dryRun(namespace, share("nic.example.com")).succeeded();
+        assertThat(dryRun(namespace, share("outage-mps-percent")).refusal()).contains("kerf-mps-tenants", "try again");
+
+        namespace.kubectl(
+                "create",
+                "quota",
+                "shares",
+                "--hard=requests.gpu.deckhouse.io/outage-ts-percent=100,outage-ts-percent" + CLAIMED + "=4");
+
+        eventually(
+                () -> assertThat(dryRun(namespace, share("outage-ts-percent")).refusal())
+                        .contains("kerf-quota-reviews"));
+    }
+
+    private static String share(String deviceClass) {
+        return claim(deviceClass + ", capacity: {requests: {sharePercent: 90}}", 1);
     }
 
     private static void assertOnlyTheCountedPodRuns(Namespace namespace) {

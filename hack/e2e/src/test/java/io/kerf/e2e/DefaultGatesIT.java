@@ -66,6 +66,39 @@ class DefaultGatesIT {
     }
 
     @Test
+    void aJobThatCameBeforeItsNodeRunsWithoutAFailureAndABarePodIsTold(Cluster cluster, Namespace namespace) {
+        namespace.apply(PluginNode.pod("bare", PluginNode.GPU + ": 1", "pool: late") + """
+    ---
+    apiVersion: batch/v1
+    kind: Job
+    metadata: {name: early}
+    spec:
+      backoffLimit: 0
+      template:
+        spec:
+          restartPolicy: Never
+          nodeSelector: {pool: late}
+          containers:
+            - {name: main, image: "localhost/workload:1", command: [nvidia-smi, -L], resources: {limits: {nvidia.com/gpu: 1}}}
+    """);
+        eventually(() -> assertThat(namespace.names("pods")).hasSize(2));
+        assertThat(namespace.names("resourceclaimtemplates")).isEmpty();
+
+        cluster.kubectl("label", "node", "node-1", "pool=late");
+        try {
+            namespace.kubectl("wait", "job/early", "--for=condition=Complete", "--timeout=1m");
+
+            assertThat(namespace.get("job", "early").path("status").has("failed"))
+                    .isFalse();
+            eventually(() -> assertThat(
+                            namespace.kubectl("events", "--for", "pod/bare").out())
+                    .contains("NeedsRecreation", "create it again"));
+        } finally {
+            cluster.kubectl("label", "node", "node-1", "pool-");
+        }
+    }
+
+    @Test
     void aJobForNvidiasPluginRunsOnATaintedNodeOnceItsNamespaceHasOptedIn(
             Cluster cluster, Namespace namespace, Hardware hardware) {
         cluster.kubectl("label", "namespace", namespace.name(), "gpu.deckhouse.io/vendor-names=true");

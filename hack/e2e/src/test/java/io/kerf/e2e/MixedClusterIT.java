@@ -31,6 +31,8 @@ class MixedClusterIT {
         advertise(cluster, 1);
         eventually(() -> assertThat(cluster.names("resourceslices", "--field-selector=spec.nodeName=node-2"))
                 .isEmpty());
+        assertAPodThatAQuotaKeepsFromKerfGoesToThePlugin(namespace.sibling());
+
         namespace.apply(pod("theirs", "[sh, -c, 'trap exit TERM; sleep inf & wait']", ONE_CARD, ON_SECOND));
         namespace.apply(pod("ours", GPU + ": 2", ""));
         namespace.awaitRunning("theirs");
@@ -127,6 +129,23 @@ class MixedClusterIT {
                         .kubectl("exec", "running", "--", "nvidia-smi", "-L")
                         .out())
                 .contains(cards);
+    }
+
+    private static void assertAPodThatAQuotaKeepsFromKerfGoesToThePlugin(Namespace namespace) {
+        namespace.kubectl("create", "quota", "gpus", "--hard=requests.gpu.deckhouse.io/gpu=1");
+        eventually(() -> assertThat(dryRun(namespace, ONE_CARD)
+                        .succeeded()
+                        .json()
+                        .path("spec")
+                        .has("affinity"))
+                .isTrue());
+
+        namespace.apply(pod("anywhere", "[sh, -c, 'trap exit TERM; sleep inf & wait']", ONE_CARD, ""));
+
+        namespace.awaitRunning("anywhere");
+        assertThat(namespace.get("pod", "anywhere").at("/spec/nodeName").asString())
+                .isEqualTo("node-2");
+        namespace.kubectl("delete", "pod", "anywhere");
     }
 
     private static Result dryRun(Namespace namespace, String limits) {

@@ -80,6 +80,26 @@ class QuotasIT {
     }
 
     @Test
+    void aQuotaThatLeavesNoRoomForKerfsSaysSoAndStillHolds(Namespace namespace) {
+        String advice = "raise the limit on resourcequotas";
+        namespace.apply(quota("resourcequotas: 1"));
+        awaitEnforced(namespace);
+
+        assertThat(namespace.apply(quota(LIMITS + ": 1, resourcequotas: 1")).warnings())
+                .singleElement()
+                .asString()
+                .contains(advice);
+        awaitEvent(namespace, "gpus", "cannot write the quota " + COMPANION);
+
+        assertThat(dryRun(namespace, byTemplate("pod", "gpu.deckhouse.io/gpu")).refusal())
+                .contains(CLAIMS, advice);
+        dryRun(namespace, pod("pod", "gpu", 1)).succeeded();
+
+        namespace.apply(quota(LIMITS + ": 1, resourcequotas: 2"));
+        awaitCompanion(namespace, CLAIMS, "1");
+    }
+
+    @Test
     void aDeploymentIsToldWhyItHasNoPods(Namespace namespace) {
         namespace.apply(quota(LIMITS + ": 1"));
         namespace.applyExample("partition");

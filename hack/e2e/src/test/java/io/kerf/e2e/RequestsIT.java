@@ -90,17 +90,36 @@ class RequestsIT {
         JsonNode spec = namespace.get("pod", "again").path("spec");
 
         namespace.apply(pod);
-        // Another pod, since changing from one kind of apply to the other conflicts over whatever a webhook has set.
-        String onServer = pod.replace("again", "on-server");
-        namespace
-                .tryKubectl(onServer, List.of("apply", "--server-side", "-f", "-"))
-                .succeeded();
-        namespace
-                .tryKubectl(onServer, List.of("apply", "--server-side", "-f", "-"))
-                .succeeded();
+        applyOnServer(namespace, pod);
+        applyOnServer(namespace, pod);
 
         assertThat(namespace.get("pod", "again").path("spec")).isEqualTo(spec);
         assertThat(namespace.tryApply(pod.replace(": 1", ": 2")).refusal()).contains("pod updates may not change");
+    }
+
+    @SideBySide
+    @Test
+    void soCanAClaimForAnMpsShare(Cluster cluster, Namespace namespace) {
+        cluster.apply(gpuClass("reapplied", "{sharing: {strategy: MPS}}"));
+        String claim = podWithClaim("again", "{deviceClassName: reapplied, capacity: {requests: {sharePercent: 10}}}")
+                .replaceFirst("(?s)---.*", "");
+        namespace.apply(claim);
+        JsonNode spec = namespace.get("resourceclaim", "again").path("spec");
+
+        namespace.apply(claim);
+        applyOnServer(namespace, claim);
+
+        assertThat(spec.findValuesAsString("expression"))
+                .singleElement()
+                .asString()
+                .contains("mpsTenant", namespace.name());
+        assertThat(namespace.get("resourceclaim", "again").path("spec")).isEqualTo(spec);
+    }
+
+    private static void applyOnServer(Namespace namespace, String manifest) {
+        namespace
+                .tryKubectl(manifest, List.of("apply", "--server-side", "-f", "-"))
+                .succeeded();
     }
 
     @SideBySide

@@ -121,12 +121,12 @@ public record PhysicalGPUStatus(
             this(device, namespace, claim, claimUID, null);
         }
 
-        public static Holder of(Owner owner, DeviceName device, @Nullable String partitionUuid) {
+        public static Holder of(Owner owner, DeviceName device, @Nullable String partitionUUID) {
             return switch (owner) {
                 case Owner.Claim claim ->
-                    new Holder(device, claim.namespace(), claim.name(), claim.uid(), partitionUuid);
+                    new Holder(device, claim.namespace(), claim.name(), claim.uid(), partitionUUID);
                 case Owner.PluginDevice plugin ->
-                    new Holder(device, plugin.namespace(), plugin.pod(), plugin.id(), partitionUuid);
+                    new Holder(device, plugin.namespace(), plugin.pod(), plugin.id(), partitionUUID);
             };
         }
 

@@ -1,6 +1,6 @@
 package io.kerf.controller.admission.claim;
 
-import static io.kerf.controller.admission.AdmissionResponse.ALLOWED;
+import static io.kerf.controller.admission.AdmissionResponse.allow;
 import static io.kerf.controller.admission.AdmissionResponse.deny;
 import static io.kerf.controller.admission.AdmissionResponse.ofEach;
 import static io.kerf.controller.admission.AdmissionResponse.warn;
@@ -47,7 +47,7 @@ public record ClaimAdmission(Catalog catalog, HandWrittenClasses handWritten) {
             return deny(request + ": " + ALL_CRASHES);
         }
         if (written.isPresent()) {
-            return ALLOWED;
+            return allow();
         }
         return switch (catalog.find(request.className())) {
             case Lookup.Unknown(String why) ->
@@ -87,7 +87,7 @@ public record ClaimAdmission(Catalog catalog, HandWrittenClasses handWritten) {
                 .and(() -> request.memoryMiB().orElse(0L) > largestMiB
                         ? warn("%s will wait: no device of class %s has more than %dMi"
                                 .formatted(request, request.className(), largestMiB))
-                        : ALLOWED)
+                        : allow())
                 .and(() -> DeviceCounts.checkPartitions(
                         request.toString(), found.offer().shape().isPartition() ? request.count() : 0));
     }

@@ -1,6 +1,6 @@
 package io.kerf.controller.admission.claim;
 
-import static io.kerf.controller.admission.AdmissionResponse.ALLOWED;
+import static io.kerf.controller.admission.AdmissionResponse.allow;
 import static io.kerf.controller.admission.AdmissionResponse.change;
 import static io.kerf.controller.admission.AdmissionResponse.denyIf;
 import static io.kerf.controller.admission.AdmissionResponse.ofEach;
@@ -41,7 +41,7 @@ public record ClaimQuotaGuard(NamespaceQuotas quotas, HandWrittenClasses handWri
         return ofEach(claim.requests(), request -> {
             // A quota counts admin access like any other, so only the companion's zero refuses it.
             if (request.adminAccess()) {
-                return ALLOWED;
+                return allow();
             }
             if (isOfHandWrittenClass(request)) {
                 return denyIf(covering.escapeByClass(request.className()));
@@ -68,7 +68,7 @@ public record ClaimQuotaGuard(NamespaceQuotas quotas, HandWrittenClasses handWri
     public AdmissionResponse label(JsonNode claim) {
         JsonNode present = claim.at("/metadata/labels");
         if (present.has(REVIEW_LABEL) || !quotas.needReview()) {
-            return ALLOWED;
+            return allow();
         }
         ObjectNode labels = present instanceof ObjectNode own ? own.deepCopy() : JsonNodeFactory.instance.objectNode();
         return change(List.of(

@@ -1,6 +1,6 @@
 package io.kerf.controller.admission.claim;
 
-import static io.kerf.controller.admission.AdmissionResponse.ALLOWED;
+import static io.kerf.controller.admission.AdmissionResponse.allow;
 import static io.kerf.controller.admission.AdmissionResponse.deny;
 import static io.kerf.controller.admission.AdmissionResponse.warn;
 
@@ -55,7 +55,7 @@ record ClaimTotals(Map<ClaimRequest, Found> requests, boolean narrowed) {
         if (visits > AllocatorCost.TIMEOUT && !narrowed) {
             return deny(SLOW);
         }
-        return visits > AllocatorCost.LIMIT ? warn(SLOW) : ALLOWED;
+        return visits > AllocatorCost.LIMIT ? warn(SLOW) : allow();
     }
 
     // A refused claim is allocated anew as a whole, so one that overlaps itself would do so again and again.
@@ -71,6 +71,6 @@ record ClaimTotals(Map<ClaimRequest, Found> requests, boolean narrowed) {
                 }
             }
         }
-        return ALLOWED;
+        return allow();
     }
 }

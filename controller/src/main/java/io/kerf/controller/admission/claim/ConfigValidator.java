@@ -1,6 +1,6 @@
 package io.kerf.controller.admission.claim;
 
-import static io.kerf.controller.admission.AdmissionResponse.ALLOWED;
+import static io.kerf.controller.admission.AdmissionResponse.allow;
 import static io.kerf.controller.admission.AdmissionResponse.deny;
 import static io.kerf.controller.admission.AdmissionResponse.denyIf;
 import static io.kerf.controller.admission.AdmissionResponse.ofEach;
@@ -44,14 +44,14 @@ final class ConfigValidator {
                                 .map(why -> "%s does not fit %s: %s".formatted(entry, each.getKey(), why)))
                         .and(() -> config.sharing() instanceof SharingConfig.Mps limits
                                 ? new ShareRequest(each.getKey(), each.getValue()).check(limits)
-                                : ALLOWED));
+                                : allow()));
     }
 
     // A config reaches only the driver that it names, and only if that driver has a device in the claim.
     private static AdmissionResponse checkDriver(
             ClaimSummary.Config entry, List<ClaimRequest> configured, Set<ClaimRequest> ours) {
         if (configured.isEmpty() || !ours.containsAll(configured)) {
-            return ALLOWED;
+            return allow();
         }
         return deny(("%s is for the driver %s, and would do nothing on class %s; write driver: %s and"
                         + " apiVersion: %s in it, and for a share use a class that ends in -mps-percent or -ts-percent")

@@ -1,6 +1,6 @@
 package io.kerf.controller.admission.claim;
 
-import static io.kerf.controller.admission.AdmissionResponse.ALLOWED;
+import static io.kerf.controller.admission.AdmissionResponse.allow;
 import static io.kerf.controller.admission.AdmissionResponse.deny;
 import static io.kerf.controller.admission.AdmissionResponse.ofEach;
 import static io.kerf.controller.admission.AdmissionResponse.warn;
@@ -38,11 +38,11 @@ record ShareRequest(ClaimRequest request, Found found) {
                 .and(() -> checkRange(
                         DeviceName.MPS_CLIENTS, clients, "the number of clients that MPS serves on such a device"))
                 .and(() -> request.capacities().containsKey(DeviceName.SHARE_PERCENT)
-                        ? ALLOWED
+                        ? allow()
                         : warn(
                                 "%s takes 100 percent of a device; for less, set capacity.requests.sharePercent (at most %d)"
                                         .formatted(request, most)))
-                .and(() -> isMps() ? checkMemory(request.memoryMiB().orElse(0L)) : ALLOWED);
+                .and(() -> isMps() ? checkMemory(request.memoryMiB().orElse(0L)) : allow());
     }
 
     /** Warns of each limit that is higher than the share allows. */
@@ -51,7 +51,7 @@ record ShareRequest(ClaimRequest request, Found found) {
         AdmissionResponse ofThreads = limits.threadPercent() != null && limits.threadPercent() > threads
                 ? warn("%s gets %d percent of the threads, not %d: a config can only lower a share's limits"
                         .formatted(request, threads, limits.threadPercent()))
-                : ALLOWED;
+                : allow();
         return ofThreads.and(() -> checkMemory(requireNonNullElse(limits.memoryLimitMiB(), 0L)));
     }
 
@@ -59,7 +59,7 @@ record ShareRequest(ClaimRequest request, Found found) {
         return isMps() && (request.count() > 1 || request.wantsAll())
                 ? deny(request + " would give one container several MPS shares, but a process talks to one MPS"
                         + " daemon; ask for one larger share, or write a request for each container")
-                : ALLOWED;
+                : allow();
     }
 
     private AdmissionResponse checkCapacityName(String name) {
@@ -67,7 +67,7 @@ record ShareRequest(ClaimRequest request, Found found) {
                 ? List.of(DeviceName.SHARE_PERCENT, DeviceName.MEMORY, DeviceName.MPS_CLIENTS)
                 : List.of(DeviceName.SHARE_PERCENT, DeviceName.MEMORY);
         return valid.contains(name)
-                ? ALLOWED
+                ? allow()
                 : deny("%s: a share of %s has no capacity %s; it has: %s"
                         .formatted(request, found.offer().name(), name, String.join(", ", valid)));
     }
@@ -80,7 +80,7 @@ record ShareRequest(ClaimRequest request, Found found) {
         return wantedMiB > most
                 ? warn("%s gets at most %dMi, not %dMi: that is its %d percent of the device's memory"
                         .formatted(request, most, wantedMiB, percent()))
-                : ALLOWED;
+                : allow();
     }
 
     private AdmissionResponse checkRange(String capacity, int most, String what) {
@@ -90,7 +90,7 @@ record ShareRequest(ClaimRequest request, Found found) {
                 .filter(amount -> amount.signum() > 0 && amount.compareTo(BigDecimal.valueOf(most)) <= 0)
                 .isPresent();
         return value == null || valid
-                ? ALLOWED
+                ? allow()
                 : deny("%s: %s is %s, but %s must be a whole number from 1 to %d"
                         .formatted(request, capacity, value, what, most));
     }

@@ -1,6 +1,6 @@
 package io.kerf.controller.admission.pod;
 
-import static io.kerf.controller.admission.AdmissionResponse.ALLOWED;
+import static io.kerf.controller.admission.AdmissionResponse.allow;
 import static io.kerf.controller.admission.AdmissionResponse.denyIf;
 import static io.kerf.controller.admission.AdmissionResponse.ofEach;
 
@@ -20,7 +20,7 @@ final class QuotaGuard {
                         claims,
                         plan -> denyIf(quotas.escapeByClaim(
                                 plan.request().resource(), plan.request().size())));
-            case Route.TooSlow _ -> ALLOWED;
+            case Route.TooSlow _ -> allow();
         };
     }
 }

@@ -1,6 +1,6 @@
 package io.kerf.controller.admission.pod;
 
-import static io.kerf.controller.admission.AdmissionResponse.ALLOWED;
+import static io.kerf.controller.admission.AdmissionResponse.allow;
 import static io.kerf.controller.admission.AdmissionResponse.deny;
 import static io.kerf.controller.admission.AdmissionResponse.ofEach;
 import static io.kerf.controller.admission.AdmissionResponse.warn;
@@ -32,7 +32,7 @@ final class RequestValidator {
 
     private static AdmissionResponse checkLimit(ContainerLimit limit) {
         return switch (limit) {
-            case ContainerLimit.Known _ -> ALLOWED;
+            case ContainerLimit.Known _ -> allow();
             case ContainerLimit.Unknown(var container, var name, var why) ->
                 refuse(container, name, "is unknown: " + why);
             case ContainerLimit.Malformed(var container, var name, var problem) -> refuse(container, name, problem);
@@ -67,12 +67,12 @@ final class RequestValidator {
                     "is %d, but a container can have one share of a class; for a larger one, use a name that ends in -percent"
                             .formatted(quantity));
         }
-        return ALLOWED;
+        return allow();
     }
 
     private static AdmissionResponse checkMps(PodContainer container, GpuResource resource, List<GpuResource> all) {
         if (resource.strategy() != Strategy.MPS) {
-            return ALLOWED;
+            return allow();
         }
         if (all.size() > 1) {
             String others = all.stream()
@@ -87,7 +87,7 @@ final class RequestValidator {
         }
         return container.volumeAt(SharedMemory.PATH).isPresent()
                 ? warn(container + ": MPS needs its daemon's /dev/shm, which replaces the volume mounted there")
-                : ALLOWED;
+                : allow();
     }
 
     private static AdmissionResponse checkPod(PodSummary pod, List<GpuRequest> all, Features features) {
@@ -98,7 +98,7 @@ final class RequestValidator {
                 all,
                 request -> DeviceCounts.check("the pod", request.count(), request.found(), features)
                         .and(() -> switch (request.size()) {
-                            case Amount.Devices _ -> ALLOWED;
+                            case Amount.Devices _ -> allow();
                             case Amount.Percent _ -> checkShares(request, all);
                         }));
     }
@@ -124,7 +124,7 @@ final class RequestValidator {
                                 .noneMatch(each -> each.container().lasting())
                 ? warn("%s holds its share for the pod's whole life; to borrow a later container's, ask for the same"
                         .formatted(request.containers().getFirst().container()))
-                : ALLOWED;
+                : allow();
     }
 
     private static AdmissionResponse refuse(PodContainer container, String resource, String problem) {

@@ -1,6 +1,6 @@
 package io.kerf.controller.admission.pod;
 
-import static io.kerf.controller.admission.AdmissionResponse.ALLOWED;
+import static io.kerf.controller.admission.AdmissionResponse.allow;
 import static io.kerf.controller.admission.AdmissionResponse.deny;
 import static io.kerf.controller.admission.AdmissionResponse.ofEach;
 import static io.kerf.controller.admission.AdmissionResponse.warn;
@@ -32,22 +32,22 @@ public record SharedMemory(List<ClaimedDevice> devices) {
     public AdmissionResponse check(List<PodContainer> containers) {
         return ofEach(
                 containers.stream().filter(each -> !sharesOf(each).isEmpty()).toList(),
-                client -> ofEach(containers, other -> other.equals(client) ? ALLOWED : check(client, other)));
+                client -> ofEach(containers, other -> other.equals(client) ? allow() : check(client, other)));
     }
 
     private AdmissionResponse check(PodContainer client, PodContainer other) {
         Optional<String> volume = client.volumeAt(PATH);
         boolean samePlace = other.volumeAt(PATH).equals(volume);
         if (samePlace && devicesOf(other).containsAll(sharesOf(client))) {
-            return ALLOWED;
+            return allow();
         }
         if (volume.isPresent()) {
             return other.mountsVolume(volume.get())
                     ? refuse(client, other, "the volume \"%s\"".formatted(volume.get()))
-                    : ALLOWED;
+                    : allow();
         }
         if (!samePlace) {
-            return ALLOWED;
+            return allow();
         }
         // NCCL and CUDA's own IPC go through it unasked. Of any other container, nothing says that it does.
         return client.lasting() && other.lasting() && !devicesOf(other).isEmpty()

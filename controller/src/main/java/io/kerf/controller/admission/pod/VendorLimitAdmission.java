@@ -1,6 +1,6 @@
 package io.kerf.controller.admission.pod;
 
-import static io.kerf.controller.admission.AdmissionResponse.ALLOWED;
+import static io.kerf.controller.admission.AdmissionResponse.allow;
 import static io.kerf.controller.admission.AdmissionResponse.deny;
 import static io.kerf.controller.admission.AdmissionResponse.denyIf;
 import static io.kerf.controller.admission.AdmissionResponse.ofEach;
@@ -29,7 +29,7 @@ public record VendorLimitAdmission(Catalog catalog, List<Quota> quotas, Predicat
         var asked = VendorRequests.parse(pod, catalog);
         // The policy kerf-vendor-pods refuses a pod that names a node of Kerf's.
         if (asked.isMalformed() || !pod.nodeName().isEmpty()) {
-            return ALLOWED;
+            return allow();
         }
         NamespaceQuotas covering = NamespaceQuotas.of(catalog, quotas).covering(pod.quotaSubject());
         return ofEach(
@@ -52,7 +52,7 @@ public record VendorLimitAdmission(Catalog catalog, List<Quota> quotas, Predicat
     private static AdmissionResponse checkSearch(VendorRequests asked, NodeConstraints constraints) {
         double visits = asked.visits();
         if (visits <= AllocatorCost.LIMIT) {
-            return ALLOWED;
+            return allow();
         }
         String slow =
                 "the scheduler's search for %s on a node of Kerf's that is just short can hold up every other pod; %s"

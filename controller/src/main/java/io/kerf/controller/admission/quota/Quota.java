@@ -60,7 +60,7 @@ public record Quota(String name, SortedMap<String, BigDecimal> hard, Map<String,
     boolean allowsMoreQuotasThan(int count) {
         return isScoped()
                 || Stream.of("resourcequotas", "count/resourcequotas")
-                        .map(hard::get)
+                        .map(key -> hard.get(key))
                         .allMatch(most -> most == null || most.compareTo(BigDecimal.valueOf(count)) > 0);
     }
 

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ClaimAdmissionTest {
-    private static final AdmissionResponse FINE = AdmissionResponse.ALLOWED;
+    private static final AdmissionResponse FINE = AdmissionResponse.allow();
 
     private Features features = ALL_GATES;
 

@@ -63,7 +63,7 @@ class MpsTenantSelectorTest {
 
         assertThat(stored.findValuesAsString("expression")).hasSize(2).startsWith("true");
         assertThat(changed(manifest, MpsTenantSelector.keep(stored, manifest))).isEqualTo(stored);
-        assertThat(MpsTenantSelector.keep(manifest, manifest)).isEqualTo(AdmissionResponse.ALLOWED);
+        assertThat(MpsTenantSelector.keep(manifest, manifest)).isEqualTo(AdmissionResponse.allow());
         assertThat(created("team", stored)).isEqualTo(stored);
         assertThat(created("other", stored)).isEqualTo(created("other", manifest));
     }

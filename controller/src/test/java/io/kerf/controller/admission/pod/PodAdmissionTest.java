@@ -88,7 +88,7 @@ class PodAdmissionTest extends PodReviews {
 
     @Test
     void theResourceOfAHandWrittenClassIsLeftAlone() {
-        assertThat(decide(asking("~theirs: '1'")).response()).isEqualTo(AdmissionResponse.ALLOWED);
+        assertThat(decide(asking("~theirs: '1'")).response()).isEqualTo(AdmissionResponse.allow());
     }
 
     @Test
@@ -97,6 +97,6 @@ class PodAdmissionTest extends PodReviews {
                 .contains("no node has more than 14");
         assertThat(decide(asking("deviceclass.resource.kubernetes.io/nic: '30'"))
                         .response())
-                .isEqualTo(AdmissionResponse.ALLOWED);
+                .isEqualTo(AdmissionResponse.allow());
     }
 }

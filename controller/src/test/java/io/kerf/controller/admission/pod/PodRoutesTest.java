@@ -23,7 +23,7 @@ class PodRoutesTest extends PodReviews {
     void aSmallRequestIsLeftToTheScheduler() {
         Decision decision = decide(asking("~gpu: '2'"));
 
-        assertThat(decision.response()).isEqualTo(AdmissionResponse.ALLOWED);
+        assertThat(decision.response()).isEqualTo(AdmissionResponse.allow());
         assertThat(decision.templates()).isEmpty();
     }
 

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 class VendorPodsTest {
-    private static final AdmissionResponse SILENCE = AdmissionResponse.ALLOWED;
+    private static final AdmissionResponse SILENCE = AdmissionResponse.allow();
     private static final String BORROWING =
             "initContainers: [{resources: {limits: {nvidia.com/gpu: 1}}}], " + asking("nvidia.com/gpu: 1");
 

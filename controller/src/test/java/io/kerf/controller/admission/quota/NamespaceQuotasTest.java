@@ -175,10 +175,10 @@ class NamespaceQuotasTest {
         assertThat(pod(six).templates()).isNotEmpty();
         assertThat(decide(manifest("metadata: {labels: {kueue.x-k8s.io/queue-name: a}}\nspec: {%s}".formatted(six)))
                         .response())
-                .isEqualTo(AdmissionResponse.ALLOWED);
+                .isEqualTo(AdmissionResponse.allow());
 
         quota("hard: {requests.~gpu: 6}");
-        assertThat(pod(six).response()).isEqualTo(AdmissionResponse.ALLOWED);
+        assertThat(pod(six).response()).isEqualTo(AdmissionResponse.allow());
     }
 
     @ParameterizedTest
