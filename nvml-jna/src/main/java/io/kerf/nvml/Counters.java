@@ -11,10 +11,10 @@ import static io.kerf.nvml.NvmlConstants.NVML_GPM_METRIC_SM_UTIL;
 import static io.kerf.nvml.NvmlConstants.NVML_GPM_SUPPORT_VERSION;
 
 import com.sun.jna.Pointer;
+import io.kerf.nvml.NvmlSensors.Sensor;
 import io.kerf.nvml.NvmlStructs.nvmlGpmMetric_t;
 import io.kerf.nvml.NvmlStructs.nvmlGpmMetricsGet_t;
 import io.kerf.nvml.NvmlStructs.nvmlGpmSupport_t;
-import io.kerf.nvml.Sensors.Sensor;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.Collection;

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.OptionalInt;
 
 /** Each GPU has an event set of its own, because one lost GPU fails every wait on a set that includes it. */
-final class NativeEvents implements Events {
+final class NativeEvents implements NvmlEvents {
     private static final System.Logger LOG = System.getLogger(NativeEvents.class.getName());
     private static final long WANTED = nvmlEventTypeXidCriticalError | nvmlEventTypeDoubleBitEccError;
     private static final int NO_INSTANCE = 0xFFFFFFFF;
@@ -28,13 +28,13 @@ final class NativeEvents implements Events {
     private final NvmlFunctions c;
     private final Map<String, Pointer> sets;
     private final String busId;
-    private final NativeGpu gpu;
+    private final NativeDevice gpu;
 
     NativeEvents(LoadedLibrary library, String busId) {
         this.c = library.functions();
         this.sets = library.eventSets();
         this.busId = busId;
-        this.gpu = new NativeGpu(library, busId);
+        this.gpu = new NativeDevice(library, busId);
     }
 
     @Override

@@ -42,9 +42,9 @@ final class NativeMig implements Mig {
     private static final int ALL = Integer.MAX_VALUE;
 
     private final NvmlFunctions c;
-    private final NativeGpu gpu;
+    private final NativeDevice gpu;
 
-    NativeMig(NvmlFunctions c, NativeGpu gpu) {
+    NativeMig(NvmlFunctions c, NativeDevice gpu) {
         this.c = c;
         this.gpu = gpu;
     }

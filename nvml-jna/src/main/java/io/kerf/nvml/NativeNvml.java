@@ -30,8 +30,8 @@ final class NativeNvml implements Nvml {
     }
 
     @Override
-    public Optional<Gpu> gpu(String busId) throws NvmlException {
-        NativeGpu gpu = new NativeGpu(library, busId);
+    public Optional<NvmlDevice> gpu(String busId) throws NvmlException {
+        NativeDevice gpu = new NativeDevice(library, busId);
         try {
             gpu.handle();
             return Optional.of(gpu);
@@ -42,13 +42,13 @@ final class NativeNvml implements Nvml {
     }
 
     @Override
-    public Events events(String busId) {
+    public NvmlEvents events(String busId) {
         return new NativeEvents(library, busId);
     }
 
     @Override
-    public Sensors sensors(String busId) {
-        return new NativeSensors(library.functions(), new NativeGpu(library, busId), library.counters(busId));
+    public NvmlSensors sensors(String busId) {
+        return new NativeSensors(library.functions(), new NativeDevice(library, busId), library.counters(busId));
     }
 
     @Override

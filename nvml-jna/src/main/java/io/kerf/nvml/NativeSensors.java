@@ -30,7 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Never takes the handle of a GPU instance or a compute instance, which another thread's destroy would free. */
-final class NativeSensors implements Sensors {
+final class NativeSensors implements NvmlSensors {
     private static final Map<Sensor, Integer> FIELDS = Map.of(
             Sensor.MEMORY_TEMPERATURE_CELSIUS, NVML_FI_DEV_MEMORY_TEMP,
             Sensor.ENERGY_MILLIJOULES, NVML_FI_DEV_TOTAL_ENERGY_CONSUMPTION,
@@ -39,10 +39,10 @@ final class NativeSensors implements Sensors {
             Sensor.ROW_REMAP_FAILED, NVML_FI_DEV_REMAPPED_FAILURE);
 
     private final NvmlFunctions c;
-    private final NativeGpu gpu;
+    private final NativeDevice gpu;
     private final Counters counters;
 
-    NativeSensors(NvmlFunctions c, NativeGpu gpu, Counters counters) {
+    NativeSensors(NvmlFunctions c, NativeDevice gpu, Counters counters) {
         this.c = c;
         this.gpu = gpu;
         this.counters = counters;

@@ -10,12 +10,12 @@ public interface Nvml extends AutoCloseable {
     int cudaVersion() throws NvmlException;
 
     /** The GPU at a PCI address such as {@code 0000:8f:00.0}, if the driver has one there. */
-    Optional<Gpu> gpu(String busId) throws NvmlException;
+    Optional<NvmlDevice> gpu(String busId) throws NvmlException;
 
     /** Unlike the rest, the queue outlives the lease. One thread at a time may use a GPU's. */
-    Events events(String busId);
+    NvmlEvents events(String busId);
 
-    Sensors sensors(String busId);
+    NvmlSensors sensors(String busId);
 
     /** Whether the library's file has been replaced or removed since it was loaded. */
     boolean isOutdated();

@@ -40,12 +40,12 @@ class NewDriverIT {
         Path library = Programs.library(work, LIBRARY);
         NvmlSession session = new NvmlSession(() -> library);
         try (Nvml nvml = session.lease()) {
-            Gpu gpu = nvml.gpu("0000:18:00.0").orElseThrow();
+            NvmlDevice gpu = nvml.gpu("0000:18:00.0").orElseThrow();
 
-            assertThat(gpu.architecture()).isEqualTo(Gpu.Architecture.RUBIN);
+            assertThat(gpu.architecture()).isEqualTo(NvmlDevice.Architecture.RUBIN);
             assertThat(gpu.nvLinks()).hasSize(36);
             assertThat(gpu.mig().gpuProfiles()).map(Mig.GpuProfile::kind).containsExactly(Mig.GpuProfile.Kind.GRAPHICS);
-            assertThat(gpu.recoveryAction()).contains(Gpu.RecoveryAction.RECOVER_IMEX_DOMAIN);
+            assertThat(gpu.recoveryAction()).contains(NvmlDevice.RecoveryAction.RECOVER_IMEX_DOMAIN);
         } finally {
             session.shutdown();
         }

@@ -4,15 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.awaitility.Awaitility.await;
 
-import io.kerf.nvml.Gpu.Architecture;
-import io.kerf.nvml.Gpu.ComputeCapability;
-import io.kerf.nvml.Gpu.NvLink;
-import io.kerf.nvml.Gpu.Virtualization;
 import io.kerf.nvml.Mig.ComputeInstance;
 import io.kerf.nvml.Mig.ComputeProfile;
 import io.kerf.nvml.Mig.GpuInstance;
 import io.kerf.nvml.Mig.GpuProfile;
 import io.kerf.nvml.Mig.Placement;
+import io.kerf.nvml.NvmlDevice.Architecture;
+import io.kerf.nvml.NvmlDevice.ComputeCapability;
+import io.kerf.nvml.NvmlDevice.NvLink;
+import io.kerf.nvml.NvmlDevice.Virtualization;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -52,7 +52,7 @@ class NvmlIT {
     @Test
     void describesAGpu() throws Exception {
         try (Nvml nvml = session.lease()) {
-            Gpu gpu = nvml.gpu(H100).orElseThrow();
+            NvmlDevice gpu = nvml.gpu(H100).orElseThrow();
 
             assertThat(nvml.driverVersion()).isEqualTo("570.148.08");
             assertThat(Programs.run(root.resolve("usr/bin/nvidia-smi"), "-L"))
@@ -70,7 +70,7 @@ class NvmlIT {
     void whatIsNotThereIsEmpty() throws Exception {
         gpusim("fail", "DeviceGetMemoryInfo", "NOT_SUPPORTED");
         try (Nvml nvml = session.lease()) {
-            Gpu gpu = nvml.gpu(T4).orElseThrow();
+            NvmlDevice gpu = nvml.gpu(T4).orElseThrow();
 
             assertThat(nvml.gpu("0000:77:00.0")).isEmpty();
             assertThat(gpu.mig().mode()).isEmpty();
@@ -139,7 +139,7 @@ class NvmlIT {
     @Test
     void aShutdownUnloadsTheLibraryAndLaterCallsFailCleanly() throws Exception {
         Nvml nvml = session.lease();
-        Gpu gpu = nvml.gpu(H100).orElseThrow();
+        NvmlDevice gpu = nvml.gpu(H100).orElseThrow();
         nvml.close();
         nvml.close();
         assertThat(libraryIsMapped()).isTrue();

@@ -3,8 +3,8 @@ package io.kerf.nvml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import io.kerf.nvml.Gpu.Architecture;
-import io.kerf.nvml.Gpu.NvLink;
+import io.kerf.nvml.NvmlDevice.Architecture;
+import io.kerf.nvml.NvmlDevice.NvLink;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -34,7 +34,7 @@ class OldDriverIT {
 
     private NvmlSession session;
     private Nvml nvml;
-    private Gpu gpu;
+    private NvmlDevice gpu;
 
     @BeforeEach
     void open(@TempDir Path work) throws Exception {

@@ -45,8 +45,8 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
         onGpu(
                 request.getCard(),
                 caller,
-                card -> V1.InspectCardResponse.newBuilder()
-                        .setCard(CardMessages.write(adapter.inspect(card)))
+                gpu -> V1.InspectCardResponse.newBuilder()
+                        .setCard(CardMessages.write(adapter.inspect(gpu)))
                         .build());
     }
 
@@ -54,7 +54,7 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
     public void getDeviceEdits(V1.GetDeviceEditsRequest request, StreamObserver<V1.GetDeviceEditsResponse> caller) {
         answer(caller, () -> {
             DeviceId device = DeviceMessages.read(request.getDevice());
-            return calls.onCard(
+            return calls.onGpu(
                     device.card(),
                     () -> V1.GetDeviceEditsResponse.newBuilder()
                             .setEdits(EditMessages.write(adapter.deviceEdits(device)))
@@ -83,8 +83,8 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
 
     @Override
     public void setPartitioned(V1.SetPartitionedRequest request, StreamObserver<V1.SetPartitionedResponse> caller) {
-        onGpu(request.getCard(), caller, card -> {
-            adapter.setPartitioned(card, request.getPartitioned());
+        onGpu(request.getCard(), caller, gpu -> {
+            adapter.setPartitioned(gpu, request.getPartitioned());
             return V1.SetPartitionedResponse.getDefaultInstance();
         });
     }
@@ -92,10 +92,10 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
     @Override
     public void createPartition(V1.CreatePartitionRequest request, StreamObserver<V1.CreatePartitionResponse> caller) {
         answer(caller, () -> {
-            PciAddress card = PciAddress.parse(request.getCard());
+            PciAddress gpu = PciAddress.parse(request.getCard());
             Slot slot = DeviceMessages.read(request.getSlot());
-            return calls.onCard(card, () -> {
-                String uuid = adapter.createPartition(card, slot).uuid();
+            return calls.onGpu(gpu, () -> {
+                String uuid = adapter.createPartition(gpu, slot).uuid();
                 return V1.CreatePartitionResponse.newBuilder()
                         .setUuid(requireNonNullElse(uuid, ""))
                         .build();
@@ -107,10 +107,10 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
     public void destroyPartition(
             V1.DestroyPartitionRequest request, StreamObserver<V1.DestroyPartitionResponse> caller) {
         answer(caller, () -> {
-            PciAddress card = PciAddress.parse(request.getCard());
+            PciAddress gpu = PciAddress.parse(request.getCard());
             Slot slot = DeviceMessages.read(request.getSlot());
-            return calls.onCard(card, () -> {
-                adapter.destroyPartition(card, slot);
+            return calls.onGpu(gpu, () -> {
+                adapter.destroyPartition(gpu, slot);
                 return V1.DestroyPartitionResponse.getDefaultInstance();
             });
         });
@@ -122,7 +122,7 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
         answer(caller, () -> {
             DeviceName device = SharingMessages.read(request.getShared());
             Interval interval = SharingMessages.read(request.getInterval());
-            return calls.onCard(
+            return calls.onGpu(
                     device.hardware().card(),
                     () -> V1.GetSharingSettingsResponse.newBuilder()
                             .putAllSettings(adapter.sharingSettings(device, interval))
@@ -135,7 +135,7 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
         answer(caller, () -> {
             DeviceName device = SharingMessages.read(request.getShared());
             Interval interval = SharingMessages.read(request.getInterval());
-            return calls.onCard(device.hardware().card(), () -> {
+            return calls.onGpu(device.hardware().card(), () -> {
                 adapter.startSharing(device, interval);
                 return V1.StartSharingResponse.getDefaultInstance();
             });
@@ -149,7 +149,7 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
             String claim = SharingMessages.claim(request.getClaim());
             int position = SharingMessages.position(request);
             ShareLimits limits = SharingMessages.limits(request);
-            return calls.onCard(
+            return calls.onGpu(
                     device.hardware().card(),
                     () -> V1.OpenShareResponse.newBuilder()
                             .setEdits(EditMessages.write(adapter.openShare(device, claim, position, limits)))
@@ -162,7 +162,7 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
         answer(caller, () -> {
             DeviceName device = SharingMessages.read(request.getShared());
             String claim = SharingMessages.claim(request.getClaim());
-            return calls.onCard(device.hardware().card(), () -> {
+            return calls.onGpu(device.hardware().card(), () -> {
                 adapter.closeShares(device, claim);
                 return V1.CloseSharesResponse.getDefaultInstance();
             });
@@ -173,7 +173,7 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
     public void stopSharing(V1.StopSharingRequest request, StreamObserver<V1.StopSharingResponse> caller) {
         answer(caller, () -> {
             DeviceName device = SharingMessages.read(request.getShared());
-            return calls.onCard(device.hardware().card(), () -> {
+            return calls.onGpu(device.hardware().card(), () -> {
                 adapter.stopSharing(device);
                 return V1.StopSharingResponse.getDefaultInstance();
             });
@@ -186,15 +186,15 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
         onGpu(
                 request.getCard(),
                 caller,
-                card -> V1.GetPassthroughSettingsResponse.newBuilder()
-                        .putAllSettings(adapter.passthroughSettings(card))
+                gpu -> V1.GetPassthroughSettingsResponse.newBuilder()
+                        .putAllSettings(adapter.passthroughSettings(gpu))
                         .build());
     }
 
     @Override
     public void vacateCard(V1.VacateCardRequest request, StreamObserver<V1.VacateCardResponse> caller) {
-        onGpu(request.getCard(), caller, card -> {
-            adapter.vacate(card);
+        onGpu(request.getCard(), caller, gpu -> {
+            adapter.vacate(gpu);
             return V1.VacateCardResponse.getDefaultInstance();
         });
     }
@@ -202,10 +202,10 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
     @Override
     public void restoreSettings(V1.RestoreSettingsRequest request, StreamObserver<V1.RestoreSettingsResponse> caller) {
         answer(caller, () -> {
-            PciAddress card = PciAddress.parse(request.getCard());
+            PciAddress gpu = PciAddress.parse(request.getCard());
             Map<String, String> settings = SharingMessages.settings(request.getSettingsMap());
-            return calls.onCard(card, () -> {
-                adapter.restoreSettings(card, settings);
+            return calls.onGpu(gpu, () -> {
+                adapter.restoreSettings(gpu, settings);
                 return V1.RestoreSettingsResponse.getDefaultInstance();
             });
         });
@@ -214,23 +214,23 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
     @Override
     public void listFaults(V1.ListFaultsRequest request, StreamObserver<V1.ListFaultsResponse> caller) {
         answer(caller, () -> {
-            PciAddress card = PciAddress.parse(request.getCard());
-            FaultLog log = faults.computeIfAbsent(card, _ -> new FaultLog());
-            return calls.onCard(
-                    card, () -> HealthMessages.write(log.answer(request.getCursor(), adapter.newFaults(card))));
+            PciAddress gpu = PciAddress.parse(request.getCard());
+            FaultLog log = faults.computeIfAbsent(gpu, _ -> new FaultLog());
+            return calls.onGpu(
+                    gpu, () -> HealthMessages.write(log.answer(request.getCursor(), adapter.newFaults(gpu))));
         });
     }
 
     @Override
     public void diagnoseCard(V1.DiagnoseCardRequest request, StreamObserver<V1.DiagnoseCardResponse> caller) {
-        onGpu(request.getCard(), caller, card -> HealthMessages.write(adapter.diagnose(card)));
+        onGpu(request.getCard(), caller, gpu -> HealthMessages.write(adapter.diagnose(gpu)));
     }
 
     @Override
     public void getTelemetry(V1.GetTelemetryRequest request, StreamObserver<V1.GetTelemetryResponse> caller) {
         answer(caller, () -> {
-            PciAddress card = PciAddress.parse(request.getCard());
-            return calls.besideCard(card, () -> TelemetryMessages.write(adapter.telemetry(card)));
+            PciAddress gpu = PciAddress.parse(request.getCard());
+            return calls.besideGpu(gpu, () -> TelemetryMessages.write(adapter.telemetry(gpu)));
         });
     }
 
@@ -293,7 +293,7 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
     private <T> void onGpu(String address, StreamObserver<T> caller, GpuCall<T> call) {
         answer(caller, () -> {
             PciAddress gpu = PciAddress.parse(address);
-            return calls.onCard(gpu, () -> call.run(gpu));
+            return calls.onGpu(gpu, () -> call.run(gpu));
         });
     }
 }

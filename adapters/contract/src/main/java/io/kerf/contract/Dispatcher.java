@@ -8,7 +8,7 @@ import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.device.PciAddress;
-import io.kerf.contract.Turns.Call;
+import io.kerf.contract.GpuCallQueue.Call;
 import io.kerf.contract.wire.Failures;
 import io.kerf.contract.wire.Fields;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -19,8 +19,8 @@ import java.util.function.Supplier;
 final class Dispatcher {
     private static final System.Logger LOG = System.getLogger(Dispatcher.class.getName());
 
-    private final Turns work = new Turns();
-    private final Turns readings = new Turns();
+    private final GpuCallQueue work = new GpuCallQueue();
+    private final GpuCallQueue readings = new GpuCallQueue();
     private final ReadWriteLock driver = new ReentrantReadWriteLock();
 
     /** Reads a request, which is the caller's fault if it fails, and then makes the call that it stands for. */
@@ -47,12 +47,12 @@ final class Dispatcher {
         caller.onError(status.withDescription(Fields.prose(message)).asException());
     }
 
-    <T> Call<T> onCard(PciAddress card, Call<T> call) {
-        return () -> work.take(card, onDriver(call));
+    <T> Call<T> onGpu(PciAddress gpu, Call<T> call) {
+        return () -> work.take(gpu, onDriver(call));
     }
 
-    <T> Call<T> besideCard(PciAddress card, Call<T> call) {
-        return () -> readings.take(card, onDriver(call));
+    <T> Call<T> besideGpu(PciAddress gpu, Call<T> call) {
+        return () -> readings.take(gpu, onDriver(call));
     }
 
     <T> Call<T> onDriver(Call<T> call) {

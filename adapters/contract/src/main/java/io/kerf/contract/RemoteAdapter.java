@@ -45,7 +45,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RemoteAdapter implements Adapter, AutoCloseable {
     private final VendorEntry entry;
-    private final Link link;
+    private final AdapterChannel link;
     private final SchemeClient schemes;
     private final Map<PciAddress, String> cursors = new ConcurrentHashMap<>();
 
@@ -57,7 +57,7 @@ public final class RemoteAdapter implements Adapter, AutoCloseable {
     /** Does not connect yet. A call that hangs fails within the timeout. */
     public RemoteAdapter(VendorEntry entry, Path socket, Duration timeout) {
         this.entry = entry;
-        this.link = new Link(entry.vendor(), socket, timeout);
+        this.link = new AdapterChannel(entry.vendor(), socket, timeout);
         this.schemes = new SchemeClient(link);
     }
 
@@ -305,7 +305,7 @@ public final class RemoteAdapter implements Adapter, AutoCloseable {
         try {
             link.optional("let go of the driver", stub -> stub.releaseDriver(request));
         } catch (AdapterException e) {
-            if (!Link.isDown(e)) {
+            if (!AdapterChannel.isDown(e)) {
                 throw new IllegalStateException(e.getMessage(), e);
             }
         }

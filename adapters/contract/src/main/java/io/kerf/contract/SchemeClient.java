@@ -21,7 +21,7 @@ final class SchemeClient {
     /** The node repeats about half as many requests. */
     private static final int REMEMBERED = 16;
 
-    private final Link link;
+    private final AdapterChannel link;
     private final Map<Message, Message> answers = Collections.synchronizedMap(new LinkedHashMap<>(REMEMBERED, 1, true) {
         @Override
         protected boolean removeEldestEntry(Map.Entry<Message, Message> eldest) {
@@ -29,7 +29,7 @@ final class SchemeClient {
         }
     });
 
-    SchemeClient(Link link) {
+    SchemeClient(AdapterChannel link) {
         this.link = link;
     }
 

@@ -57,7 +57,7 @@ class BadAnswersTest extends WithSocket {
     }
 
     @Test
-    void aCardMustFitAPhysicalGpu() {
+    void aGpuMustFitAPhysicalGpu() {
         card("uuid \"a b\" must be", card -> card.setUuid("a b"));
         card("product_name is empty", card -> card.setProductName(" "));
         card("product_name has 129 characters", card -> card.setProductName("x".repeat(129)));

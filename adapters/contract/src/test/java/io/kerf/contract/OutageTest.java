@@ -58,7 +58,7 @@ class OutageTest extends WithSocket {
     }
 
     @Test
-    void aFrozenAdapterIsNoFaultOfTheCardAndMayStillHoldTheDriver() throws Exception {
+    void aFrozenAdapterIsNoFaultOfTheGpuAndMayStillHoldTheDriver() throws Exception {
         try (var _ = bareSocket()) {
             RemoteAdapter hasty = client(Duration.ofMillis(500));
             assertFails(Reason.DRIVER_UNAVAILABLE, () -> hasty.inspect(CARD)).withMessageContaining("is hung");
@@ -101,7 +101,7 @@ class OutageTest extends WithSocket {
     }
 
     @Test
-    void aHungCallLosesItsOwnCardUntilItReturns() throws Exception {
+    void aHungCallLosesItsOwnGpuUntilItReturns() throws Exception {
         serve(slowToCut);
         afterwards(() -> letGo.complete(null));
         RemoteAdapter hasty = client(Duration.ofSeconds(1));
@@ -123,7 +123,7 @@ class OutageTest extends WithSocket {
 
     @Test
     void aCallThatWasGivenUpWhileItWaitedNeverStarts() throws Exception {
-        Turns turns = new Turns();
+        GpuCallQueue turns = new GpuCallQueue();
         Context.CancellableContext caller = Context.ROOT.withCancellation();
         var late = new FutureTask<>(caller.wrap(() -> turns.take(CARD, () -> entered.complete(null))));
 

@@ -10,7 +10,7 @@ public record PciModel(String vendor, String device, String subsystem) {
         return new PciModel(vendor, device, "");
     }
 
-    boolean includes(PciModel card) {
-        return equals(card) || equals(card.inAnySubsystem());
+    boolean includes(PciModel gpu) {
+        return equals(gpu) || equals(gpu.inAnySubsystem());
     }
 }

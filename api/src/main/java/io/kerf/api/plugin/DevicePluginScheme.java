@@ -32,7 +32,7 @@ public interface DevicePluginScheme {
     PluginPolicy readConfig(String text, MigStrategy otherwise, Consumer<String> notes)
             throws InvalidFileException, AdapterException;
 
-    PluginOffers offers(List<PluginGpu> cards, PluginPolicy policy) throws AdapterException;
+    PluginOffers offers(List<PluginGpu> gpus, PluginPolicy policy) throws AdapterException;
 
     /**
      * The labels of a node with at least one GPU.
@@ -41,6 +41,6 @@ public interface DevicePluginScheme {
      * @param policy absent for only those labels that describe the GPUs
      */
     Map<String, String> labels(
-            List<PluginGpu> cards, Map<PciAddress, Map<String, String>> details, @Nullable PluginPolicy policy)
+            List<PluginGpu> gpus, Map<PciAddress, Map<String, String>> details, @Nullable PluginPolicy policy)
             throws AdapterException;
 }

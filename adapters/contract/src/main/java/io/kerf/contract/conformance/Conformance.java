@@ -42,9 +42,9 @@ public final class Conformance {
         this.timeout = timeout;
     }
 
-    public List<Outcome> run(List<PciAddress> cards) {
+    public List<Outcome> run(List<PciAddress> gpus) {
         List<Outcome> outcomes = new ArrayList<>();
-        run(_ -> cards, outcomes::add);
+        run(_ -> gpus, outcomes::add);
         return outcomes;
     }
 
@@ -75,38 +75,38 @@ public final class Conformance {
                 // First, since a faulty adapter would forget what the other checks had been told.
                 addresses.forEach(protocol::cursors);
             }
-            Map<PciAddress, Card> cards = new CardChecks(checks, adapter).run(addresses);
-            new SchemeChecks(checks, adapter, cards).run();
+            Map<PciAddress, Card> gpus = new GpuChecks(checks, adapter).run(addresses);
+            new SchemeChecks(checks, adapter, gpus).run();
             if (mode == Mode.READ_ONLY) {
                 checks.skip(ADAPTER, "changes its GPUs as it is asked to", "give --allow-changes and an idle --card");
                 return;
             }
-            cards.forEach((address, card) -> change(checks, adapter, address, card));
+            gpus.forEach((address, gpu) -> change(checks, adapter, address, gpu));
         }
     }
 
-    private static void change(Checks checks, Adapter adapter, PciAddress address, Card card) {
+    private static void change(Checks checks, Adapter adapter, PciAddress address, Card gpu) {
         // A failure and not a skip, since the changes were asked for and a pass would say that they were checked.
         if (!checks.check(
                 address,
                 "is free to be changed",
-                () -> expect(card.partitions().isEmpty(), "it has partitions, so it is left alone"))) {
+                () -> expect(gpu.partitions().isEmpty(), "it has partitions, so it is left alone"))) {
             return;
         }
         checks.check(address, "takes its present mode for the next boot, if a reboot switches it", () -> {
             if (adapter.switchesAtBoot(address)) {
-                adapter.setModeAtBoot(address, card.partitioned());
+                adapter.setModeAtBoot(address, gpu.partitioned());
             }
         });
         SharingChecks sharing = new SharingChecks(checks, adapter);
-        if (!card.partitioned()) {
-            sharing.run(DeviceId.whole(address), card.capabilities());
+        if (!gpu.partitioned()) {
+            sharing.run(DeviceId.whole(address), gpu.capabilities());
         }
-        new PartitionChecks(checks, adapter, sharing, address).run(card);
+        new PartitionChecks(checks, adapter, sharing, address).run(gpu);
         checks.check(address, "is the same after the driver has been let go", () -> {
             adapter.disconnect();
             adapter.disconnect();
-            expectSame("the UUID", card.uuid(), adapter.inspect(address).uuid());
+            expectSame("the UUID", gpu.uuid(), adapter.inspect(address).uuid());
         });
     }
 }

@@ -35,7 +35,7 @@ public final class Main implements Callable<Integer> {
             names = "--card",
             paramLabel = "ADDRESS",
             description = "A GPU to check, such as 0000:8f:00.0. May be repeated. Default: all of the vendor's.")
-    private List<String> cards = new ArrayList<>();
+    private List<String> gpus = new ArrayList<>();
 
     @Option(names = "--sys-root", description = "The sysfs in which to find the vendor's GPUs. Default: /sys.")
     private Path sys = Path.of("/sys");
@@ -69,8 +69,7 @@ public final class Main implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        List<PciAddress> named =
-                cards.stream().map(PciAddress::parse).distinct().toList();
+        List<PciAddress> named = gpus.stream().map(PciAddress::parse).distinct().toList();
         if (allowChanges && named.isEmpty()) {
             throw new IllegalArgumentException("--allow-changes needs a --card for each GPU that may be changed");
         }
@@ -79,7 +78,7 @@ public final class Main implements Callable<Integer> {
         }
         List<Outcome> outcomes = new ArrayList<>();
         new Conformance(socket, allowChanges ? Mode.ALLOW_CHANGES : Mode.READ_ONLY, Conformance.TIMEOUT)
-                .run(vendor -> named.isEmpty() ? cardsOf(vendor) : named, outcome -> {
+                .run(vendor -> named.isEmpty() ? gpusOf(vendor) : named, outcome -> {
                     outcomes.add(outcome);
                     out.println(outcome);
                 });
@@ -94,7 +93,7 @@ public final class Main implements Callable<Integer> {
     }
 
     /** Those that kerf-node would find: display controllers and accelerators, but not their virtual functions. */
-    private List<PciAddress> cardsOf(Vendor vendor) {
+    private List<PciAddress> gpusOf(Vendor vendor) {
         List<PciAddress> found = new ArrayList<>();
         try (Stream<Path> devices = Files.list(sys.resolve("bus/pci/devices"))) {
             for (Path device : devices.sorted().toList()) {

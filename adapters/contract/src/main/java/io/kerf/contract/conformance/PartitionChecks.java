@@ -26,27 +26,27 @@ final class PartitionChecks {
     private final Checks checks;
     private final Adapter adapter;
     private final SharingChecks sharing;
-    private final PciAddress card;
+    private final PciAddress gpu;
 
-    PartitionChecks(Checks checks, Adapter adapter, SharingChecks sharing, PciAddress card) {
+    PartitionChecks(Checks checks, Adapter adapter, SharingChecks sharing, PciAddress gpu) {
         this.checks = checks;
         this.adapter = adapter;
         this.sharing = sharing;
-        this.card = card;
+        this.gpu = gpu;
     }
 
     void run(Card found) {
         String rule = "enters the partitioned mode, and does so twice";
         if (found.capabilities().partitionSupport() == null) {
             checks.check(
-                    card,
+                    gpu,
                     "refuses the partitioned mode, which it lacks",
-                    () -> expectRefusal(() -> adapter.setPartitioned(card, true), Reason.UNSUPPORTED));
+                    () -> expectRefusal(() -> adapter.setPartitioned(gpu, true), Reason.UNSUPPORTED));
         } else if (!found.partitioned() && found.modeLock() != null) {
-            checks.skip(card, rule, found.modeLock());
+            checks.skip(gpu, rule, found.modeLock());
         } else {
-            checks.ask(card, rule, this::enter).ifPresent(this::cut);
-            checks.check(card, "returns to the mode in which it was found", () -> switchTo(found.partitioned()));
+            checks.ask(gpu, rule, this::enter).ifPresent(this::cut);
+            checks.check(gpu, "returns to the mode in which it was found", () -> switchTo(found.partitioned()));
         }
     }
 
@@ -58,8 +58,8 @@ final class PartitionChecks {
     }
 
     private Card switchTo(boolean partitioned) throws AdapterException, Breach {
-        adapter.setPartitioned(card, partitioned);
-        Card now = adapter.inspect(card);
+        adapter.setPartitioned(gpu, partitioned);
+        Card now = adapter.inspect(gpu);
         expect(now.partitioned() == partitioned, "the switch succeeded, but the GPU is in the other mode");
         return now;
     }
@@ -85,16 +85,16 @@ final class PartitionChecks {
     }
 
     private void create(Slot slot) throws AdapterException, Breach {
-        Partition made = adapter.createPartition(card, slot);
-        expectSame("the partition", made, adapter.createPartition(card, slot));
+        Partition made = adapter.createPartition(gpu, slot);
+        expectSame("the partition", made, adapter.createPartition(gpu, slot));
         expectPartitions(Set.of(made));
         adapter.deviceEdits(device(slot));
     }
 
     private boolean destroy(Slot slot) {
         return checks.check(device(slot), "is removed, and removing it again succeeds", () -> {
-            adapter.destroyPartition(card, slot);
-            adapter.destroyPartition(card, slot);
+            adapter.destroyPartition(gpu, slot);
+            adapter.destroyPartition(gpu, slot);
             expectPartitions(Set.of());
         });
     }
@@ -105,12 +105,12 @@ final class PartitionChecks {
                     Set<Partition> before = partitions();
                     try {
                         expectRefusal(
-                                () -> adapter.createPartition(card, slot),
+                                () -> adapter.createPartition(gpu, slot),
                                 Reason.BUSY,
                                 Reason.UNSUPPORTED,
                                 Reason.FAILED);
                     } finally {
-                        adapter.destroyPartition(card, slot);
+                        adapter.destroyPartition(gpu, slot);
                     }
                     expectPartitions(before);
                 }));
@@ -119,7 +119,7 @@ final class PartitionChecks {
                         checks.check(device(slot), "stands beside another, with a UUID and edits of its own", () -> {
                             Set<Partition> before = partitions();
                             try {
-                                adapter.createPartition(card, slot);
+                                adapter.createPartition(gpu, slot);
                                 expect(
                                         partitions().stream()
                                                         .map(Partition::uuid)
@@ -132,7 +132,7 @@ final class PartitionChecks {
                                                 .equals(adapter.deviceEdits(device(standing))),
                                         "both have the same edits");
                             } finally {
-                                adapter.destroyPartition(card, slot);
+                                adapter.destroyPartition(gpu, slot);
                             }
                             expectPartitions(before);
                         }));
@@ -151,10 +151,10 @@ final class PartitionChecks {
     }
 
     private Set<Partition> partitions() throws AdapterException {
-        return Set.copyOf(adapter.inspect(card).partitions());
+        return Set.copyOf(adapter.inspect(gpu).partitions());
     }
 
     private DeviceId device(Slot slot) {
-        return new DeviceId(card, slot);
+        return new DeviceId(gpu, slot);
     }
 }

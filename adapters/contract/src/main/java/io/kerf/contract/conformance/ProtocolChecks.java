@@ -18,7 +18,7 @@ import java.util.Optional;
 /** The rules that show only on the wire: statuses, malformed requests, cursors. */
 final class ProtocolChecks {
     static final String ADAPTER = "the adapter";
-    private static final String NO_SUCH_CARD = "ffff:ff:1f.7";
+    private static final String NO_SUCH_GPU = "ffff:ff:1f.7";
     private static final int FUTURE_FIELD = 9999;
 
     private final Checks checks;
@@ -52,8 +52,8 @@ final class ProtocolChecks {
             expectStatus(Status.Code.INVALID_ARGUMENT, () -> inspect("first GPU"));
         });
         checks.check(ADAPTER, "says that it does not have a GPU that is not there", () -> {
-            expectStatus(Status.Code.NOT_FOUND, () -> inspect(NO_SUCH_CARD));
-            var device = V1.Device.newBuilder().setCard(NO_SUCH_CARD);
+            expectStatus(Status.Code.NOT_FOUND, () -> inspect(NO_SUCH_GPU));
+            var device = V1.Device.newBuilder().setCard(NO_SUCH_GPU);
             expectStatus(
                     Status.Code.NOT_FOUND,
                     () -> stub().getDeviceEdits(V1.GetDeviceEditsRequest.newBuilder()
@@ -63,36 +63,36 @@ final class ProtocolChecks {
     }
 
     /** Acknowledges the GPU's faults, so a node that has not seen them yet never will. */
-    void cursors(PciAddress card) {
+    void cursors(PciAddress gpu) {
         String rule = "tells a fault until it is acknowledged";
         V1.ListFaultsResponse first;
         try {
-            first = faults(card, "");
+            first = faults(gpu, "");
         } catch (StatusRuntimeException e) {
             // Unless the call is left out, the check of the GPU's health fails for the same cause.
-            checks.skip(card, rule, "ListFaults is " + e.getStatus().getCode());
+            checks.skip(gpu, rule, "ListFaults is " + e.getStatus().getCode());
             return;
         }
         if (first.getFaultsCount() == 0) {
-            checks.skip(card, rule, "it has no fault to tell");
+            checks.skip(gpu, rule, "it has no fault to tell");
             return;
         }
-        checks.check(card, rule, () -> {
-            V1.ListFaultsResponse again = faults(card, "not one of the adapter's");
+        checks.check(gpu, rule, () -> {
+            V1.ListFaultsResponse again = faults(gpu, "not one of the adapter's");
             expect(again.getFaultsList().containsAll(first.getFaultsList()), "a fault was told only once");
-            expect(faults(card, again.getCursor()).getFaultsCount() == 0, "an acknowledged fault was told again");
+            expect(faults(gpu, again.getCursor()).getFaultsCount() == 0, "an acknowledged fault was told again");
         });
     }
 
-    private V1.ListFaultsResponse faults(PciAddress card, String cursor) {
+    private V1.ListFaultsResponse faults(PciAddress gpu, String cursor) {
         return stub().listFaults(V1.ListFaultsRequest.newBuilder()
-                .setCard(card.toString())
+                .setCard(gpu.toString())
                 .setCursor(cursor)
                 .build());
     }
 
-    private void inspect(String card) {
-        stub().inspectCard(V1.InspectCardRequest.newBuilder().setCard(card).build());
+    private void inspect(String gpu) {
+        stub().inspectCard(V1.InspectCardRequest.newBuilder().setCard(gpu).build());
     }
 
     private static void expectStatus(Status.Code code, Runnable call) throws Breach {

@@ -40,7 +40,7 @@ class BrokenAdaptersTest extends WithSocket {
     }
 
     @Test
-    void givesEveryContainerTheFirstCard() throws IOException {
+    void givesEveryContainerTheFirstGpu() throws IOException {
         assertBreaks("have the same edits", Mode.READ_ONLY, new FullAdapter() {
             @Override
             public ContainerEdits deviceEdits(DeviceId device) throws AdapterException {

@@ -38,7 +38,7 @@ class ConformanceTest extends WithSocket {
     private final StringWriter output = new StringWriter();
 
     @Test
-    void byDefaultItFindsTheCardsChangesNothingAndLeavesFaultsToTheNode() throws Exception {
+    void byDefaultItFindsTheGpusChangesNothingAndLeavesFaultsToTheNode() throws Exception {
         Fault fault = Fault.ofCard("Xid79", "lost");
         adapter.faults.add(fault);
         serve(adapter);
@@ -55,7 +55,7 @@ class ConformanceTest extends WithSocket {
     }
 
     @Test
-    void withChangesItTouchesOnlyTheNamedCardAndPutsItBack() throws Exception {
+    void withChangesItTouchesOnlyTheNamedGpuAndPutsItBack() throws Exception {
         adapter.faults.add(Fault.ofCard("Xid79", "lost"));
         serve(adapter);
 
@@ -71,7 +71,7 @@ class ConformanceTest extends WithSocket {
     }
 
     @Test
-    void aCardThatHasPartitionsIsNotChanged() throws Exception {
+    void aGpuThatHasPartitionsIsNotChanged() throws Exception {
         adapter.partitioned.add(CARD);
         adapter.partitions.add(new DeviceId(CARD, SLOT));
         serve(adapter);

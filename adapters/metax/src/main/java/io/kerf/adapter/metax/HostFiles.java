@@ -45,8 +45,8 @@ final class HostFiles {
     }
 
     /** The GPU's primary and render node. Their numbers follow neither from each other nor from the device id. */
-    List<DeviceNode> drmNodes(PciAddress card) throws IOException {
-        Path folder = sysRoot.resolve("bus/pci/devices/%s/drm".formatted(card));
+    List<DeviceNode> drmNodes(PciAddress gpu) throws IOException {
+        Path folder = sysRoot.resolve("bus/pci/devices/%s/drm".formatted(gpu));
         List<DeviceNode> nodes = new ArrayList<>();
         for (String name : host.list(folder)) {
             if (DRM_NODE.matcher(name).matches()) {

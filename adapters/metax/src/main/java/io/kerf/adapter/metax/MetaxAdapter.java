@@ -30,17 +30,17 @@ public final class MetaxAdapter implements Adapter {
     private static final Vendor VENDOR = new Vendor("metax", "9999", List.of("metax-tech.com/"), List.of(), Map.of());
 
     private final HostFiles files;
-    private final Driver driver;
-    private final Examiner examiner = new Examiner();
+    private final MetaxDriver driver;
+    private final MetaxHealth health = new MetaxHealth();
 
     private interface Change {
-        void apply(Slices slices) throws MxsmlException, Refusal;
+        void apply(SgpuShares shares) throws MxsmlException, AdapterException;
     }
 
     /** Takes where this process sees the host's {@code /}, and two paths on the host. */
     public MetaxAdapter(Path hostRoot, Path driverRoot, Path sysRoot) {
         this.files = new HostFiles(hostRoot, driverRoot, sysRoot);
-        this.driver = new Driver(files);
+        this.driver = new MetaxDriver(files);
     }
 
     @Override
@@ -50,25 +50,25 @@ public final class MetaxAdapter implements Adapter {
 
     @Override
     public Card inspect(PciAddress address) throws AdapterException {
-        return driver.attempt("inspect " + address, address, card -> {
-            Device device = card.device();
-            String brand = card.identity().brand();
-            Slices slices = new Slices(device);
-            boolean shareable = card.libraryMakesSgpus() && slices.supported();
+        return driver.attempt("inspect " + address, address, gpu -> {
+            Device device = gpu.device();
+            String brand = gpu.identity().brand();
+            SgpuShares shares = new SgpuShares(device);
+            boolean shareable = gpu.libraryMakesSgpus() && shares.supported();
             var capabilities = new Capabilities(
-                    card.identity().name(),
+                    gpu.identity().name(),
                     brand.isEmpty() ? "unknown" : brand + "-class",
                     "MACA",
                     null,
-                    shareable ? slices.divisibleMiB() : device.memory().totalKiB() / 1024,
+                    shareable ? shares.divisibleMiB() : device.memory().totalKiB() / 1024,
                     null,
                     shareable ? List.of(Strategy.TIME_SLICING) : List.of(),
                     0);
             return new Card(
-                    card.identity().uuid(),
+                    gpu.identity().uuid(),
                     device.driverVersion(),
                     capabilities,
-                    card.linkGroup(),
+                    gpu.linkGroup(),
                     false,
                     null,
                     List.of());
@@ -80,7 +80,7 @@ public final class MetaxAdapter implements Adapter {
         try {
             return edits(List.of(files.controlNode()));
         } catch (IOException e) {
-            throw Driver.failure("give the MetaX driver to a container", e);
+            throw MetaxDriver.failure("give the MetaX driver to a container", e);
         }
     }
 
@@ -94,17 +94,17 @@ public final class MetaxAdapter implements Adapter {
 
     @Override
     public Map<String, String> sharingSettings(DeviceName device, @Nullable Interval interval) throws AdapterException {
-        return driver.attempt(sharing(device), device.hardware().card(), card -> {
+        return driver.attempt(sharing(device), device.hardware().card(), gpu -> {
             requireShareable(device, interval);
-            return new Slices(card.device()).settings();
+            return new SgpuShares(gpu.device()).settings();
         });
     }
 
     @Override
     public void startSharing(DeviceName device, @Nullable Interval interval) throws AdapterException {
-        change(sharing(device), device.hardware().card(), slices -> {
+        change(sharing(device), device.hardware().card(), shares -> {
             requireShareable(device, interval);
-            slices.start();
+            shares.start();
         });
     }
 
@@ -118,73 +118,73 @@ public final class MetaxAdapter implements Adapter {
     @Override
     public ContainerEdits openShare(DeviceName device, String claim, int position, ShareLimits limits)
             throws AdapterException {
-        return driver.attempt(sharing(device), device.hardware().card(), card -> {
+        return driver.attempt(sharing(device), device.hardware().card(), gpu -> {
             requireShareable(device, null);
-            int minor = new Slices(card.device()).open(claim, position, limits).minor();
+            int minor =
+                    new SgpuShares(gpu.device()).open(claim, position, limits).minor();
             return edits(List.of(files.sgpuNode(minor)));
         });
     }
 
     @Override
     public void closeShares(DeviceName device, String claim) throws AdapterException {
-        change("remove an sGPU of " + device.hardware(), device.hardware().card(), slices -> slices.close(claim));
+        change("remove an sGPU of " + device.hardware(), device.hardware().card(), shares -> shares.close(claim));
     }
 
     @Override
-    public void restoreSettings(PciAddress card, Map<String, String> settings) throws AdapterException {
-        change("restore the settings of " + card, card, slices -> slices.restore(settings));
+    public void restoreSettings(PciAddress gpu, Map<String, String> settings) throws AdapterException {
+        change("restore the settings of " + gpu, gpu, shares -> shares.restore(settings));
     }
 
     @Override
     public List<Fault> newFaults(PciAddress address) throws AdapterException {
-        return driver.attempt(
-                "read the errors of " + address, address, card -> examiner.newFaults(address, card.device()));
+        return driver.attempt("read the errors of " + address, address, gpu -> health.newFaults(address, gpu.device()));
     }
 
     @Override
     public Diagnosis diagnose(PciAddress address) throws AdapterException {
-        return driver.attempt("read the health of " + address, address, card -> Examiner.diagnose(card.device()));
+        return driver.attempt("read the health of " + address, address, gpu -> MetaxHealth.diagnose(gpu.device()));
     }
 
     @Override
     public Telemetry telemetry(PciAddress address) throws AdapterException {
-        return driver.attempt("read the sensors of " + address, address, card -> {
+        return driver.attempt("read the sensors of " + address, address, gpu -> {
             String file = files.drmNodes(address).stream()
                     .filter(HostFiles::isRenderNode)
                     .map(node -> node.path().substring("/dev/".length()))
                     .findFirst()
                     .orElse(null);
             return new Telemetry(
-                    file, Sensors.read(card.device(), card.identity().brand()), Map.of());
+                    file, MetaxTelemetry.read(gpu.device(), gpu.identity().brand()), Map.of());
         });
     }
 
     @Override
     public void disconnect() {
         driver.disconnect();
-        examiner.forget();
+        health.forget();
     }
 
     private void change(String what, PciAddress address, Change change) throws AdapterException {
-        driver.<@Nullable Void>attempt(what, address, card -> {
-            change.apply(new Slices(card.device()));
+        driver.<@Nullable Void>attempt(what, address, gpu -> {
+            change.apply(new SgpuShares(gpu.device()));
             return null;
         });
     }
 
-    private static void requireWhole(DeviceId device) throws Refusal {
+    private static void requireWhole(DeviceId device) throws AdapterException {
         if (device.slot() != null) {
-            throw new Refusal(Reason.UNSUPPORTED, "MetaX GPUs have no partitions");
+            throw new AdapterException(Reason.UNSUPPORTED, "MetaX GPUs have no partitions");
         }
     }
 
-    private static void requireShareable(DeviceName device, @Nullable Interval interval) throws Refusal {
+    private static void requireShareable(DeviceName device, @Nullable Interval interval) throws AdapterException {
         requireWhole(device.hardware());
         if (device.strategy() != Strategy.TIME_SLICING) {
-            throw new Refusal(Reason.UNSUPPORTED, "MetaX GPUs are shared only by " + Strategy.TIME_SLICING);
+            throw new AdapterException(Reason.UNSUPPORTED, "MetaX GPUs are shared only by " + Strategy.TIME_SLICING);
         }
         if (interval != null && interval != Interval.DEFAULT) {
-            throw new Refusal(
+            throw new AdapterException(
                     Reason.UNSUPPORTED,
                     "MetaX GPUs have no interval %s; remove timeSlicingConfig.interval".formatted(interval));
         }

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 
 class ConformanceIT extends Machine {
     @Test
-    void theAdapterConformsOverGrpcAndLeavesItsCardsAsTheyWere() throws Exception {
+    void theAdapterConformsOverGrpcAndLeavesItsGpusAsTheyWere() throws Exception {
         boot("metax:2");
         assumeDeviceNodes();
         String before = gpusim("status");

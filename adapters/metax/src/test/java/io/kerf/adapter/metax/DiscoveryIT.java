@@ -21,7 +21,7 @@ class DiscoveryIT extends Machine {
     private static final String LIBRARY = "opt/mxdriver/lib/libmxsml.so";
 
     @Test
-    void describesACard() throws Exception {
+    void describesAGpu() throws Exception {
         boot("t4,metax:2");
 
         Card card = adapter.inspect(SECOND);
@@ -34,7 +34,7 @@ class DiscoveryIT extends Machine {
     }
 
     @Test
-    void groupsCardsByTheirLinks() throws Exception {
+    void groupsGpusByTheirLinks() throws Exception {
         boot("metax:6");
         List<String> groups = new ArrayList<>();
         for (int card = 0; card < 6; card++) {
@@ -46,7 +46,7 @@ class DiscoveryIT extends Machine {
     }
 
     @Test
-    void aContainerGetsTheControlNodeAndItsOwnCardsNodes() throws Exception {
+    void aContainerGetsTheControlNodeAndItsOwnGpusNodes() throws Exception {
         boot("metax:2");
 
         assertThat(adapter.deviceEdits(DeviceId.whole(FIRST)).deviceNodes())
@@ -100,7 +100,7 @@ class DiscoveryIT extends Machine {
     }
 
     @Test
-    void aCardThatTheLibraryDoesNotListIsUnavailable() throws Exception {
+    void aGpuThatTheLibraryDoesNotListIsUnavailable() throws Exception {
         boot("metax,pci-9999");
 
         assertFails(Reason.DRIVER_UNAVAILABLE, () -> adapter.inspect(SECOND)).withMessageContaining("SR-IOV");
@@ -108,7 +108,7 @@ class DiscoveryIT extends Machine {
     }
 
     @Test
-    void aCardWithAnotherKernelDriverDoesNotDisturbTheLibrary() throws Exception {
+    void aGpuWithAnotherKernelDriverDoesNotDisturbTheLibrary() throws Exception {
         boot("metax:2");
         adapter.inspect(FIRST);
         Path card = host.resolve("sys/bus/pci/devices/" + SECOND);
@@ -120,7 +120,7 @@ class DiscoveryIT extends Machine {
     }
 
     @Test
-    void aLostCardComesBackAndItsNeighbourNeverLeaves() throws Exception {
+    void aLostGpuComesBackAndItsNeighbourNeverLeaves() throws Exception {
         boot("metax:2");
         String neighbour = adapter.inspect(SECOND).uuid();
 
@@ -135,7 +135,7 @@ class DiscoveryIT extends Machine {
     }
 
     @Test
-    void aCallThatHangsStopsNoOtherCardEvenWhenTheLibraryIsDueToReopen() throws Exception {
+    void aCallThatHangsStopsNoOtherGpuEvenWhenTheLibraryIsDueToReopen() throws Exception {
         boot("metax:2");
         gpusim("hang mxSmlGetMemoryInfo --gpu 0");
         var hung = new FutureTask<>(() -> adapter.inspect(FIRST));

@@ -17,12 +17,12 @@ class HealthIT extends Machine {
     private static final Diagnosis WELL = new Diagnosis(Recovery.NOT_NEEDED, null);
 
     @BeforeEach
-    void twoCards() throws IOException {
+    void twoGpus() throws IOException {
         boot("metax:2");
     }
 
     @Test
-    void anUnavailableCardNeedsRecoveryUntilItsDriverSaysOtherwise() throws Exception {
+    void anUnavailableGpuNeedsRecoveryUntilItsDriverSaysOtherwise() throws Exception {
         gpusim("metax 0 unavailable");
         Diagnosis sick = adapter.diagnose(FIRST);
         assertThat(sick.recovery()).isEqualTo(Recovery.NEEDED);
@@ -53,7 +53,7 @@ class HealthIT extends Machine {
     }
 
     @Test
-    void aCardWithoutEccStateOrSgpusIsServedWhole() throws Exception {
+    void aGpuWithoutEccStateOrSgpusIsServedWhole() throws Exception {
         gpusim("fail mxSmlGetTotalEccErrors 3");
         gpusim("fail mxSmlGetDeviceState 3");
         gpusim("fail mxSmlGetSgpuToggle 3");

@@ -20,7 +20,7 @@ class SgpuIT extends Machine {
             DeviceName.parse("gpu-0000-40-00-0-ts").orElseThrow();
 
     @BeforeEach
-    void oneCard() throws IOException {
+    void oneGpu() throws IOException {
         boot("metax");
         assumeDeviceNodes();
     }
@@ -93,7 +93,7 @@ class SgpuIT extends Machine {
     }
 
     @Test
-    void aCardThatSomeoneElseSlicedIsWithdrawnAndLeftAlone() throws Exception {
+    void aGpuThatSomeoneElseSlicedIsWithdrawnAndLeftAlone() throws Exception {
         gpusim("metax 0 slice");
 
         assertThat(adapter.diagnose(FIRST).fault().message()).contains("[0]", "mx-smi sgpu -i 0 --remove");

@@ -49,19 +49,19 @@ final class DeviceNodes {
         return major(proc("devices"), UVM).isPresent();
     }
 
-    DeviceNode wholeCard(int gpuMinor) throws IOException {
+    DeviceNode wholeGpu(int gpuMinor) throws IOException {
         return gpu(proc("devices"), gpuMinor);
     }
 
     /** None unless nvidia-drm is loaded. The names by path are nodes too, since a link would need a hook. */
-    List<DeviceNode> graphics(PciAddress card) throws IOException {
+    List<DeviceNode> graphics(PciAddress address) throws IOException {
         List<DeviceNode> nodes = new ArrayList<>();
-        Path drm = paths.sysRoot().resolve("bus/pci/devices/" + card + "/drm");
+        Path drm = paths.sysRoot().resolve("bus/pci/devices/" + address + "/drm");
         for (String name : paths.host().list(drm)) {
             Matcher numbers = NUMBERS.matcher(
                     paths.host().read(drm.resolve(name).resolve("dev")).orElse(""));
             if (numbers.matches()) {
-                String byPath = "by-path/pci-%s-%s".formatted(card, name.startsWith("render") ? "render" : "card");
+                String byPath = "by-path/pci-%s-%s".formatted(address, name.startsWith("render") ? "render" : "card");
                 for (String path : List.of(name, byPath)) {
                     nodes.add(new DeviceNode(
                             "/dev/dri/" + path,

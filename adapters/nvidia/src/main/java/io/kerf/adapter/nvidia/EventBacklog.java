@@ -1,8 +1,8 @@
 package io.kerf.adapter.nvidia;
 
 import io.kerf.api.device.PciAddress;
-import io.kerf.nvml.Events;
-import io.kerf.nvml.Events.Event;
+import io.kerf.nvml.NvmlEvents;
+import io.kerf.nvml.NvmlEvents.Event;
 import io.kerf.nvml.NvmlException;
 import java.util.List;
 import java.util.Map;
@@ -16,31 +16,31 @@ final class EventBacklog {
     private final Map<PciAddress, Long> lastXids = new ConcurrentHashMap<>();
 
     /** Lets go of the GPU until the next {@link #drain}. */
-    void suspend(PciAddress card, Events events) throws NvmlException {
+    void suspend(PciAddress address, NvmlEvents events) throws NvmlException {
         try {
-            unread.put(card, drain(card, events));
+            unread.put(address, drain(address, events));
         } finally {
             events.stop();
         }
     }
 
-    List<Event> drain(PciAddress card, Events events) throws NvmlException {
+    List<Event> drain(PciAddress address, NvmlEvents events) throws NvmlException {
         List<Event> fresh = events.drain();
         for (Event event : fresh) {
             if (event instanceof Event.Xid xid) {
-                lastXids.put(card, xid.code());
+                lastXids.put(address, xid.code());
             }
         }
-        List<Event> all = Stream.concat(unread.getOrDefault(card, List.of()).stream(), fresh.stream())
+        List<Event> all = Stream.concat(unread.getOrDefault(address, List.of()).stream(), fresh.stream())
                 .distinct()
                 .toList();
-        unread.remove(card);
+        unread.remove(address);
         return all;
     }
 
     @Nullable
-    Long lastXid(PciAddress card) {
-        return lastXids.get(card);
+    Long lastXid(PciAddress address) {
+        return lastXids.get(address);
     }
 
     void forgetXids() {

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.kerf.api.host.Root;
 import io.kerf.api.host.Root.Entry;
-import io.kerf.nvml.Gpu;
-import io.kerf.nvml.Gpu.Fabric;
+import io.kerf.nvml.NvmlDevice;
+import io.kerf.nvml.NvmlDevice.Fabric;
 import io.kerf.nvml.NvmlException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -43,7 +43,7 @@ final class FabricManager {
     }
 
     /** Gives a GPU that has just left MIG mode, which suspends its registration, some seconds to finish that. */
-    void awaitAnswer(Gpu gpu) throws NvmlException, IOException {
+    void awaitAnswer(NvmlDevice gpu) throws NvmlException, IOException {
         try {
             for (int i = 0; i < POLLS && isPending(gpu) && !servesGuests(); i++) {
                 Thread.sleep(POLL);
@@ -54,7 +54,7 @@ final class FabricManager {
         }
     }
 
-    private static boolean isPending(Gpu gpu) throws NvmlException {
+    private static boolean isPending(NvmlDevice gpu) throws NvmlException {
         return gpu.optional().ask("the state of its fabric", gpu::fabric).equals(Optional.of(Fabric.PENDING));
     }
 }

@@ -1,7 +1,7 @@
 package io.kerf.adapter.nvidia;
 
 import io.kerf.api.device.PciAddress;
-import io.kerf.nvml.Gpu.NvLink;
+import io.kerf.nvml.NvmlDevice.NvLink;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -22,13 +22,13 @@ final class LinkGroups {
     /** For each GPU, itself and the far ends of its links. */
     private final Map<PciAddress, Set<String>> neighbourhoods = new HashMap<>();
 
-    synchronized boolean knows(PciAddress card) {
-        return neighbourhoods.containsKey(card);
+    synchronized boolean knows(PciAddress address) {
+        return neighbourhoods.containsKey(address);
     }
 
     /** A report proves nothing while links are down for now: in MIG mode, or until the fabric manager trains them. */
-    synchronized void report(PciAddress card, boolean migEnabled, List<NvLink> links) {
-        Set<String> ends = new HashSet<>(Set.of(card.dashed()));
+    synchronized void report(PciAddress address, boolean migEnabled, List<NvLink> links) {
+        Set<String> ends = new HashSet<>(Set.of(address.dashed()));
         for (NvLink link : links) {
             switch (link) {
                 case NvLink.ToSwitch() -> ends.add(SWITCH);
@@ -38,13 +38,13 @@ final class LinkGroups {
             }
         }
         if (ends.size() > 1 || (links.isEmpty() && !migEnabled)) {
-            neighbourhoods.put(card, ends);
+            neighbourhoods.put(address, ends);
         }
     }
 
     /** {@code nvswitch}, or else the lowest address in the group, which for a GPU without links is its own. */
-    synchronized String groupOf(PciAddress card) {
-        TreeSet<String> group = new TreeSet<>(Set.of(card.dashed()));
+    synchronized String groupOf(PciAddress address) {
+        TreeSet<String> group = new TreeSet<>(Set.of(address.dashed()));
         int before;
         do {
             before = group.size();

@@ -1,8 +1,9 @@
 package io.kerf.adapter.nvidia;
 
-import io.kerf.adapter.nvidia.mps.ControlTrial;
+import io.kerf.adapter.nvidia.mps.ControlProbe;
 import io.kerf.adapter.nvidia.mps.MpsDaemons;
 import io.kerf.adapter.nvidia.process.Program;
+import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.adapter.ShareLimits;
 import io.kerf.api.adapter.WaitingClient;
@@ -33,7 +34,7 @@ final class Mps {
     }
 
     Mps(HostPaths paths, @Nullable MpsDaemons daemons) {
-        this(paths, daemons, new ControlTrial()::passes);
+        this(paths, daemons, new ControlProbe()::passes);
     }
 
     Mps(HostPaths paths, @Nullable MpsDaemons daemons, Trial trial) {
@@ -43,18 +44,18 @@ final class Mps {
     }
 
     /** Not before Volta, where MPS has no limits to set. */
-    boolean serves(CardFacts card, String driverVersion) throws IOException {
-        if (!card.isVoltaOrLater()) {
+    boolean serves(GpuProperties facts, String driverVersion) throws IOException {
+        if (!facts.isVoltaOrLater()) {
             return false;
         }
         Optional<Program> control = installed.get(paths, consulted -> control(DriverFiles.under(paths, consulted)));
         return control.isPresent() && trial.passes(control.get(), driverVersion);
     }
 
-    void start(DeviceId device, String uuid, String driverVersion) throws IOException, Refusal {
+    void start(DeviceId device, String uuid, String driverVersion) throws IOException, AdapterException {
         DriverFiles files = DriverFiles.under(paths);
         Program control = control(files)
-                .orElseThrow(() -> new Refusal(
+                .orElseThrow(() -> new AdapterException(
                         Reason.UNSUPPORTED, "the driver root lacks nvidia-cuda-mps-control or nvidia-cuda-mps-server"));
         Map<String, Path> libraries = new HashMap<>();
         files.libraries(driverVersion)
@@ -73,13 +74,14 @@ final class Mps {
         return daemons == null ? List.of() : daemons.waitingClients();
     }
 
-    ContainerEdits clientEdits(DeviceId device, ShareLimits limits) throws Refusal {
+    ContainerEdits clientEdits(DeviceId device, ShareLimits limits) throws AdapterException {
         return daemons().clientEdits(device, limits);
     }
 
-    private MpsDaemons daemons() throws Refusal {
+    private MpsDaemons daemons() throws AdapterException {
         if (daemons == null) {
-            throw new Refusal(Reason.UNSUPPORTED, "MPS is turned off; install Kerf's chart with mps.enabled=true");
+            throw new AdapterException(
+                    Reason.UNSUPPORTED, "MPS is turned off; install Kerf's chart with mps.enabled=true");
         }
         return daemons;
     }

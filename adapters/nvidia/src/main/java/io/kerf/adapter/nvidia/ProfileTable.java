@@ -77,12 +77,12 @@ record ProfileTable(List<Row> rows) {
     }
 
     /** A partition serves the GPU's MPS clients in proportion to its multiprocessors. */
-    List<Profile> offers(int cardMpsClients) {
+    List<Profile> offers(int gpuMpsClients) {
         int most =
                 rows.stream().mapToInt(row -> row.profile().multiprocessors()).reduce(1, Math::max);
         return rows.stream()
                 .filter(Row::cuttable)
-                .map(row -> row.offer(cardMpsClients * row.profile().multiprocessors() / most))
+                .map(row -> row.offer(gpuMpsClients * row.profile().multiprocessors() / most))
                 .toList();
     }
 

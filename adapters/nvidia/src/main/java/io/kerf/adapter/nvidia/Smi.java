@@ -1,6 +1,7 @@
 package io.kerf.adapter.nvidia;
 
 import io.kerf.adapter.nvidia.process.Program;
+import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.AdapterException.Reason;
 import java.io.IOException;
 import java.time.Duration;
@@ -12,11 +13,12 @@ final class Smi {
     private Smi() {}
 
     /** The purpose is what a refusal names if there is no such program. */
-    static Program.Result run(HostPaths paths, String purpose, String... arguments) throws IOException, Refusal {
+    static Program.Result run(HostPaths paths, String purpose, String... arguments)
+            throws IOException, AdapterException {
         DriverFiles files = DriverFiles.under(paths);
         return files.program("nvidia-smi")
-                .orElseThrow(() ->
-                        new Refusal(Reason.UNSUPPORTED, purpose + " needs nvidia-smi, which the driver root lacks"))
+                .orElseThrow(() -> new AdapterException(
+                        Reason.UNSUPPORTED, purpose + " needs nvidia-smi, which the driver root lacks"))
                 .with("LD_PRELOAD", files.nvml().local())
                 .run(TIMEOUT, "", arguments);
     }
@@ -25,9 +27,9 @@ final class Smi {
         return "nvidia-smi says " + Program.quote(result.output());
     }
 
-    static String outputOf(Program.Result result) throws Refusal {
+    static String outputOf(Program.Result result) throws AdapterException {
         if (result.status() != 0) {
-            throw new Refusal(Reason.FAILED, said(result) + ", and exits with " + result.status());
+            throw new AdapterException(Reason.FAILED, said(result) + ", and exits with " + result.status());
         }
         return result.output();
     }

@@ -1,6 +1,6 @@
 package io.kerf.adapter.nvidia;
 
-import io.kerf.nvml.Events.Event;
+import io.kerf.nvml.NvmlEvents.Event;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;

@@ -59,7 +59,7 @@ class ContainerEditsIT {
     }
 
     @Test
-    void aNameKeepsItsCardWhenMinorsChange() throws Exception {
+    void aNameKeepsItsGpuWhenMinorsChange() throws Exception {
         try (Machine before = new Machine(host.resolve("node"), "--gpus h100:2");
                 Machine after = new Machine(host.resolve("rebooted"), "--gpus h100:3")) {
             DeviceId device = DeviceId.of("gpu-0000-2a-00-0");
@@ -79,7 +79,7 @@ class ContainerEditsIT {
     }
 
     @Test
-    void aPartitionGetsItsCardAndExactlyItsOwnTwoCapabilities() throws Exception {
+    void aPartitionGetsItsGpuAndExactlyItsOwnTwoCapabilities() throws Exception {
         try (Machine machine = new Machine(host, "--gpus h100:2")) {
             machine.adapter.setPartitioned(FIRST, true);
             machine.adapter.createPartition(FIRST, slot("1g.10gb", 0));
@@ -118,7 +118,7 @@ class ContainerEditsIT {
     }
 
     @Test
-    void onlyAWholeCardGetsItsGraphicsNodes() throws Exception {
+    void onlyAWholeGpuGetsItsGraphicsNodes() throws Exception {
         try (Machine machine = new Machine(host, "--gpus h100")) {
             Path render = machine.root
                     .resolve("sys/bus/pci/devices/0000:18:00.0")

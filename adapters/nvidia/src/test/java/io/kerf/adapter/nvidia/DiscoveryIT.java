@@ -33,7 +33,7 @@ class DiscoveryIT {
     Path host;
 
     @Test
-    void describesCardsWithAndWithoutMig() throws Exception {
+    void describesGpusWithAndWithoutMig() throws Exception {
         try (Machine machine = new Machine(host, "--gpus h100:1,t4:1 --driver 570.148.08")) {
             Card h100 = machine.adapter.inspect(FIRST);
 
@@ -110,7 +110,7 @@ class DiscoveryIT {
     }
 
     @Test
-    void cardsBehindSwitchesShareALinkGroupWhateverTheirMode() throws Exception {
+    void gpusBehindSwitchesShareALinkGroupWhateverTheirMode() throws Exception {
         try (Machine machine = new Machine(host, "--gpus a100-40:2,a30:2")) {
             machine.nvidiaSmi("-i 1 -mig 1");
             String first = machine.adapter.inspect(FIRST).linkGroup();
@@ -132,7 +132,7 @@ class DiscoveryIT {
     }
 
     @Test
-    void aLostCardAffectsNoOtherEvenAfterARestart() throws Exception {
+    void aLostGpuAffectsNoOtherEvenAfterARestart() throws Exception {
         try (Machine machine = new Machine(host, "--gpus h100:4")) {
             machine.adapter.inspect(SECOND);
             machine.gpusim("lose 1");
@@ -154,7 +154,7 @@ class DiscoveryIT {
 
     @Test
     @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-    void aHungCardDelaysNeitherAnotherNorADisconnect() throws Exception {
+    void aHungGpuDelaysNeitherAnotherNorADisconnect() throws Exception {
         try (Machine machine = new Machine(host, "--gpus h100:2")) {
             machine.nvidiaSmi("-mig 1");
             machine.gpusim("hang DeviceCreateGpuInstanceWithPlacement --gpu 0");
@@ -176,7 +176,7 @@ class DiscoveryIT {
     }
 
     @Test
-    void aCardThatTheDriverLacksIsUnavailable() throws Exception {
+    void aGpuThatTheDriverLacksIsUnavailable() throws Exception {
         try (Machine machine = new Machine(host, "--gpus t4")) {
             assertFails(Reason.DRIVER_UNAVAILABLE, () -> machine.adapter.inspect(SECOND))
                     .withMessageContaining("does not have this GPU");
@@ -204,7 +204,7 @@ class DiscoveryIT {
     }
 
     @Test
-    void aCardWithUnifiedMemoryHasThatOfItsMachine() throws Exception {
+    void aGpuWithUnifiedMemoryHasThatOfItsMachine() throws Exception {
         try (Machine machine = new Machine(host, "--gpus gb10")) {
             assertThat(machine.adapter.inspect(FIRST).capabilities().memoryMiB())
                     .isEqualTo(122570);

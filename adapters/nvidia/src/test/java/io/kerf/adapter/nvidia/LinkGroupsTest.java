@@ -3,7 +3,7 @@ package io.kerf.adapter.nvidia;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.PciAddress;
-import io.kerf.nvml.Gpu.NvLink;
+import io.kerf.nvml.NvmlDevice.NvLink;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -20,7 +20,7 @@ class LinkGroupsTest {
     }
 
     @Test
-    void cardsThatMeetOnlyThroughOthersAreOneGroup() {
+    void gpusThatMeetOnlyThroughOthersAreOneGroup() {
         groups.report(card(4), false, linksTo(3));
         groups.report(card(1), false, linksTo(2));
         groups.report(card(2), false, linksTo(1, 3));

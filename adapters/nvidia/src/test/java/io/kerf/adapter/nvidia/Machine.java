@@ -9,8 +9,8 @@ import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
-import io.kerf.nvml.Gpu;
 import io.kerf.nvml.Nvml;
+import io.kerf.nvml.NvmlDevice;
 import io.kerf.nvml.NvmlSession;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -87,7 +87,7 @@ final class Machine implements AutoCloseable {
     }
 
     interface GpuAction {
-        void run(Gpu gpu) throws Exception;
+        void run(NvmlDevice gpu) throws Exception;
     }
 
     /** Acts on the first GPU as another program would, past the adapter. */

@@ -133,7 +133,7 @@ class MigModeIT {
     }
 
     @Test
-    void aCardWithoutMigIsAlwaysWhole() throws Exception {
+    void aGpuWithoutMigIsAlwaysWhole() throws Exception {
         try (Machine machine = new Machine(host, "--gpus t4")) {
             machine.adapter.setPartitioned(FIRST, false);
 

@@ -65,7 +65,7 @@ class OptionalQueriesIT {
     }
 
     @Test
-    void everyOtherCallThatReadsACardMayFailAndIsLoggedOnce() throws Exception {
+    void everyOtherCallThatReadsAGpuMayFailAndIsLoggedOnce() throws Exception {
         try (Machine machine = new Machine(host, "--gpus h100")) {
             readAll(machine);
             assertThat(warnings).isEmpty();
@@ -121,7 +121,7 @@ class OptionalQueriesIT {
     }
 
     @Test
-    void aCardThatIsLostInAnOptionalQueryIsLost() throws Exception {
+    void aGpuThatIsLostInAnOptionalQueryIsLost() throws Exception {
         try (Machine machine = new Machine(host, "--gpus t4")) {
             machine.gpusim("fail DeviceGetName GPU_IS_LOST");
             assertFails(Reason.CARD_LOST, () -> machine.adapter.inspect(FIRST));

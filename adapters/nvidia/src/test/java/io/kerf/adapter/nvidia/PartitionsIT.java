@@ -12,8 +12,8 @@ import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.Slot;
-import io.kerf.nvml.Gpu.Virtualization;
 import io.kerf.nvml.Mig.GpuProfile;
+import io.kerf.nvml.NvmlDevice.Virtualization;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -172,15 +172,15 @@ class PartitionsIT {
     void aVgpuGuestServesItsPartitionAndChangesNothing() throws Exception {
         try (Machine machine = withSibling()) {
             machine.withFirstGpu(gpu -> {
-                CardFacts real = CardFacts.read(gpu, machine.paths);
-                CardFacts guest = altered(real, Virtualization.VGPU_GUEST, real.profiles());
-                Partitions partitions = new Partitions(gpu.mig(), guest);
+                GpuProperties real = GpuProperties.read(gpu, machine.paths);
+                GpuProperties guest = altered(real, Virtualization.VGPU_GUEST, real.profiles());
+                MigDevices partitions = new MigDevices(gpu.mig(), guest);
 
                 assertThat(guest.capabilities(true).profiles()).isEmpty();
                 assertThat(partitions.list()).containsExactly(partitions.create(SIBLING));
                 assertThatThrownBy(() -> partitions.create(SLOT)).hasMessageContaining("vGPU");
                 assertThatThrownBy(() -> partitions.destroy(SIBLING)).hasMessageContaining("vGPU");
-                assertThatThrownBy(() -> new MigSwitch(gpu.mig(), guest, Optional.empty()).set(false))
+                assertThatThrownBy(() -> new MigModeSwitch(gpu.mig(), guest, Optional.empty()).set(false))
                         .hasMessageContaining("vGPU");
             });
             assertThat(machine.slots(0)).containsExactly(SIBLING);
@@ -196,9 +196,9 @@ class PartitionsIT {
                 GpuProfile profile = new GpuProfile(20, GpuProfile.Kind.ALL_MEDIA, 1, 1, 16, 9984);
                 Row row = new Row(
                         ProfileTable.name(profile, 81559), profile, gpu.mig().placements(profile));
-                CardFacts facts = altered(
-                        CardFacts.read(gpu, machine.paths), Virtualization.NONE, new ProfileTable(List.of(row)));
-                Partitions partitions = new Partitions(gpu.mig(), facts);
+                GpuProperties facts = altered(
+                        GpuProperties.read(gpu, machine.paths), Virtualization.NONE, new ProfileTable(List.of(row)));
+                MigDevices partitions = new MigDevices(gpu.mig(), facts);
 
                 assertThat(facts.capabilities(true).profiles()).isEmpty();
                 assertThat(partitions.list()).containsExactly(partitions.create(slot("1g.10gb+me.all", 0)));
@@ -208,8 +208,8 @@ class PartitionsIT {
         }
     }
 
-    private static CardFacts altered(CardFacts real, Virtualization virtualization, ProfileTable profiles) {
-        return new CardFacts(
+    private static GpuProperties altered(GpuProperties real, Virtualization virtualization, ProfileTable profiles) {
+        return new GpuProperties(
                 real.uuid(),
                 real.name(),
                 real.architecture(),

@@ -50,7 +50,7 @@ class TelemetryIT {
     Path host;
 
     @Test
-    void aHopperCardReportsEveryMeasure() throws Exception {
+    void aHopperGpuReportsEveryMeasure() throws Exception {
         try (Machine machine = new Machine(host, "--gpus h100:2")) {
             machine.gpusim("set 0 sm-clock=1980 memory-clock=2619 temperature=61 memory-temperature=70 power=410"
                     + " energy=5000000 utilization=80 memory-utilization=35 encoder=3 decoder=4 memory-used=1000"
@@ -98,7 +98,7 @@ class TelemetryIT {
     }
 
     @Test
-    void whatACardLacksOrFailsToReadIsAbsent() throws Exception {
+    void whatAGpuLacksOrFailsToReadIsAbsent() throws Exception {
         try (Machine machine = new Machine(host, "--gpus p4")) {
             machine.gpusim("fail DeviceGetPowerUsage UNKNOWN");
 

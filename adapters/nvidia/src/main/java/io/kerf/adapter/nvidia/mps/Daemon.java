@@ -70,7 +70,7 @@ final class Daemon implements AutoCloseable {
 
     private Daemon awaitListening() throws IOException {
         try {
-            Patience patience = new Patience(COMMAND_TIMEOUT);
+            PollTimer patience = new PollTimer(COMMAND_TIMEOUT);
             while (!listens()) {
                 if (!isAlive() || !patience.lasts()) {
                     throw new MpsException("the MPS control daemon does not start: " + lastWords());
@@ -105,7 +105,7 @@ final class Daemon implements AutoCloseable {
         var _ = state.takeFailure();
         boolean asked = false;
         String status;
-        Patience patience = new Patience(SERVER_TIMEOUT);
+        PollTimer patience = new PollTimer(SERVER_TIMEOUT);
         do {
             Optional<String> listed = server();
             status = listed.isPresent() ? ask("get_server_status " + listed.get()) : "";
@@ -173,7 +173,7 @@ final class Daemon implements AutoCloseable {
     private void kill() throws IOException {
         process.destroyForcibly();
         servers.forEach(ProcessHandle::destroyForcibly);
-        Patience patience = new Patience(EXIT_TIMEOUT);
+        PollTimer patience = new PollTimer(EXIT_TIMEOUT);
         boolean waiting = true;
         while (waiting && (isAlive() || servers.stream().anyMatch(ProcessHandle::isAlive))) {
             waiting = patience.lasts();

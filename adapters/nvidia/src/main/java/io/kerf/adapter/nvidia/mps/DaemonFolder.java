@@ -91,7 +91,7 @@ record DaemonFolder(Path path) {
 
     void place(Program order) throws IOException {
         Properties fields = new Properties();
-        fields.setProperty("version", Wire.VERSION);
+        fields.setProperty("version", SupervisorProtocol.VERSION);
         fields.setProperty("program", order.file().toString());
         order.environment().forEach((name, value) -> fields.setProperty(ENVIRONMENT + name, value));
         Path draft = path.resolve("order.tmp");
@@ -112,7 +112,7 @@ record DaemonFolder(Path path) {
         } catch (NoSuchFileException _) {
             return Optional.empty();
         }
-        Wire.requireVersion(fields.getProperty("version", "none"));
+        SupervisorProtocol.requireVersion(fields.getProperty("version", "none"));
         Map<String, String> environment = new HashMap<>();
         for (String key : fields.stringPropertyNames()) {
             if (key.startsWith(ENVIRONMENT)) {

@@ -48,7 +48,7 @@ public final class MpsDaemons {
         folder.create(mounts, librariesBySoname);
         // Not the driver's own folder, in which the host's C library would be found too.
         folder.place(control.with("CUDA_VISIBLE_DEVICES", uuid).with("LD_LIBRARY_PATH", folder.libraries()));
-        Patience patience = new Patience(ARRIVAL_TIMEOUT);
+        PollTimer patience = new PollTimer(ARRIVAL_TIMEOUT);
         while (!tellSupervisor(device)) {
             if (!patience.lasts()) {
                 throw new MpsException(
@@ -105,9 +105,9 @@ public final class MpsDaemons {
             return false;
         }
         try (SocketChannel supervisor = connection.get()) {
-            Wire.send(supervisor, Wire.VERSION + " " + device.name());
-            String answer = Wire.receive(supervisor, ANSWER_TIMEOUT);
-            if (!answer.equals(Wire.OK)) {
+            SupervisorProtocol.send(supervisor, SupervisorProtocol.VERSION + " " + device.name());
+            String answer = SupervisorProtocol.receive(supervisor, ANSWER_TIMEOUT);
+            if (!answer.equals(SupervisorProtocol.OK)) {
                 throw new MpsException(answer.isEmpty() ? "kerf-mps ended before it answered" : answer);
             }
             return true;
@@ -116,7 +116,7 @@ public final class MpsDaemons {
 
     private Optional<SocketChannel> connect() throws IOException {
         try {
-            return Optional.of(SocketChannel.open(Wire.address(directory)));
+            return Optional.of(SocketChannel.open(SupervisorProtocol.address(directory)));
         } catch (SocketException _) {
             return Optional.empty();
         }

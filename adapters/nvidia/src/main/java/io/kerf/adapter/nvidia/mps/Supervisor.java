@@ -27,15 +27,15 @@ public final class Supervisor implements AutoCloseable {
     private final Path directory;
     private final Mounts mounts;
     private final ServerSocketChannel listener;
-    private final Map<String, Keeper> keepers = new HashMap<>();
+    private final Map<String, DaemonRunner> keepers = new HashMap<>();
 
     /** Listens before it reads the orders, so that none can change unnoticed. */
     public Supervisor(Path directory, Mounts mounts) throws IOException {
         this.directory = directory;
         this.mounts = mounts;
         Files.setPosixFilePermissions(Files.createDirectories(directory), PosixFilePermissions.fromString("rwx------"));
-        Files.deleteIfExists(Wire.address(directory).getPath());
-        listener = ServerSocketChannel.open(UNIX).bind(Wire.address(directory));
+        Files.deleteIfExists(SupervisorProtocol.address(directory).getPath());
+        listener = ServerSocketChannel.open(UNIX).bind(SupervisorProtocol.address(directory));
         try (Stream<Path> entries = Files.list(directory)) {
             entries.filter(entry -> new DaemonFolder(entry).hasOrder())
                     .forEach(entry -> keeper(entry.getFileName().toString()));
@@ -56,8 +56,8 @@ public final class Supervisor implements AutoCloseable {
 
     private void answer(SocketChannel peer) {
         try (peer) {
-            String request = Wire.receive(peer, REQUEST_TIMEOUT);
-            Wire.send(peer, act(request).join());
+            String request = SupervisorProtocol.receive(peer, REQUEST_TIMEOUT);
+            SupervisorProtocol.send(peer, act(request).join());
         } catch (IOException e) {
             LOG.log(WARNING, "cannot answer kerf-node: " + e);
         }
@@ -70,7 +70,7 @@ public final class Supervisor implements AutoCloseable {
                     listener.isOpen() ? "kerf-mps takes only \"VERSION FOLDER\"" : "kerf-mps is stopping");
         }
         try {
-            Wire.requireVersion(words.group(1));
+            SupervisorProtocol.requireVersion(words.group(1));
         } catch (MpsException e) {
             return CompletableFuture.completedFuture(MpsException.describe(e));
         }
@@ -78,20 +78,21 @@ public final class Supervisor implements AutoCloseable {
         if (new DaemonFolder(directory.resolve(name)).hasOrder()) {
             return keeper(name).prove();
         }
-        Keeper keeper = keepers.remove(name);
-        return keeper == null ? CompletableFuture.completedFuture(Wire.OK) : keeper.dismiss();
+        DaemonRunner keeper = keepers.remove(name);
+        return keeper == null ? CompletableFuture.completedFuture(SupervisorProtocol.OK) : keeper.dismiss();
     }
 
-    private Keeper keeper(String name) {
+    private DaemonRunner keeper(String name) {
         return keepers.computeIfAbsent(
-                name, _ -> new Keeper(name, new DaemonFolder(directory.resolve(name)), mounts).start());
+                name, _ -> new DaemonRunner(name, new DaemonFolder(directory.resolve(name)), mounts).start());
     }
 
     /** Ends the daemons. Their folders stay for the next supervisor, since containers have them mounted. */
     @Override
     public synchronized void close() throws IOException {
         listener.close();
-        CompletableFuture.allOf(keepers.values().stream().map(Keeper::dismiss).toArray(CompletableFuture<?>[]::new))
+        CompletableFuture.allOf(
+                        keepers.values().stream().map(DaemonRunner::dismiss).toArray(CompletableFuture<?>[]::new))
                 .join();
         keepers.clear();
     }

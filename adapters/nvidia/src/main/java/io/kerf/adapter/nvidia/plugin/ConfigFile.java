@@ -123,9 +123,9 @@ final class ConfigFile {
     }
 
     private String resource(Value name) throws InvalidFileException {
-        String resource = name.text().contains("/") ? name.text() : Resources.DOMAIN + name.text();
-        if (!resource.equals(Resources.GPU) && !resource.startsWith(Resources.MIG)) {
-            note(name, "the resources are %s and %sPROFILE".formatted(Resources.GPU, Resources.MIG));
+        String resource = name.text().contains("/") ? name.text() : ResourceNames.DOMAIN + name.text();
+        if (!resource.equals(ResourceNames.GPU) && !resource.startsWith(ResourceNames.MIG)) {
+            note(name, "the resources are %s and %sPROFILE".formatted(ResourceNames.GPU, ResourceNames.MIG));
         }
         return resource;
     }

@@ -33,7 +33,7 @@ public final class NvidiaPluginScheme implements DevicePluginScheme {
 
     private static String machine(Path file) {
         try {
-            String name = CardLabels.clean(Files.readString(file, ISO_8859_1));
+            String name = GpuLabels.clean(Files.readString(file, ISO_8859_1));
             return name.isEmpty() ? "unknown" : name;
         } catch (IOException noFirmwareTables) {
             return "unknown";
@@ -42,7 +42,7 @@ public final class NvidiaPluginScheme implements DevicePluginScheme {
 
     @Override
     public String configLabel() {
-        return Resources.DOMAIN + "device-plugin.config";
+        return ResourceNames.DOMAIN + "device-plugin.config";
     }
 
     /** The last is GKE's. */
@@ -58,21 +58,21 @@ public final class NvidiaPluginScheme implements DevicePluginScheme {
     }
 
     @Override
-    public PluginOffers offers(List<PluginGpu> cards, PluginPolicy policy) {
-        return Resources.offers(cards, policy);
+    public PluginOffers offers(List<PluginGpu> gpus, PluginPolicy policy) {
+        return ResourceNames.offers(gpus, policy);
     }
 
     @Override
     public Map<String, String> labels(
-            List<PluginGpu> cards, Map<PciAddress, Map<String, String>> details, @Nullable PluginPolicy policy) {
-        Map<String, String> labels = CardLabels.of(cards, details.values());
+            List<PluginGpu> gpus, Map<PciAddress, Map<String, String>> details, @Nullable PluginPolicy policy) {
+        Map<String, String> labels = GpuLabels.of(gpus, details.values());
         labels.put("gpu.machine", machine);
         labels.put("gfd.timestamp", String.valueOf(started.getEpochSecond()));
         if (policy != null) {
-            labels.putAll(ResourceLabels.of(cards, details, policy));
+            labels.putAll(ResourceLabels.of(gpus, details, policy));
         }
         return labels.entrySet().stream()
-                .collect(toMap(label -> Resources.DOMAIN + label.getKey(), label -> fitted(label.getValue())));
+                .collect(toMap(label -> ResourceNames.DOMAIN + label.getKey(), label -> fitted(label.getValue())));
     }
 
     /** One value that the API server refuses would cost all of the labels. */

@@ -15,24 +15,24 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The labels that say what each resource stands for. They go over the {@link CardLabels}. Keys lack their domain. */
+/** The labels that say what each resource stands for. They go over the {@link GpuLabels}. Keys lack their domain. */
 final class ResourceLabels {
-    private final List<PluginGpu> cards;
+    private final List<PluginGpu> gpus;
     private final Map<PciAddress, Map<String, String>> details;
     private final PluginPolicy policy;
     private final Map<String, String> labels = new HashMap<>();
 
-    private ResourceLabels(List<PluginGpu> cards, Map<PciAddress, Map<String, String>> details, PluginPolicy policy) {
-        this.cards = cards;
+    private ResourceLabels(List<PluginGpu> gpus, Map<PciAddress, Map<String, String>> details, PluginPolicy policy) {
+        this.gpus = gpus;
         this.details = details;
         this.policy = policy;
     }
 
     static Map<String, String> of(
-            List<PluginGpu> cards, Map<PciAddress, Map<String, String>> details, PluginPolicy policy) {
-        var all = new ResourceLabels(cards, details, policy);
+            List<PluginGpu> gpus, Map<PciAddress, Map<String, String>> details, PluginPolicy policy) {
+        var all = new ResourceLabels(gpus, details, policy);
         all.labels.put("mps.capable", String.valueOf(all.isMps()));
-        all.wholeCards();
+        all.wholeGpus();
         if (policy.naming() != MigStrategy.NONE) {
             all.labels.put("mig.strategy", policy.naming().toString());
             all.partitions();
@@ -40,61 +40,61 @@ final class ResourceLabels {
         return all.labels;
     }
 
-    private void wholeCards() {
-        if (cards.stream().allMatch(PluginGpu::partitioned)) {
+    private void wholeGpus() {
+        if (gpus.stream().allMatch(PluginGpu::partitioned)) {
             labels.put("gpu.replicas", "0");
             labels.put("gpu.sharing-strategy", "none");
         } else {
-            labels.putAll(CardLabels.trueOfAll(cards.stream()
-                    .map(card -> resource("gpu", CardLabels.product(card), cards.size()))
+            labels.putAll(GpuLabels.trueOfAll(gpus.stream()
+                    .map(gpu -> resource("gpu", GpuLabels.product(gpu), gpus.size()))
                     .toList()));
         }
     }
 
     private void partitions() {
         boolean single = policy.naming() == MigStrategy.SINGLE;
-        if (single && Resources.unevenness(cards).isPresent()) {
-            PluginGpu card =
-                    cards.stream().filter(PluginGpu::partitioned).findFirst().orElseThrow();
-            labels.put("gpu.product", CardLabels.product(card) + "-MIG-INVALID");
+        if (single && ResourceNames.unevenness(gpus).isPresent()) {
+            PluginGpu gpu =
+                    gpus.stream().filter(PluginGpu::partitioned).findFirst().orElseThrow();
+            labels.put("gpu.product", GpuLabels.product(gpu) + "-MIG-INVALID");
             labels.put("gpu.sharing-strategy", "");
             List.of("gpu.count", "gpu.replicas", "gpu.memory").forEach(key -> labels.put(key, "0"));
             return;
         }
-        Resources.profiles(cards)
+        ResourceNames.profiles(gpus)
                 .collect(groupingBy(profile -> profile, counting()))
                 .forEach((profile, count) ->
-                        profile(single ? "gpu" : "mig-" + Resources.spelt(profile), profile, count));
+                        profile(single ? "gpu" : "mig-" + ResourceNames.spelt(profile), profile, count));
     }
 
     private void profile(String name, ProfileName profile, long count) {
-        labels.putAll(CardLabels.trueOfAll(cards.stream()
-                .filter(card -> Resources.profiles(List.of(card)).anyMatch(profile::equals))
-                .map(card -> profileOn(card, name, profile, count))
+        labels.putAll(GpuLabels.trueOfAll(gpus.stream()
+                .filter(gpu -> ResourceNames.profiles(List.of(gpu)).anyMatch(profile::equals))
+                .map(gpu -> profileOn(gpu, name, profile, count))
                 .toList()));
     }
 
-    private Map<String, String> profileOn(PluginGpu card, String name, ProfileName profile, long count) {
+    private Map<String, String> profileOn(PluginGpu gpu, String name, ProfileName profile, long count) {
         Map<String, String> facts =
-                resource(name, CardLabels.product(card) + "-MIG-" + Resources.spelt(profile), count);
+                resource(name, GpuLabels.product(gpu) + "-MIG-" + ResourceNames.spelt(profile), count);
         // A partition that serves has one compute instance, which fills it.
         facts.put(name + ".slices.gi", String.valueOf(profile.computeSlices()));
         facts.put(name + ".slices.ci", String.valueOf(profile.computeSlices()));
-        for (Profile shape : card.capabilities().profiles()) {
+        for (Profile shape : gpu.capabilities().profiles()) {
             if (shape.name().equals(profile)) {
                 facts.put(name + ".memory", String.valueOf(shape.memoryMiB()));
                 facts.put(name + ".multiprocessors", String.valueOf(shape.multiprocessors()));
             }
         }
-        Details.engines(details.getOrDefault(card.pci().address(), Map.of()), profile)
+        LabelDetails.engines(details.getOrDefault(gpu.pci().address(), Map.of()), profile)
                 .forEach((engine, number) -> facts.put(name + ".engines." + engine, number));
         return facts;
     }
 
     private Map<String, String> resource(String name, String product, long count) {
-        String resource = Resources.DOMAIN + name;
+        String resource = ResourceNames.DOMAIN + name;
         int replicas = policy.replicasOf(resource);
-        boolean marked = replicas > 1 && !Resources.isRenamed(resource, policy);
+        boolean marked = replicas > 1 && !ResourceNames.isRenamed(resource, policy);
         Map<String, String> facts = new HashMap<>();
         facts.put(name + ".product", marked ? product + "-SHARED" : product);
         facts.put(name + ".count", String.valueOf(count));

@@ -73,7 +73,7 @@ class NvidiaPluginSchemeTest {
     }
 
     private static List<String> offers(PluginPolicy policy, PluginGpu... cards) {
-        return ((PluginOffers.Offered) Resources.offers(List.of(cards), policy))
+        return ((PluginOffers.Offered) ResourceNames.offers(List.of(cards), policy))
                 .offers().stream()
                         .map(offer -> "%s %s x%d".formatted(offer.resource(), offer.uuid(), offer.replicas()))
                         .toList();
@@ -109,9 +109,10 @@ class NvidiaPluginSchemeTest {
     }
 
     @Test
-    void singleNeedsAllCardsCutAlike() {
-        assertThat(Resources.unevenness(List.of(WHOLE, cut(2, "1g.10gb")))).contains("GPU 0000:01:00.0 has MIG off");
-        assertThat(Resources.offers(List.of(cut(1, "1g.10gb", "1g.10gb+me")), exclusive(SINGLE)))
+    void singleNeedsAllGpusCutAlike() {
+        assertThat(ResourceNames.unevenness(List.of(WHOLE, cut(2, "1g.10gb"))))
+                .contains("GPU 0000:01:00.0 has MIG off");
+        assertThat(ResourceNames.offers(List.of(cut(1, "1g.10gb", "1g.10gb+me")), exclusive(SINGLE)))
                 .isInstanceOf(PluginOffers.Impossible.class);
         assertThat(labels(exclusive(SINGLE), WHOLE, cut(2, "1g.10gb")))
                 .containsAllEntriesOf(
@@ -119,7 +120,7 @@ class NvidiaPluginSchemeTest {
     }
 
     @Test
-    void withoutAPolicyTheLabelsDescribeOnlyTheCards() throws IOException {
+    void withoutAPolicyTheLabelsDescribeOnlyTheGpus() throws IOException {
         Files.writeString(
                 Files.createDirectories(sys.resolve("class/dmi/id")).resolve("product_name"),
                 "Standard PC (Q35 + ICH9, 2009)\n");
@@ -147,7 +148,7 @@ class NvidiaPluginSchemeTest {
     }
 
     @Test
-    void partitionsReplaceTheCardsUnderSingleAndStandBesideThemUnderMixed() {
+    void partitionsReplaceTheGpusUnderSingleAndStandBesideThemUnderMixed() {
         PluginGpu[] cards = {cut(1, "1g.10gb", "1g.10gb"), cut(2, "1g.10gb")};
         String facts = """
             X.product=NVIDIA-A100-SXM4-80GB-MIG-1g.10gb X.count=3 X.replicas=1 X.sharing-strategy=none X.memory=9728
@@ -169,7 +170,7 @@ class NvidiaPluginSchemeTest {
     }
 
     @Test
-    void aLabelPromisesOnlyWhatEveryCardOfTheNodeHas() {
+    void aLabelPromisesOnlyWhatEveryGpuOfTheNodeHas() {
         var t4 = new PluginGpu(
                 card(3, "").pci(),
                 "GPU-3",

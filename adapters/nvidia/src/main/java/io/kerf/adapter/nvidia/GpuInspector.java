@@ -1,0 +1,95 @@
+package io.kerf.adapter.nvidia;
+
+import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.adapter.AdapterException.Reason;
+import io.kerf.api.adapter.Card;
+import io.kerf.api.device.PciAddress;
+import io.kerf.nvml.Mig;
+import io.kerf.nvml.Nvml;
+import io.kerf.nvml.NvmlDevice;
+import io.kerf.nvml.NvmlException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Describes GPUs, and remembers of each what cannot change while the driver stays open. */
+final class GpuInspector {
+    private final Map<PciAddress, GpuProperties> knownFacts = new ConcurrentHashMap<>();
+    private final LinkGroups linkGroups = new LinkGroups();
+    private final HostPaths paths;
+
+    GpuInspector(HostPaths paths) {
+        this.paths = paths;
+    }
+
+    static NvmlDevice gpu(Nvml nvml, PciAddress address) throws NvmlException, AdapterException {
+        return nvml.gpu(address.toString())
+                .orElseThrow(
+                        () -> new AdapterException(
+                                Reason.DRIVER_UNAVAILABLE,
+                                "the NVIDIA driver does not have this GPU; another kernel driver, or none, may be bound to it"));
+    }
+
+    Card describe(Nvml nvml, PciAddress address, Mps mps) throws NvmlException, IOException, AdapterException {
+        NvmlDevice gpu = gpu(nvml, address);
+        GpuProperties facts = facts(address, gpu);
+        boolean partitioned = migEnabled(gpu);
+        if (!linkGroups.knows(address)) {
+            gpu.optional()
+                    .ask("its NVLinks", gpu::nvLinks)
+                    .ifPresent(links -> linkGroups.report(address, partitioned, links));
+        }
+        String driverVersion = nvml.driverVersion();
+        return new Card(
+                facts.uuid(),
+                driverVersion,
+                facts.capabilities(mps.serves(facts, driverVersion)),
+                linkGroups.groupOf(address),
+                partitioned,
+                facts.modeLock().orElse(resetBlocker(facts).orElse(null)),
+                partitioned ? new MigDevices(gpu.mig(), facts).list() : List.of());
+    }
+
+    MigModeSwitch migSwitch(PciAddress address, NvmlDevice gpu) throws NvmlException, IOException {
+        GpuProperties facts = facts(address, gpu);
+        return new MigModeSwitch(gpu.mig(), facts, resetBlocker(facts));
+    }
+
+    private Optional<String> resetBlocker(GpuProperties facts) throws IOException {
+        return facts.switchesByReset()
+                        && paths.host()
+                                .folder(paths.sysRoot().resolve("module/nvidia_drm"))
+                                .isPresent()
+                ? Optional.of("an Ampere GPU changes MIG mode only by a reset, which the module nvidia_drm prevents;"
+                        + " run \"modprobe -r nvidia-drm\" on the node, and keep it from loading at boot")
+                : Optional.empty();
+    }
+
+    MigDevices partitions(PciAddress address, NvmlDevice gpu) throws NvmlException, IOException {
+        return new MigDevices(gpu.mig(), facts(address, gpu));
+    }
+
+    /** Not computeIfAbsent, which would hold a lock that other GPUs may need across calls that may hang. */
+    GpuProperties facts(PciAddress address, NvmlDevice gpu) throws NvmlException, IOException {
+        GpuProperties facts = knownFacts.get(address);
+        if (facts == null
+                || !facts.complete()
+                || !facts.uuid().equals(gpu.uuid())
+                || (facts.awaitsProfiles() && migEnabled(gpu))) {
+            facts = GpuProperties.read(gpu, paths);
+            knownFacts.put(address, facts);
+        }
+        return facts;
+    }
+
+    void forget() {
+        knownFacts.clear();
+        linkGroups.forget();
+    }
+
+    static boolean migEnabled(NvmlDevice gpu) throws NvmlException {
+        return gpu.mig().mode().map(Mig.Mode::current).orElse(false);
+    }
+}
