@@ -31,7 +31,7 @@
   {{- fail "defaultClass.mps.acrossNamespaces needs MPS in defaultClass.offers" }}
 {{- end }}
 {{- if and $plugin.config.acrossNamespaces (not (or $plugin.config.name $plugin.config.map)) }}
-  {{- fail "devicePlugin.config.acrossNamespaces names config files, and there are none. Write acrossNamespaces: true in a group of devicePlugin.groups or, in DRA mode, under sharing.mps in a GPUClass. Then remove it: --set-json 'devicePlugin.config.acrossNamespaces=[]'" }}
+  {{- fail "devicePlugin.config.acrossNamespaces names config files, and there are none. Write acrossNamespaces: true in a group of devicePlugin.groups or, in DRA mode, under spec.mps in a GPUClass. Then remove it: --set-json 'devicePlugin.config.acrossNamespaces=[]'" }}
 {{- end }}
 {{- if and (has "MPS" $offers) (not .Values.mps.enabled) }}
   {{- fail "MPS in defaultClass.offers needs mps.enabled=true; set that, or offer TimeSlicing instead" }}

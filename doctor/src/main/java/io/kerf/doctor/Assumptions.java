@@ -18,8 +18,8 @@ import java.util.Set;
 record Assumptions(Features features, List<String> offers, VendorNames vendorNames) {
     static final String POOL = "gpu";
 
-    Catalog catalog(List<Gpu> cards) {
-        return CatalogPlanner.plan(List.of(pool()), cards, Set.of(), features, vendorNames, Map.of());
+    Catalog catalog(List<Gpu> gpus) {
+        return CatalogPlanner.plan(List.of(pool()), gpus, Set.of(), features, vendorNames, Map.of());
     }
 
     GpuClassResult outcome(Catalog catalog) {

@@ -23,22 +23,22 @@ final class CudaSection {
     /** Without the persistence daemon, CUDA first has to bring the GPU up. */
     private static final int CALLS_TO_A_PROBE = 3;
 
-    private final Site site;
+    private final NodeFiles site;
     private final Report report;
     private boolean tried;
 
-    private CudaSection(Site site, Report report) {
+    private CudaSection(NodeFiles site, Report report) {
         this.site = site;
         this.report = report;
     }
 
-    static void print(List<Examined> cards, Site site, Report report) throws InterruptedException {
+    static void print(List<InspectedGpu> gpus, NodeFiles site, Report report) throws InterruptedException {
         report.section("CUDA");
         var section = new CudaSection(site, report);
-        for (Examined each : cards) {
-            Card card = each.card();
-            if (card != null && ExpectedDevice.runsCuda(card.capabilities())) {
-                section.print(each, card);
+        for (InspectedGpu each : gpus) {
+            Card gpu = each.gpu();
+            if (gpu != null && ExpectedDevice.runsCuda(gpu.capabilities())) {
+                section.print(each, gpu);
             }
         }
         if (!section.tried) {
@@ -47,26 +47,26 @@ final class CudaSection {
         }
     }
 
-    private void print(Examined examined, Card card) throws InterruptedException {
-        if (!card.partitioned()) {
-            var expected = new ExpectedDevice(card.uuid(), card.capabilities().memoryMiB());
-            print(examined, card, DeviceId.whole(examined.address()), expected);
+    private void print(InspectedGpu examined, Card gpu) throws InterruptedException {
+        if (!gpu.partitioned()) {
+            var expected = new ExpectedDevice(gpu.uuid(), gpu.capabilities().memoryMiB());
+            print(examined, gpu, DeviceId.whole(examined.address()), expected);
         }
-        for (Partition partition : card.partitions()) {
-            for (Profile profile : card.capabilities().profiles()) {
+        for (Partition partition : gpu.partitions()) {
+            for (Profile profile : gpu.capabilities().profiles()) {
                 if (partition.uuid() != null
                         && profile.name().equals(partition.slot().profile())) {
                     var expected = new ExpectedDevice(partition.uuid(), profile.memoryMiB());
-                    print(examined, card, new DeviceId(examined.address(), partition.slot()), expected);
+                    print(examined, gpu, new DeviceId(examined.address(), partition.slot()), expected);
                 }
             }
         }
     }
 
-    private void print(Examined examined, Card card, DeviceId device, ExpectedDevice expected)
+    private void print(InspectedGpu examined, Card gpu, DeviceId device, ExpectedDevice expected)
             throws InterruptedException {
         if (examined.status().holders().stream()
-                .anyMatch(holder -> card.capabilities()
+                .anyMatch(holder -> gpu.capabilities()
                         .geometry()
                         .overlap(device, holder.device().hardware()))) {
             report.line(device + ": skipped, since a pod has it");
@@ -76,8 +76,8 @@ final class CudaSection {
         try {
             Spec spec = new Spec(
                     new Kind(Names.DRIVER, "claim"),
-                    List.of(new Spec.Device(device.name(), examined.onlooker().deviceEdits(device))),
-                    examined.onlooker().driverEdits());
+                    List.of(new Spec.Device(device.name(), examined.access().deviceEdits(device))),
+                    examined.access().driverEdits());
             report.findings(device.name(), probe(spec, expected));
         } catch (AdapterException | IOException | IllegalArgumentException e) {
             report.findings(device.name(), List.of(Finding.problem("CUDA", "CUDAFailed", e.toString())));

@@ -19,25 +19,25 @@ final class EditSection {
 
     private EditSection() {}
 
-    static void print(List<Examined> cards, Report report) {
+    static void print(List<InspectedGpu> gpus, Report report) {
         report.section("Injected");
         Set<Vendor> shown = new HashSet<>();
-        for (Examined each : cards) {
-            Card card = each.card();
-            if (card == null) {
+        for (InspectedGpu each : gpus) {
+            Card gpu = each.gpu();
+            if (gpu == null) {
                 continue;
             }
-            Vendor vendor = each.onlooker().vendor();
+            Vendor vendor = each.access().vendor();
             if (shown.add(vendor)) {
-                print("with any %s device".formatted(vendor.name()), each.onlooker()::driverEdits, report);
+                print("with any %s device".formatted(vendor.name()), each.access()::driverEdits, report);
             }
-            Stream<DeviceId> partitions = card.partitions().stream()
+            Stream<DeviceId> partitions = gpu.partitions().stream()
                     .filter(partition -> partition.uuid() != null)
                     .map(partition -> new DeviceId(each.address(), partition.slot()));
             Stream.concat(Stream.of(DeviceId.whole(each.address())), partitions)
                     .forEach(device -> print(
                             "with " + DeviceName.exclusive(device),
-                            () -> each.onlooker().deviceEdits(device),
+                            () -> each.access().deviceEdits(device),
                             report));
         }
         if (shown.isEmpty()) {

@@ -58,7 +58,7 @@ public final class Main implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         Assumptions assumptions =
                 cluster.assumptions(new VendorNames(Assumptions.POOL, "nvidia", "nvidia.com/gpu", "nvidia.com/mig-"));
-        Site site = node.site();
+        NodeFiles site = node.site();
         var paths = new HostPaths(site.hostRoot(), site.driverRoot(), site.procRoot(), site.sysRoot());
         Adapter nvidia = NvidiaAdapter.withoutTrials(paths);
         Adapter metax = new MetaxAdapter(site.hostRoot(), site.driverRoot(), site.sysRoot());
@@ -77,7 +77,7 @@ public final class Main implements Callable<Integer> {
 
         Report report = new Report(out);
         report.title("doctor");
-        new Visit(site, host, List.of(nvidia, metax), unopened, assumptions, report).run();
+        new NodeInspection(site, host, List.of(nvidia, metax), unopened, assumptions, report).run();
         return report.conclude() ? 0 : 1;
     }
 }

@@ -1,7 +1,7 @@
 package io.kerf.doctor;
 
 import io.kerf.api.host.VendorRuntime;
-import io.kerf.node.hardware.CardSelector;
+import io.kerf.node.gpu.GpuSelector;
 import io.kerf.node.host.GuardSettings;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -63,7 +63,7 @@ final class NodeOptions {
     @Option(names = "--timeout", paramLabel = "SECONDS", description = "How long to wait for one call to a driver.")
     private int timeoutSeconds = 20;
 
-    Site site() {
+    NodeFiles site() {
         if (!Files.isDirectory(hostRoot)) {
             throw refusal("--host-root: %s is not a folder".formatted(hostRoot));
         }
@@ -74,7 +74,7 @@ final class NodeOptions {
         if (cuda && !podUid.isEmpty() && !variable("KERF_DRIVER_ROOT", "").isEmpty()) {
             throw refusal("--cuda could take kerf-node past its memory limit; run helm test, which uses pods");
         }
-        return new Site(
+        return new NodeFiles(
                 hostRoot.toAbsolutePath().normalize(),
                 driverRoot,
                 procRoot,
@@ -92,12 +92,12 @@ final class NodeOptions {
         return guard ? Optional.of(new GuardSettings(runtime, nriSocket, Set.of())) : Optional.empty();
     }
 
-    private List<CardSelector> exclusions() {
+    private List<GpuSelector> exclusions() {
         try {
             return Stream.of(excluded.split(",", -1))
                     .map(String::strip)
                     .filter(entry -> !entry.isEmpty())
-                    .map(CardSelector::parse)
+                    .map(GpuSelector::parse)
                     .toList();
         } catch (IllegalArgumentException e) {
             throw refusal("--exclude-cards: " + e.getMessage());

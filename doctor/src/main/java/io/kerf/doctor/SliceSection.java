@@ -18,14 +18,14 @@ final class SliceSection {
 
     private SliceSection() {}
 
-    static void print(List<Examined> examined, Assumptions assumptions, Report report) {
+    static void print(List<InspectedGpu> examined, Assumptions assumptions, Report report) {
         report.section("Published");
         report.line("in DRA mode on %s,".formatted(assumptions.features()));
         report.line("by a pool that offers %s, while no claim is allocated".formatted(assumptions.offers()));
-        List<Gpu> cards = examined.stream()
+        List<Gpu> gpus = examined.stream()
                 .flatMap(each -> Gpu.of(each.object()).stream())
                 .toList();
-        Catalog catalog = assumptions.catalog(cards);
+        Catalog catalog = assumptions.catalog(gpus);
         GpuClassResult outcome = assumptions.outcome(catalog);
         Optional.ofNullable(outcome.problem()).ifPresent(problem -> report.field("not ready", problem.message()));
         Optional.ofNullable(outcome.missingGates()).ifPresent(loss -> report.field("gate off", loss));
@@ -33,7 +33,7 @@ final class SliceSection {
                 .map(GpuResource::resourceName)
                 .sorted()
                 .forEach(name -> report.field("resource", name));
-        IdleSlices.of(Visit.NODE, cards, catalog).forEach(slice -> print(slice, report));
+        IdleSlices.of(NodeInspection.NODE, gpus, catalog).forEach(slice -> print(slice, report));
     }
 
     /** Each device in the order in which the scheduler tries them. */

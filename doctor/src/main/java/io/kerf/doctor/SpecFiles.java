@@ -24,9 +24,9 @@ import java.util.stream.Stream;
 final class SpecFiles implements AutoCloseable {
     private final Path root = Files.createTempDirectory("kerf-spec");
     private final Set<Path> sources = new HashSet<>();
-    private final Site site;
+    private final NodeFiles site;
 
-    SpecFiles(Site site) throws IOException {
+    SpecFiles(NodeFiles site) throws IOException {
         this.site = site;
     }
 

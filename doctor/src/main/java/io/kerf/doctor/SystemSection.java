@@ -11,7 +11,7 @@ final class SystemSection {
 
     private SystemSection() {}
 
-    static void print(Site site, Report report) {
+    static void print(NodeFiles site, Report report) {
         report.section("System");
         report.field(
                 "distribution",
@@ -36,7 +36,7 @@ final class SystemSection {
         report.field("folders", "kubelet %s, CDI %s".formatted(site.kubeletDirectory(), site.cdiDirectory()));
     }
 
-    private static Optional<String> read(Site site, Path file) {
+    private static Optional<String> read(NodeFiles site, Path file) {
         try {
             return site.host().read(file).map(String::strip);
         } catch (IOException unreadable) {

@@ -13,7 +13,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
-import io.kerf.node.groups.NodeGroup;
+import io.kerf.node.deviceplugin.config.NodeGroup;
 import java.util.List;
 import tools.jackson.databind.json.JsonMapper;
 

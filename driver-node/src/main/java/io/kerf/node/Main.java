@@ -9,9 +9,11 @@ import io.kerf.api.adapter.Adapter;
 import io.kerf.api.jvm.HeapTrimmer;
 import io.kerf.node.adapters.AdapterFeatures;
 import io.kerf.node.adapters.SupportedVendors;
-import io.kerf.node.hardware.CardSelector;
-import io.kerf.node.kubelet.Probes;
+import io.kerf.node.gpu.GpuSelector;
+import io.kerf.node.host.BootId;
 import io.kerf.node.mps.MpsSettings;
+import io.kerf.node.state.NodeSettings;
+import io.kerf.node.time.Clock;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -115,7 +117,7 @@ public final class Main implements Callable<Integer> {
     private LayoutOptions layouts = new LayoutOptions();
 
     @Mixin
-    private PluginOptions devicePlugin = new PluginOptions();
+    private DevicePluginOptions devicePlugin = new DevicePluginOptions();
 
     @Option(names = "--help", usageHelp = true, description = "Show this text.")
     boolean help;
@@ -135,23 +137,25 @@ public final class Main implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         Thread rehearsal = WarmUp.rehearse();
         Path sys = Path.of(hostRoot.toString(), sysRoot.toString());
-        Settings settings = new Settings(
+        NodeSettings settings = new NodeSettings(
                 node,
                 podUid,
                 sys,
                 Path.of(hostRoot.toString(), procRoot.toString()),
                 hostRoot.resolve("dev"),
-                Path.of(hostRoot.toString(), procRoot.toString(), "sys/kernel/random/boot_id"),
+                Path.of(hostRoot.toString(), procRoot.toString(), BootId.PATH),
                 Path.of(hostRoot.toString(), kubeletDirectory.toAbsolutePath().toString(), "pods"),
                 kubeletDirectory.toAbsolutePath(),
                 cdiDirectory,
                 PERIOD,
                 CALL_TIMEOUT,
                 CLAIM_TIMEOUT,
-                excluded.stream().map(CardSelector::parse).toList());
+                Clock.SYSTEM,
+                excluded.stream().map(GpuSelector::parse).toList());
         KubernetesClient client = ApiClient.create();
-        Agent agent = agent(settings, client);
-        Probes probes = new Probes(new InetSocketAddress(healthPort), agent.plugin()::whyNotLive, agent::whyNotReady);
+        NodeAgent agent = agent(settings, client);
+        ProbeServer probes =
+                new ProbeServer(new InetSocketAddress(healthPort), agent.plugin()::whyNotLive, agent::whyNotReady);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             agent.close();
             probes.close();
@@ -167,7 +171,7 @@ public final class Main implements Callable<Integer> {
         return CommandLine.ExitCode.OK;
     }
 
-    private Agent agent(Settings settings, KubernetesClient client) throws IOException {
+    private NodeAgent agent(NodeSettings settings, KubernetesClient client) throws IOException {
         MpsDaemons mps =
                 mpsDirectory == null ? null : new MpsDaemons(mpsDirectory.toAbsolutePath(), new KernelMounts());
         HostPaths paths = new HostPaths(hostRoot, driverRoot, procRoot, sysRoot);
@@ -177,7 +181,7 @@ public final class Main implements Callable<Integer> {
                 ? List.of(builtIn)
                 : new SupportedVendors(builtIn, adaptersDirectory, CALL_TIMEOUT).read(vendorsDirectory);
         AdapterFeatures features = new AdapterFeatures(adapters);
-        return new Agent(
+        return new NodeAgent(
                 settings,
                 host.settings(hostRoot, procRoot, features),
                 client,

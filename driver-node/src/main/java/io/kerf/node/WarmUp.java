@@ -6,7 +6,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs the code of a prepare before the kubelet's first call does. It asks no GPU, touches no claim's record, and its
+ * Runs the code of a prepare before the kubelet's first call does. It asks no GPU, touches no claim's checkpoint, and its
  * failure costs only time.
  */
 final class WarmUp {
@@ -15,7 +15,7 @@ final class WarmUp {
     private WarmUp() {}
 
     static Thread rehearse() {
-        return inBackground(() -> Rehearsal.runIn(Path.of(System.getProperty("java.io.tmpdir"))));
+        return inBackground(() -> PrepareRehearsal.runIn(Path.of(System.getProperty("java.io.tmpdir"))));
     }
 
     static Thread inBackground(Loop.Step step) {

@@ -14,11 +14,17 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequestBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimSpecBuilder;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.kerf.api.Names;
 import io.kerf.api.config.SharingConfig;
+import io.kerf.api.state.Owner;
 import io.kerf.kube.config.DeviceConfig;
 import io.kerf.kube.config.DeviceConfigs;
 import io.kerf.kube.config.VfioOffer;
+import io.kerf.kube.resource.Claim;
+import io.kerf.node.dra.AllocationParser;
+import io.kerf.node.prepare.Allocation;
+import io.kerf.node.prepare.ClaimException;
 import java.util.List;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
@@ -144,5 +150,14 @@ public final class Allocated {
             pod.getSpec().getContainers().add(resources.endResources().build());
         }
         return pod;
+    }
+
+    /** The claim as the node reads it. */
+    public static Claim lenient(ResourceClaim claim) {
+        return Claim.parse(new KubernetesSerialization().asJson(claim));
+    }
+
+    public static Allocation parse(Owner owner, ResourceClaim claim, String pool) throws ClaimException {
+        return AllocationParser.parse(owner, lenient(claim), pool);
     }
 }

@@ -1,12 +1,12 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.OTHER_WHOLE;
 import static io.kerf.node.TestNode.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.kerf.node.deviceplugin.DevicePluginSettings;
 import io.kerf.node.kubelet.wire.Claim;
 import java.io.IOException;
 import java.time.Duration;
@@ -17,13 +17,13 @@ import org.junit.jupiter.api.Test;
 /** The GPUs pass between the modes, between resource names, and to and from another plugin. */
 class DevicePluginHandoverIT extends WithDevicePlugin {
     @Test
-    void noCardGoesToTwoOwnersAcrossASwitchInEitherDirection() throws IOException {
+    void noGpuGoesToTwoOwnersAcrossASwitchInEitherDirection() throws IOException {
         startAsDra();
         Claim cut = cluster.allocate("cut", TestNode.mig("1g6gb-at0"));
         node.kubelet.prepare(cut);
 
         node.stop();
-        node.devicePlugin = new PluginSettings(adapter, "kerf", "files");
+        node.devicePlugin = new DevicePluginSettings(adapter, "kerf", "files");
         node.start(adapter);
         awaitAllocatable(Map.of(GPU, 1));
         assertThatThrownBy(() -> kubelet.allocate(GPU, List.of(uuid(0)))).hasMessageContaining("held by claim");
@@ -36,7 +36,7 @@ class DevicePluginHandoverIT extends WithDevicePlugin {
         startAsDra();
         Claim next = cluster.allocate("next", OTHER_WHOLE);
         awaitAllocatable(Map.of(GPU, 0));
-        awaitHolders(OTHER_CARD, "old");
+        awaitHolders(OTHER_GPU, "old");
         assertThat(node.kubelet.tryPrepare(next)).contains("held by pod team/old");
         cluster.setCapacity(GPU, "0");
         end("old");
@@ -69,13 +69,13 @@ class DevicePluginHandoverIT extends WithDevicePlugin {
     void givesWayToAnotherPluginAndThenKeepsOffItsPods() throws Exception {
         try (var _ = kubelet.listenAt("nvidia-gpu.sock")) {
             startAsPlugin();
-            cluster.awaitCondition(CARD, "Managed", "False", "nvidia-gpu.sock");
+            cluster.awaitCondition(TestNode.GPU, "Managed", "False", "nvidia-gpu.sock");
             assertThat(kubelet.allocatable()).isEmpty();
             cluster.setCapacity(GPU, "0");
             create("inherited");
             assignments.addFromPlugin("team", "inherited", GPU, List.of(uuid(0) + "::7"));
         }
-        awaitHolders(CARD, "inherited");
+        awaitHolders(TestNode.GPU, "inherited");
         eventually(() -> assertThat(kubelet.healthy(GPU)).containsExactly(uuid(1)));
         assertThat(node.cdi).isDirectoryNotContaining("glob:**.json");
         end("inherited");

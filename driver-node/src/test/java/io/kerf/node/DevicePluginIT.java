@@ -1,6 +1,5 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
 import static io.kerf.node.TestNode.WHOLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -26,7 +25,7 @@ class DevicePluginIT extends WithDevicePlugin {
     }
 
     @Test
-    void aPodHoldsItsCardUntilItEndsOnAClusterWithoutDra() throws IOException {
+    void aPodHoldsItsGpuUntilItEndsOnAClusterWithoutDra() throws IOException {
         cluster.lacksDra = true;
         startAsPlugin();
         awaitAllocatable(Map.of(GPU, 2));
@@ -34,7 +33,7 @@ class DevicePluginIT extends WithDevicePlugin {
         assertThat(kubelet.prefer(GPU, kubelet.healthy(GPU), 1)).containsExactly(uuid(0));
 
         assertThat(admit("job", uuid(0))).singleElement().asString().startsWith("gpu.deckhouse.io/claim=" + WHOLE);
-        awaitHolders(CARD, "job");
+        awaitHolders(TestNode.GPU, "job");
         kubelet.restart();
         awaitAllocatable(Map.of(GPU, 2));
         machine.gpusim("lose", "1");
@@ -43,8 +42,20 @@ class DevicePluginIT extends WithDevicePlugin {
         awaitAllocatable(Map.of(GPU, 2));
 
         end("job");
-        awaitHolders(CARD);
+        awaitHolders(TestNode.GPU);
         assertThat(node.cdi).isEmptyDirectory();
         assertThat(node.kubeletDirectory.resolve("plugins_registry")).doesNotExist();
+    }
+
+    @Test
+    void aFaultyGpuIsWithdrawnAndComesBackDuringAnOutage() throws IOException {
+        startAsPlugin();
+        awaitAllocatable(Map.of(GPU, 2));
+        cluster.forbidding = true;
+
+        machine.gpusim("lose", "1");
+        awaitAllocatable(Map.of(GPU, 1));
+        machine.gpusim("heal", "1");
+        awaitAllocatable(Map.of(GPU, 2));
     }
 }

@@ -3,6 +3,7 @@ package io.kerf.node;
 import static io.kerf.node.TestNode.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.node.deviceplugin.DevicePluginSettings;
 import java.io.IOException;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -16,7 +17,7 @@ class DevicePluginOverGrpcIT extends WithDevicePlugin {
     @BeforeEach
     void startNode() throws IOException {
         container = new NvidiaContainer(adapter, node.root.getParent());
-        node.devicePlugin = new PluginSettings(container.remote, "kerf", "files");
+        node.devicePlugin = new DevicePluginSettings(container.remote, "kerf", "files");
         node.launch(container.remote, "pod");
         container.start();
     }
@@ -33,7 +34,7 @@ class DevicePluginOverGrpcIT extends WithDevicePlugin {
         configure(SLICED + "\nflags: {gdsEnabled: true}");
         awaitAllocatable(Map.of(GPU, 6));
         admit("train", uuid(0) + "::1");
-        awaitHolders(TestNode.CARD, "train");
+        awaitHolders(TestNode.GPU, "train");
         eventually(() -> assertThat(cluster.nodeLabels())
                 .containsEntry("nvidia.com/gpu.product", "NVIDIA-A30-SHARED")
                 .containsKey("nvidia.com/cuda.runtime-version.full"));

@@ -1,7 +1,6 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -55,22 +54,22 @@ class DevicePluginSharingIT extends WithDevicePlugin {
     }
 
     @Test
-    void hundredsOfTimeSlicesCostOneRecordAndOneSpecForEachCard() throws IOException {
+    void hundredsOfTimeSlicesCostOneRecordAndOneSpecForEachGpu() throws IOException {
         configure(SLICED.replace("3", "1000"));
         startAsPlugin();
         awaitAllocatable(Map.of(GPU, 2000));
         List<String> ids = kubelet.prefer(GPU, kubelet.healthy(GPU), 900);
 
         assertThat(admit("many", ids.toArray(String[]::new))).hasSize(2);
-        awaitHolders(CARD, "many");
-        awaitHolders(OTHER_CARD, "many");
+        awaitHolders(TestNode.GPU, "many");
+        awaitHolders(OTHER_GPU, "many");
         admit("next", uuid(0) + "::999");
         cluster.awaitStatus(
-                CARD,
+                TestNode.GPU,
                 status -> assertThat(status.holders()).map(Holder::claim).containsExactlyInAnyOrder("many", "next"));
         end("many");
-        awaitHolders(CARD, "next");
-        awaitHolders(OTHER_CARD);
+        awaitHolders(TestNode.GPU, "next");
+        awaitHolders(OTHER_GPU);
     }
 
     @Test
@@ -93,15 +92,15 @@ class DevicePluginSharingIT extends WithDevicePlugin {
                 .singleElement()
                 .asString()
                 .endsWith("shares-it-by-MPS-and-gives-at-most-1");
-        awaitHolders(OTHER_CARD, "greedy");
+        awaitHolders(OTHER_GPU, "greedy");
         assertThat(kubelet.healthy(GPU)).hasSize(8);
         end("greedy");
-        awaitHolders(OTHER_CARD);
+        awaitHolders(OTHER_GPU);
         String cdiId = admit("capped", uuid(1) + "::3").getFirst();
         assertThat(spec(cdiId)).content().contains("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE=12", "=3072M");
         assertThat(machine.status().path("mpsDaemons")).hasSize(1);
 
-        awaitHolders(OTHER_CARD, "capped");
+        awaitHolders(OTHER_GPU, "capped");
         end("capped");
         eventually(() -> assertThat(machine.status().path("mpsDaemons")).isEmpty());
         assertThat(machine.instances()).hasSize(2);

@@ -169,7 +169,7 @@ class DevicePluginTenantsIT extends WithDevicePlugin {
     }
 
     private static Path sharedMemory(Replica replica) {
-        return WithSharedCards.mounted(replica.spec(), "/dev/shm");
+        return WithSharedGpus.mounted(replica.spec(), "/dev/shm");
     }
 
     private List<String> reasons(String namespace) {

@@ -1,7 +1,7 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.GPU;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.OTHER_WHOLE;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class DriverUpgradeIT extends WithSimulatedCards {
+class DriverUpgradeIT extends WithSimulatedGpus {
     private static final String OLD = "580.105.08";
     private static final String NEW = "590.48.01";
 
@@ -53,7 +53,7 @@ class DriverUpgradeIT extends WithSimulatedCards {
         label(key, after);
         awaitServedWith(NEW, next);
         machine.gpusim("xid", "1", "119");
-        awaitSick(OTHER_CARD, "XID 119");
+        awaitSick(OTHER_GPU, "XID 119");
     }
 
     @Test
@@ -96,26 +96,26 @@ class DriverUpgradeIT extends WithSimulatedCards {
         machine.gpusim("fail", "DeviceSetMigMode", "NOT_SUPPORTED");
         assertThat(kubelet.tryPrepare(cluster.allocate("train", mig("1g10gb-at6"))))
                 .isNotEmpty();
-        cluster.awaitCondition(CARD, "ModeSwitchable", "False", "");
+        cluster.awaitCondition(GPU, "ModeSwitchable", "False", "");
 
         label(Names.MAINTENANCE_LABEL, "true");
         awaitDriverReason("Maintenance");
         label(Names.MAINTENANCE_LABEL, null);
-        cluster.awaitCondition(CARD, "ModeSwitchable", "True", "");
+        cluster.awaitCondition(GPU, "ModeSwitchable", "True", "");
     }
 
     private void awaitDriverReason(String reason) {
         cluster.awaitStatus(
-                CARD,
+                GPU,
                 status -> assertThat(Conditions.find(status.conditions(), "DriverReady"))
                         .hasValueSatisfying(
                                 condition -> assertThat(condition.getReason()).isEqualTo(reason)));
     }
 
     private void awaitServedWith(String version, Claim claim) {
-        awaitWell(OTHER_CARD);
+        awaitWell(OTHER_GPU);
         cluster.awaitStatus(
-                OTHER_CARD,
+                OTHER_GPU,
                 status -> assertThat(status.currentState().driverVersion()).isEqualTo(version));
         kubelet.prepare(claim);
         assertThat(node.spec(claim)).content().contains("libcuda.so." + version).doesNotContain(OLD);

@@ -35,24 +35,24 @@ import tools.jackson.databind.json.JsonMapper;
  * time. In the scenes that {@code -Dexhaustive=REGEX} matches it is struck every time, and each operation also has to
  * open NVML.
  */
-class EveryStepIT extends WithSharedCards {
+class EveryStepIT extends WithSharedGpus {
     private static final String PART = mig("1g10gb-at6");
     private static final String NEIGHBOUR = mig("2g20gb-at0");
 
     enum Scene {
-        WHOLE_CARD("", WHOLE),
-        WHOLE_CARD_FOUND_IN_MIG_MODE("", WHOLE),
+        WHOLE_GPU("", WHOLE),
+        WHOLE_GPU_FOUND_IN_MIG_MODE("", WHOLE),
         PASSTHROUGH("", WHOLE),
         FIRST_PARTITION("", PART),
         LATER_PARTITION(NEIGHBOUR, PART),
         FIXED_PARTITION(NEIGHBOUR, PART),
         SEVERAL_DEVICES(NEIGHBOUR, PART, mig("1g10gb-at5"), OTHER_WHOLE),
-        FIRST_TIME_SLICE_OF_A_CARD("", TS),
-        LATER_TIME_SLICE_OF_A_CARD(TS, TS),
+        FIRST_TIME_SLICE_OF_A_GPU("", TS),
+        LATER_TIME_SLICE_OF_A_GPU(TS, TS),
         FIRST_TIME_SLICE_OF_A_PARTITION(NEIGHBOUR, PART + "-ts"),
         LATER_TIME_SLICE_OF_A_PARTITION(PART + "-ts", PART + "-ts"),
-        FIRST_MPS_SHARE_OF_A_CARD("", MPS),
-        LATER_MPS_SHARE_OF_A_CARD(MPS, MPS),
+        FIRST_MPS_SHARE_OF_A_GPU("", MPS),
+        LATER_MPS_SHARE_OF_A_GPU(MPS, MPS),
         FIRST_MPS_SHARE_OF_A_PARTITION(NEIGHBOUR, SMALL_MPS),
         LATER_MPS_SHARE_OF_A_PARTITION(SMALL_MPS, SMALL_MPS);
 
@@ -73,7 +73,7 @@ class EveryStepIT extends WithSharedCards {
     private record Blow(String name, boolean kills, Runnable arm) {}
 
     /** Everything that outlives the driver, but for the process ids of new daemons. */
-    private record World(JsonNode cards, int users, List<String> daemons, Map<String, String> files) {}
+    private record World(JsonNode gpus, int users, List<String> daemons, Map<String, String> files) {}
 
     private MortalDriver driver;
     private boolean hasKernel;
@@ -160,7 +160,7 @@ class EveryStepIT extends WithSharedCards {
 
     @Test
     void aPartitionMadeAgainAfterARebootGoesWithItsLastShare() throws Exception {
-        arrange(Scene.WHOLE_CARD);
+        arrange(Scene.WHOLE_GPU);
         Claim first = allocate("first", PART + "-ts");
         Claim last = allocate("last", PART + "-ts");
         driver.prepare(first);
@@ -196,7 +196,7 @@ class EveryStepIT extends WithSharedCards {
         strike(
                 new Blow("killed before it withdraws the switch", true, () -> driver.diesWithAdapter = true),
                 driver::prepare);
-        assertThat(machine.firstCard().path("migPending").booleanValue()).isTrue();
+        assertThat(machine.firstGpu().path("migPending").booleanValue()).isTrue();
 
         driver.unprepare(claim);
         machine.gpusim("release", "0");
@@ -214,7 +214,7 @@ class EveryStepIT extends WithSharedCards {
     private void arrange(Scene scene) throws Exception {
         start("--gpus", "h100:3");
         stopNode();
-        if (scene == Scene.WHOLE_CARD_FOUND_IN_MIG_MODE || scene == Scene.FIXED_PARTITION) {
+        if (scene == Scene.WHOLE_GPU_FOUND_IN_MIG_MODE || scene == Scene.FIXED_PARTITION) {
             machine.smi("-i", "0", "-mig", "1");
         }
         if (scene == Scene.FIXED_PARTITION) {

@@ -50,9 +50,9 @@ public final class FakeAdapter implements Adapter {
     /** By the start of an entry in {@link #calls}. */
     public final Map<String, Reason> failures = new ConcurrentHashMap<>();
 
-    final Map<String, CompletableFuture<Void>> hangs = new ConcurrentHashMap<>();
+    public final Map<String, CompletableFuture<Void>> hangs = new ConcurrentHashMap<>();
     final Map<PciAddress, Telemetry> telemetry = new ConcurrentHashMap<>();
-    volatile Consumer<String> beforeCall = _ -> {};
+    public volatile Consumer<String> beforeCall = _ -> {};
     volatile boolean hidesProfilesUnlessPartitioned;
     volatile boolean connected;
 
@@ -72,9 +72,9 @@ public final class FakeAdapter implements Adapter {
     }
 
     @Override
-    public Card inspect(PciAddress card) throws AdapterException {
-        enter("inspect " + card);
-        Capabilities capabilities = hidesProfilesUnlessPartitioned && !partitioned.contains(card)
+    public Card inspect(PciAddress gpu) throws AdapterException {
+        enter("inspect " + gpu);
+        Capabilities capabilities = hidesProfilesUnlessPartitioned && !partitioned.contains(gpu)
                 ? new Capabilities(
                         "ACME Big 80GB",
                         "Big",
@@ -85,30 +85,30 @@ public final class FakeAdapter implements Adapter {
                         List.of(),
                         0)
                 : CAPABILITIES;
-        List<Partition> existing = on(card).map(device -> new Partition(device.slot(), "PART-" + device))
+        List<Partition> existing = on(gpu).map(device -> new Partition(device.slot(), "PART-" + device))
                 .toList();
-        return new Card("GPU-" + card, "1.0", capabilities, "0", partitioned.contains(card), null, existing);
+        return new Card("GPU-" + gpu, "1.0", capabilities, "0", partitioned.contains(gpu), null, existing);
     }
 
     @Override
-    public void setPartitioned(PciAddress card, boolean wanted) throws AdapterException {
-        enter("setPartitioned " + card);
-        if (on(card).findAny().isPresent()) {
+    public void setPartitioned(PciAddress gpu, boolean wanted) throws AdapterException {
+        enter("setPartitioned " + gpu);
+        if (on(gpu).findAny().isPresent()) {
             throw new AdapterException(Reason.BUSY, "the GPU has partitions");
         }
         if (wanted) {
-            partitioned.add(card);
+            partitioned.add(gpu);
         } else {
-            partitioned.remove(card);
+            partitioned.remove(gpu);
         }
     }
 
     @Override
-    public Partition createPartition(PciAddress card, Slot slot) throws AdapterException {
-        DeviceId device = new DeviceId(card, slot);
-        enter("createPartition " + card + " " + slot);
-        if (!partitioned.contains(card)
-                || on(card).anyMatch(other ->
+    public Partition createPartition(PciAddress gpu, Slot slot) throws AdapterException {
+        DeviceId device = new DeviceId(gpu, slot);
+        enter("createPartition " + gpu + " " + slot);
+        if (!partitioned.contains(gpu)
+                || on(gpu).anyMatch(other ->
                         !other.equals(device) && CAPABILITIES.geometry().overlap(device, other))) {
             throw new AdapterException(Reason.FAILED, "no room for " + device);
         }
@@ -117,9 +117,9 @@ public final class FakeAdapter implements Adapter {
     }
 
     @Override
-    public void destroyPartition(PciAddress card, Slot slot) throws AdapterException {
-        enter("destroyPartition " + card);
-        partitions.remove(new DeviceId(card, slot));
+    public void destroyPartition(PciAddress gpu, Slot slot) throws AdapterException {
+        enter("destroyPartition " + gpu);
+        partitions.remove(new DeviceId(gpu, slot));
     }
 
     @Override
@@ -139,9 +139,9 @@ public final class FakeAdapter implements Adapter {
     }
 
     @Override
-    public Telemetry telemetry(PciAddress card) throws AdapterException {
-        enter("telemetry " + card);
-        return telemetry.getOrDefault(card, Telemetry.NONE);
+    public Telemetry telemetry(PciAddress gpu) throws AdapterException {
+        enter("telemetry " + gpu);
+        return telemetry.getOrDefault(gpu, Telemetry.NONE);
     }
 
     @Override
@@ -159,9 +159,9 @@ public final class FakeAdapter implements Adapter {
         partitions.add(DeviceId.of(device));
     }
 
-    private Stream<DeviceId> on(PciAddress card) {
+    private Stream<DeviceId> on(PciAddress gpu) {
         return partitions.stream()
-                .filter(device -> device.card().equals(card))
+                .filter(device -> device.card().equals(gpu))
                 .sorted(Comparator.comparing(DeviceId::name));
     }
 

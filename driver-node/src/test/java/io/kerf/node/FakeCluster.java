@@ -146,24 +146,24 @@ final class FakeCluster implements AutoCloseable {
         return client.resources(PhysicalGPU.class).list().getItems();
     }
 
-    PhysicalGPU gpu(PciAddress card) {
+    PhysicalGPU gpu(PciAddress gpu) {
         return client.resources(PhysicalGPU.class)
-                .withName(PhysicalGPU.name(NODE, card))
+                .withName(PhysicalGPU.name(NODE, gpu))
                 .get();
     }
 
     /** Waits until the GPU has a status that passes the assertions. */
-    void awaitStatus(PciAddress card, Consumer<PhysicalGPUStatus> assertions) {
+    void awaitStatus(PciAddress gpu, Consumer<PhysicalGPUStatus> assertions) {
         TestNode.eventually(() -> {
-            PhysicalGPU gpu = gpu(card);
-            assertThat(gpu).isNotNull();
-            assertThat(gpu.getStatus()).isNotNull().satisfies(assertions);
+            PhysicalGPU object = gpu(gpu);
+            assertThat(object).isNotNull();
+            assertThat(object.getStatus()).isNotNull().satisfies(assertions);
         });
     }
 
-    void awaitCondition(PciAddress card, String type, String value, String messagePart) {
+    void awaitCondition(PciAddress gpu, String type, String value, String messagePart) {
         awaitStatus(
-                card,
+                gpu,
                 status -> assertThat(Conditions.find(status.conditions(), type)).hasValueSatisfying(condition -> {
                     assertThat(condition.getStatus()).isEqualTo(value);
                     assertThat(condition.getMessage()).contains(messagePart);

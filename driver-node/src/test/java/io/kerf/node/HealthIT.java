@@ -1,7 +1,7 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.GPU;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.OTHER_WHOLE;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class HealthIT extends WithSimulatedCards {
+class HealthIT extends WithSimulatedGpus {
     private static final String WITHOUT_RECOVERY_ACTION = "550.127.08";
 
     @Test
@@ -35,21 +35,21 @@ class HealthIT extends WithSimulatedCards {
         machine.gpusim("xid", "0", "119");
         assertThat(kubelet.tryPrepare(late)).contains("unhealthy", "XID 119", "a reset");
         kubelet.prepare(running);
-        awaitSick(CARD, "XID 119");
+        awaitSick(GPU, "XID 119");
         awaitStream(Map.of(WHOLE + "-ts", UNHEALTHY, OTHER_WHOLE, HEALTHY));
 
         restart();
         machine.gpusim("fail", "DeviceGetFieldValues", "UNKNOWN", "--gpu", "0");
-        awaitSick(CARD, "nvmlDeviceGetFieldValues");
+        awaitSick(GPU, "nvmlDeviceGetFieldValues");
         machine.gpusim("clear");
-        awaitSick(CARD, "XID 119");
-        assertThat(events(CARD)).contains("XidError").doesNotContain("HardwareHealthy");
+        awaitSick(GPU, "XID 119");
+        assertThat(events(GPU)).contains("XidError").doesNotContain("HardwareHealthy");
 
         machine.gpusim("heal", "0");
-        awaitWell(CARD);
+        awaitWell(GPU);
         awaitStream(Map.of(WHOLE + "-ts", HEALTHY, OTHER_WHOLE, HEALTHY));
-        eventually(() -> assertThat(events(CARD)).containsOnlyOnce("HardwareHealthy"));
-        assertThat(events(OTHER_CARD)).isEmpty();
+        eventually(() -> assertThat(events(GPU)).containsOnlyOnce("HardwareHealthy"));
+        assertThat(events(OTHER_GPU)).isEmpty();
         kubelet.prepare(late);
     }
 
@@ -68,12 +68,12 @@ class HealthIT extends WithSimulatedCards {
     }
 
     @Test
-    void aClaimThatNeverGotItsSpecDoesNotStartOnASickCard() throws IOException {
+    void aClaimThatNeverGotItsSpecDoesNotStartOnASickGpu() throws IOException {
         start("--gpus", "h100:2");
         Claim claim = cluster.allocate("train", WHOLE);
         kubelet.prepare(claim);
         machine.gpusim("xid", "0", "119");
-        awaitSick(CARD, "XID 119");
+        awaitSick(GPU, "XID 119");
 
         stopAgent();
         Files.delete(node.spec(claim));
@@ -93,10 +93,10 @@ class HealthIT extends WithSimulatedCards {
         machine.gpusim("ecc", "0", "single");
         machine.gpusim("ecc", "1", "double");
 
-        awaitSick(OTHER_CARD, "double-bit ECC");
+        awaitSick(OTHER_GPU, "double-bit ECC");
         kubelet.prepare(cluster.allocate("train", WHOLE));
         awaitPolls();
-        assertThat(events(CARD)).isEmpty();
+        assertThat(events(GPU)).isEmpty();
     }
 
     @Test
@@ -104,7 +104,7 @@ class HealthIT extends WithSimulatedCards {
         build("--gpus", "h100:2");
         machine.gpusim("xid", "0", "79");
         restart();
-        awaitSick(CARD, "a reboot of the node");
+        awaitSick(GPU, "a reboot of the node");
     }
 
     @Test
@@ -112,38 +112,38 @@ class HealthIT extends WithSimulatedCards {
         start("--gpus", "h100:2");
         Claim victim = cluster.allocate("victim", mig("1g10gb-at6"));
         kubelet.prepare(victim);
-        String instance = machine.firstCard().at("/instances/0/gi").toString();
+        String instance = machine.firstGpu().at("/instances/0/gi").toString();
         kubelet.prepare(cluster.allocate("neighbour", mig("3g40gb-at0")));
 
         machine.gpusim("xid", "0", "61", "--gi", instance);
         cluster.awaitStatus(
-                CARD,
+                GPU,
                 status -> assertThat(status.currentState().sickPartitions())
                         .map(sick -> sick.slot() + ": " + sick.message())
                         .containsExactly("1g.10gb at 6: XID 61"));
-        eventually(() -> assertThat(events(CARD)).containsExactly("PartitionUnhealthy"));
+        eventually(() -> assertThat(events(GPU)).containsExactly("PartitionUnhealthy"));
         restart();
         awaitStream(Map.of(mig("1g10gb-at6"), UNHEALTHY, mig("3g40gb-at0"), HEALTHY));
-        awaitWell(CARD);
+        awaitWell(GPU);
         kubelet.prepare(cluster.allocate("beside", mig("1g10gb-at5")));
 
         kubelet.unprepare(victim);
         kubelet.prepare(cluster.allocate("next", mig("1g10gb-at6")));
-        eventually(() -> assertThat(events(CARD)).containsExactlyInAnyOrder("PartitionUnhealthy", "PartitionCleared"));
+        eventually(() -> assertThat(events(GPU)).containsExactlyInAnyOrder("PartitionUnhealthy", "PartitionCleared"));
     }
 
     @Test
-    void aSickFixedPartitionIsRefusedUntilItsCardHasRecovered() throws IOException {
+    void aSickFixedPartitionIsRefusedUntilItsGpuHasRecovered() throws IOException {
         start("--gpus", "h100:2");
         machine.smi("-i", "0", "-mig", "1");
         machine.smi("mig", "-i", "0", "-cgi", "7g.80gb", "-C");
-        String instance = machine.firstCard().at("/instances/0/gi").toString();
+        String instance = machine.firstGpu().at("/instances/0/gi").toString();
         Claim claim = cluster.allocate("train", mig("7g80gb-at0"));
 
         machine.gpusim("xid", "0", "61", "--gi", instance);
         assertThat(kubelet.tryPrepare(claim)).contains("partition 7g.80gb at 0", "XID 61");
         machine.gpusim("xid", "0", "95", "--gi", instance);
-        awaitSick(CARD, "in partition 7g.80gb at 0");
+        awaitSick(GPU, "in partition 7g.80gb at 0");
 
         machine.gpusim("heal", "0");
         kubelet.prepare(claim);
@@ -153,37 +153,37 @@ class HealthIT extends WithSimulatedCards {
     void withoutARecoveryActionOnlyMaintenanceOrARebootHeals() throws IOException {
         start("--gpus", "a30:2", "--driver", WITHOUT_RECOVERY_ACTION);
         machine.gpusim("xid", "0", "74");
-        awaitSick(CARD, "reboot the node");
+        awaitSick(GPU, "reboot the node");
         restart();
         assertThat(kubelet.tryPrepare(cluster.allocate("train", WHOLE))).contains("XID 74");
 
         label(Names.MAINTENANCE_LABEL, "true");
-        cluster.awaitCondition(CARD, "DriverReady", "False", "maintenance");
+        cluster.awaitCondition(GPU, "DriverReady", "False", "maintenance");
         label(Names.MAINTENANCE_LABEL, null);
-        awaitWell(CARD);
+        awaitWell(GPU);
 
         machine.gpusim("xid", "0", "74");
-        awaitSick(CARD, "XID 74");
+        awaitSick(GPU, "XID 74");
         stopAgent();
         machine.gpusim("reboot");
         restart();
-        awaitWell(CARD);
+        awaitWell(GPU);
     }
 
     @Test
-    void aCardIsOfferedOnlyOnceItHasJoinedItsFabric() throws IOException {
+    void aGpuIsOfferedOnlyOnceItHasJoinedItsFabric() throws IOException {
         start("--gpus", "h100:2");
         machine.gpusim("fabric", "0", "in-progress");
-        awaitSick(CARD, "has not joined");
+        awaitSick(GPU, "has not joined");
         machine.gpusim("fabric", "0", "failed");
-        awaitSick(CARD, "failed to join");
+        awaitSick(GPU, "failed to join");
         machine.gpusim("fabric", "0", "ready");
-        awaitWell(CARD);
-        assertThat(events(OTHER_CARD)).isEmpty();
+        awaitWell(GPU);
+        assertThat(events(OTHER_GPU)).isEmpty();
     }
 
     @Test
-    void aLostCardAndAHungOneBlindNoOtherAndComeBack() throws IOException {
+    void aLostGpuAndAHungOneBlindNoOtherAndComeBack() throws IOException {
         build("--gpus", "h100:4");
         node.callTimeout = Duration.ofSeconds(3);
         restart();
@@ -191,20 +191,20 @@ class HealthIT extends WithSimulatedCards {
         kubelet.prepare(onLost);
         machine.gpusim("lose", "0");
         machine.gpusim("hang", "DeviceGetFieldValues", "--gpu", "2");
-        awaitSick(CARD, "GPU_IS_LOST");
+        awaitSick(GPU, "GPU_IS_LOST");
         awaitSick(PciAddress.parse("0000:3a:00.0"), "does not answer");
 
         machine.gpusim("xid", "1", "120");
-        awaitSick(OTHER_CARD, "XID 120");
+        awaitSick(OTHER_GPU, "XID 120");
         restart();
         awaitStream(Map.of(WHOLE, UNHEALTHY));
         kubelet.prepare(cluster.allocate("well", "gpu-0000-5d-00-0"));
         kubelet.unprepare(onLost);
 
         machine.gpusim("heal", "0");
-        awaitWell(CARD);
+        awaitWell(GPU);
         machine.gpusim("xid", "0", "62");
-        awaitSick(CARD, "XID 62");
+        awaitSick(GPU, "XID 62");
     }
 
     private void awaitStream(Map<String, HealthStatus> expected) {

@@ -1,7 +1,7 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.GPU;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,45 +17,45 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 
-class HostTest extends WithFakeCards {
+class HostTest extends WithFakeGpus {
     private static final Finding NO_MODULE = Finding.problem("module", "NoModule", "load the module");
 
     @Test
-    void aRuntimeThatIgnoresCdiGetsNoCardUntilItIsMended() throws Exception {
+    void aRuntimeThatIgnoresCdiGetsNoGpuUntilItIsMended() throws Exception {
         try (var runtime = new FakeRuntime(node.root, false)) {
             node.start(adapter);
             var claim = cluster.allocate("train", WHOLE);
 
             assertThat(kubelet.tryPrepare(claim)).contains("containerd v1.7.24 has CDI off", "enable_cdi = true");
             assertThat(node.spec(claim)).doesNotExist();
-            cluster.awaitCondition(CARD, "DriverReady", "False", "has CDI off");
-            cluster.awaitCondition(CARD, "HostReady", "False", "has CDI off");
+            cluster.awaitCondition(GPU, "DriverReady", "False", "has CDI off");
+            cluster.awaitCondition(GPU, "HostReady", "False", "has CDI off");
             eventually(() -> assertThat(events()).containsExactly("Warning CDIDisabled"));
 
             runtime.restart(true);
 
             kubelet.prepare(claim);
-            cluster.awaitCondition(CARD, "DriverReady", "True", "");
-            cluster.awaitCondition(CARD, "HostReady", "True", "");
+            cluster.awaitCondition(GPU, "DriverReady", "True", "");
+            cluster.awaitCondition(GPU, "HostReady", "True", "");
             eventually(() -> assertThat(events()).contains("Normal HostReady"));
         }
     }
 
     @Test
-    void aRuntimeThatReadsAnotherFolderGetsNoCardEither() throws Exception {
+    void aRuntimeThatReadsAnotherFolderGetsNoGpuEither() throws Exception {
         try (var runtime = new FakeRuntime(node.root, true)) {
             runtime.specFolder = "/etc/cdi";
             node.start(adapter);
             var claim = cluster.allocate("train", WHOLE);
 
             assertThat(kubelet.tryPrepare(claim)).contains("reads CDI specs from /etc/cdi");
-            cluster.awaitCondition(CARD, "DriverReady", "False", "add that to its cdi_spec_dirs");
+            cluster.awaitCondition(GPU, "DriverReady", "False", "add that to its cdi_spec_dirs");
 
             runtime.specFolder = "/cdi";
             runtime.restart(true);
 
             kubelet.prepare(claim);
-            cluster.awaitCondition(CARD, "DriverReady", "True", "");
+            cluster.awaitCondition(GPU, "DriverReady", "True", "");
         }
     }
 
@@ -64,8 +64,8 @@ class HostTest extends WithFakeCards {
         node.start(adapter);
 
         kubelet.prepare(cluster.allocate("train", WHOLE));
-        cluster.awaitCondition(CARD, "HostReady", "Unknown", "no container runtime listens");
-        cluster.awaitCondition(CARD, "DriverReady", "True", "");
+        cluster.awaitCondition(GPU, "HostReady", "Unknown", "no container runtime listens");
+        cluster.awaitCondition(GPU, "DriverReady", "True", "");
         assertThat(events()).isEmpty();
     }
 
@@ -78,8 +78,8 @@ class HostTest extends WithFakeCards {
         });
         node.expectsPassthrough = true;
         node.start(adapter);
-        cluster.awaitCondition(CARD, "HostReady", "False", "load the module. Also, passthrough needs an IOMMU");
-        cluster.awaitCondition(OTHER_CARD, "HostReady", "False", "modprobe vfio-pci");
+        cluster.awaitCondition(GPU, "HostReady", "False", "load the module. Also, passthrough needs an IOMMU");
+        cluster.awaitCondition(OTHER_GPU, "HostReady", "False", "modprobe vfio-pci");
         eventually(() -> assertThat(cluster.client
                         .v1()
                         .events()
@@ -95,7 +95,7 @@ class HostTest extends WithFakeCards {
 
         assertThat(cluster.requests).allMatch(request -> request.startsWith("GET "));
         assertThat(events()).containsExactly("Warning NoModule");
-        cluster.awaitCondition(CARD, "DriverReady", "True", "");
+        cluster.awaitCondition(GPU, "DriverReady", "True", "");
     }
 
     @Test
@@ -104,16 +104,16 @@ class HostTest extends WithFakeCards {
         node.hostChecks = Map.of("acme", findings::get);
         try (var _ = new FakeRuntime(node.root, true)) {
             node.start(adapter);
-            cluster.awaitCondition(CARD, "HostReady", "True", "");
+            cluster.awaitCondition(GPU, "HostReady", "True", "");
             setMaintenance("true");
-            cluster.awaitCondition(CARD, "DriverReady", "False", "under maintenance");
+            cluster.awaitCondition(GPU, "DriverReady", "False", "under maintenance");
 
             findings.set(List.of(NO_MODULE));
-            cluster.client.resource(cluster.gpu(CARD)).delete();
+            cluster.client.resource(cluster.gpu(GPU)).delete();
 
-            cluster.awaitCondition(CARD, "HostReady", "True", "");
+            cluster.awaitCondition(GPU, "HostReady", "True", "");
             setMaintenance("false");
-            cluster.awaitCondition(CARD, "HostReady", "False", "load the module");
+            cluster.awaitCondition(GPU, "HostReady", "False", "load the module");
         }
     }
 
@@ -122,9 +122,9 @@ class HostTest extends WithFakeCards {
     }
 
     private List<String> events() {
-        String card = PhysicalGPU.name(FakeCluster.NODE, CARD);
+        String gpu = PhysicalGPU.name(FakeCluster.NODE, GPU);
         return cluster.client.v1().events().inNamespace("default").list().getItems().stream()
-                .filter(event -> event.getInvolvedObject().getName().equals(card))
+                .filter(event -> event.getInvolvedObject().getName().equals(gpu))
                 .map(event -> event.getType() + " " + event.getReason())
                 .toList();
     }

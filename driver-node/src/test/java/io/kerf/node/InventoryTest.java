@@ -1,7 +1,7 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.GPU;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.eventually;
 import static io.kerf.node.TestNode.mig;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -26,18 +26,18 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
-class InventoryTest extends WithFakeCards {
+class InventoryTest extends WithFakeGpus {
     @Test
-    void eachOfTheVendorsCardsBecomesAnObject() throws IOException {
+    void eachOfTheVendorsGpusBecomesAnObject() throws IOException {
         node.plug(PciAddress.parse("0000:18:00.1"), "1234", "040300");
         node.plug(PciAddress.parse("0000:03:00.0"), "1a03", "030000");
         Files.createDirectory(
                 node.plug(PciAddress.parse("0000:18:00.4"), "1234", "030200").resolve("physfn"));
         node.start(adapter);
 
-        cluster.awaitStatus(OTHER_CARD, _ -> {});
-        cluster.awaitStatus(CARD, status -> {
-            assertThat(status.pciInfo()).isEqualTo(new PciInfo(CARD, "0302", "1234", "2330", 1, "pci0000:17"));
+        cluster.awaitStatus(OTHER_GPU, _ -> {});
+        cluster.awaitStatus(GPU, status -> {
+            assertThat(status.pciInfo()).isEqualTo(new PciInfo(GPU, "0302", "1234", "2330", 1, "pci0000:17"));
             assertThat(status.capabilities()).isEqualTo(FakeAdapter.CAPABILITIES);
             assertThat(status.conditions())
                     .filteredOn(condition -> condition.getStatus().equals("True"))
@@ -45,7 +45,7 @@ class InventoryTest extends WithFakeCards {
                     .containsExactly("Managed", "DriverReady", "HardwareHealthy", "ModeSwitchable");
         });
         assertThat(cluster.gpus()).hasSize(2);
-        ObjectMeta metadata = cluster.gpu(CARD).getMetadata();
+        ObjectMeta metadata = cluster.gpu(GPU).getMetadata();
         assertThat(metadata.getLabels())
                 .isEqualTo(
                         Map.of(Names.NODE_LABEL, "node-1", Names.VENDOR_LABEL, "acme", Names.DEVICE_LABEL, "big-80gb"));
@@ -59,10 +59,10 @@ class InventoryTest extends WithFakeCards {
     @Test
     void anIdleNodeSendsTheApiServerNothing() throws IOException {
         adapter.cutByHand(mig("1g10gb-at0"));
-        adapter.failures.put("inspect " + OTHER_CARD, Reason.CARD_LOST);
+        adapter.failures.put("inspect " + OTHER_GPU, Reason.CARD_LOST);
         node.start(adapter);
-        cluster.awaitStatus(CARD, _ -> {});
-        cluster.awaitStatus(OTHER_CARD, _ -> {});
+        cluster.awaitStatus(GPU, _ -> {});
+        cluster.awaitStatus(OTHER_GPU, _ -> {});
         awaitRefreshes();
 
         cluster.requests.clear();
@@ -79,10 +79,10 @@ class InventoryTest extends WithFakeCards {
     void holdersFollowEachPrepareAndReleaseWithoutWaitingForThePeriod() throws IOException {
         node.period = Duration.ofHours(1);
         node.start(adapter);
-        cluster.awaitStatus(CARD, _ -> {});
+        cluster.awaitStatus(GPU, _ -> {});
         Claim claim = cluster.allocate("train", mig("1g10gb-at0"));
         kubelet.prepare(claim);
-        cluster.awaitStatus(CARD, status -> {
+        cluster.awaitStatus(GPU, status -> {
             assertThat(status.holders())
                     .containsExactly(new PhysicalGPUStatus.Holder(
                             DeviceName.of(mig("1g10gb-at0")),
@@ -94,36 +94,36 @@ class InventoryTest extends WithFakeCards {
             assertThat(status.currentState().fixedPartitions()).isEmpty();
         });
         kubelet.unprepare(claim);
-        cluster.awaitStatus(CARD, status -> assertThat(status.holders()).isEmpty());
+        cluster.awaitStatus(GPU, status -> assertThat(status.holders()).isEmpty());
     }
 
     @Test
     void anAdministratorsLabelSurvivesTheRepairOfKerfsOwn() throws IOException {
         node.start(adapter);
-        cluster.awaitStatus(CARD, _ -> {});
-        PhysicalGPU gpu = cluster.gpu(CARD);
+        cluster.awaitStatus(GPU, _ -> {});
+        PhysicalGPU gpu = cluster.gpu(GPU);
         gpu.getMetadata().setLabels(Map.of("rack", "7"));
         cluster.client.resource(gpu).update();
 
-        eventually(() -> assertThat(cluster.gpu(CARD).getMetadata().getLabels())
+        eventually(() -> assertThat(cluster.gpu(GPU).getMetadata().getLabels())
                 .containsOnlyKeys("rack", Names.NODE_LABEL, Names.VENDOR_LABEL, Names.DEVICE_LABEL));
     }
 
     @Test
     void anObjectReturnsWithWhatTheAdministratorHadPutOnIt() throws IOException {
         node.start(adapter);
-        cluster.awaitStatus(CARD, _ -> {});
+        cluster.awaitStatus(GPU, _ -> {});
         administer(Map.of(Names.CORDON_LABEL, "true", "rack", "7"), Map.of("ticket", "fan"));
         Path stored = node.records.resolveSibling("physicalgpus/node-1-0000-18-00-0.json");
         eventually(() -> assertThat(stored).exists());
 
-        cluster.client.resource(cluster.gpu(CARD)).delete();
+        cluster.client.resource(cluster.gpu(GPU)).delete();
         awaitCordonedInRack();
 
-        node.unplug(CARD);
-        eventually(() -> assertThat(cluster.gpu(CARD)).isNull());
+        node.unplug(GPU);
+        eventually(() -> assertThat(cluster.gpu(GPU)).isNull());
         node.stop();
-        node.plug(CARD);
+        node.plug(GPU);
         node.start(adapter);
         awaitCordonedInRack();
 
@@ -132,17 +132,17 @@ class InventoryTest extends WithFakeCards {
     }
 
     @Test
-    void aCardWhoseLabelsAreLostReturnsCordoned() throws IOException {
+    void aGpuWhoseLabelsAreLostReturnsCordoned() throws IOException {
         Path folder = Files.createDirectories(node.records.resolveSibling("physicalgpus"));
         Files.writeString(folder.resolve("node-1-0000-18-00-0.json"), "{\"labels\": {\"ra");
         node.start(adapter);
 
-        cluster.awaitStatus(CARD, _ -> {});
-        assertThat(cluster.gpu(CARD).getMetadata().getLabels()).containsEntry(Names.CORDON_LABEL, "true");
+        cluster.awaitStatus(GPU, _ -> {});
+        assertThat(cluster.gpu(GPU).getMetadata().getLabels()).containsEntry(Names.CORDON_LABEL, "true");
     }
 
     private void administer(Map<String, String> labels, Map<String, String> annotations) {
-        PhysicalGPU gpu = cluster.gpu(CARD);
+        PhysicalGPU gpu = cluster.gpu(GPU);
         gpu.getMetadata()
                 .getLabels()
                 .keySet()
@@ -153,8 +153,8 @@ class InventoryTest extends WithFakeCards {
     }
 
     private void awaitCordonedInRack() {
-        cluster.awaitStatus(CARD, _ -> {});
-        ObjectMeta metadata = cluster.gpu(CARD).getMetadata();
+        cluster.awaitStatus(GPU, _ -> {});
+        ObjectMeta metadata = cluster.gpu(GPU).getMetadata();
         assertThat(metadata.getLabels())
                 .containsEntry(Names.CORDON_LABEL, "true")
                 .containsEntry("rack", "7");
@@ -165,62 +165,64 @@ class InventoryTest extends WithFakeCards {
     void whatWasKnownOutlivesTheDriverARestartAndTheObject() throws IOException {
         adapter.cutByHand(mig("1g10gb-at0"));
         node.start(adapter);
-        cluster.awaitStatus(CARD, _ -> {});
-        PhysicalGPUStatus known = cluster.gpu(CARD).getStatus();
+        cluster.awaitStatus(GPU, _ -> {});
+        PhysicalGPUStatus known = cluster.gpu(GPU).getStatus();
         node.stop();
         adapter.failures.put("", Reason.DRIVER_UNAVAILABLE);
         node.start(adapter);
-        cluster.awaitCondition(CARD, "DriverReady", "False", "DRIVER_UNAVAILABLE");
-        cluster.client.resource(cluster.gpu(CARD)).delete();
+        cluster.awaitCondition(GPU, "DriverReady", "False", "DRIVER_UNAVAILABLE");
+        cluster.client.resource(cluster.gpu(GPU)).delete();
 
-        cluster.awaitStatus(CARD, status -> {
+        cluster.awaitStatus(GPU, status -> {
             assertThat(status.capabilities()).isEqualTo(known.capabilities());
             assertThat(status.currentState()).isEqualTo(known.currentState());
         });
         adapter.failures.clear();
-        cluster.awaitCondition(CARD, "DriverReady", "True", "");
+        cluster.awaitCondition(GPU, "DriverReady", "True", "");
     }
 
     @Test
     void profilesSeenOnceAreKeptWhileTheDriverHidesThem() throws IOException {
         node.start(adapter);
-        cluster.awaitStatus(CARD, _ -> {});
+        cluster.awaitStatus(GPU, _ -> {});
         adapter.hidesProfilesUnlessPartitioned = true;
         awaitRefreshes();
-        assertThat(cluster.gpu(CARD).getStatus().capabilities()).isEqualTo(FakeAdapter.CAPABILITIES);
+        assertThat(cluster.gpu(GPU).getStatus().capabilities()).isEqualTo(FakeAdapter.CAPABILITIES);
     }
 
     @Test
-    void aHungCardIsUnhealthyAndDelaysNoOther() throws IOException {
-        node.callTimeout = Duration.ofSeconds(1);
-        adapter.hangs.put("inspect " + CARD, new CompletableFuture<>());
+    void aHungGpuIsUnhealthyAndDelaysNoOther() throws IOException {
+
+        adapter.hangs.put("inspect " + GPU, new CompletableFuture<>());
         node.start(adapter);
-        cluster.awaitCondition(OTHER_CARD, "HardwareHealthy", "True", "");
-        cluster.awaitCondition(CARD, "HardwareHealthy", "False", "does not answer");
-        assertThat(adapter.calls).containsOnlyOnce("inspect " + CARD);
+        cluster.awaitCondition(OTHER_GPU, "HardwareHealthy", "True", "");
+        eventually(() -> assertThat(adapter.calls).contains("inspect " + GPU));
+        node.skipCallTimeout();
+        cluster.awaitCondition(GPU, "HardwareHealthy", "False", "does not answer");
+        assertThat(adapter.calls).containsOnlyOnce("inspect " + GPU);
     }
 
     @Test
-    void cardsThatLeaveTheBusLoseTheirObjectsAndTheNodeItsLabel() throws IOException {
+    void gpusThatLeaveTheBusLoseTheirObjectsAndTheNodeItsLabel() throws IOException {
         node.start(adapter);
         eventually(() -> assertThat(cluster.gpus()).hasSize(2));
-        node.unplug(CARD);
-        eventually(() -> assertThat(cluster.gpu(CARD)).isNull());
-        assertThat(cluster.gpu(OTHER_CARD)).isNotNull();
+        node.unplug(GPU);
+        eventually(() -> assertThat(cluster.gpu(GPU)).isNull());
+        assertThat(cluster.gpu(OTHER_GPU)).isNotNull();
 
         node.stop();
-        node.unplug(OTHER_CARD);
+        node.unplug(OTHER_GPU);
         node.launch(adapter, "next");
         eventually(() -> assertThat(cluster.gpus()).isEmpty());
         eventually(() -> assertThat(cluster.nodeLabels()).containsOnlyKeys("zone"));
     }
 
     @Test
-    void aNodeWithoutCardsIsReadyAndDoesNothing() throws IOException {
-        node.unplug(CARD);
-        node.unplug(OTHER_CARD);
+    void aNodeWithoutGpusIsReadyAndDoesNothing() throws IOException {
+        node.unplug(GPU);
+        node.unplug(OTHER_GPU);
         cluster.requests.clear();
-        Agent agent = node.launch(adapter, "pod");
+        NodeAgent agent = node.launch(adapter, "pod");
 
         eventually(() -> assertThat(agent.plugin().whyNotReady()).isEmpty());
         eventually(() -> assertThat(cluster.requests)
@@ -233,13 +235,13 @@ class InventoryTest extends WithFakeCards {
     }
 
     @Test
-    void aNodeThatLostItsCardsStillReleasesTheirClaims() throws IOException {
+    void aNodeThatLostItsGpusStillReleasesTheirClaims() throws IOException {
         node.start(adapter);
         Claim claim = cluster.allocate("train", mig("1g10gb-at0"));
         kubelet.prepare(claim);
         node.stop();
-        node.unplug(CARD);
-        node.unplug(OTHER_CARD);
+        node.unplug(GPU);
+        node.unplug(OTHER_GPU);
         adapter.calls.clear();
 
         node.start(adapter);

@@ -1,6 +1,6 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
+import static io.kerf.node.TestNode.GPU;
 import static io.kerf.node.TestNode.eventually;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -46,7 +46,7 @@ class LayoutFaultsIT extends WithLayouts {
             awaitFailure("all-7g.80gb", cause + "; the earlier layout is back");
             assertThat(shapes()).containsExactly("whole", HALVES);
         }
-        cluster.awaitCondition(CARD, "DriverReady", "True", "");
+        cluster.awaitCondition(GPU, "DriverReady", "True", "");
         label(STATE, null);
         awaitState("all-7g.80gb", "success");
     }
@@ -82,18 +82,18 @@ class LayoutFaultsIT extends WithLayouts {
     }
 
     @Test
-    void aCardThatCannotBePutBackStaysWithdrawnUntilItCan() throws IOException {
+    void aGpuThatCannotBePutBackStaysWithdrawnUntilItCan() throws IOException {
         build("--gpus", "a100-80:1");
         start();
         request("all-3g.40gb", "success");
         machine.gpusim("fail", "DeviceCreateGpuInstance", "UNKNOWN");
         label(REQUEST, "all-7g.80gb");
         awaitFailure("all-7g.80gb", "the earlier layout is not back");
-        cluster.awaitCondition(CARD, "DriverReady", "False", "changing");
+        cluster.awaitCondition(GPU, "DriverReady", "False", "changing");
 
         machine.gpusim("clear");
         awaitFailure("all-7g.80gb", "the earlier layout is back");
-        cluster.awaitCondition(CARD, "DriverReady", "True", "");
+        cluster.awaitCondition(GPU, "DriverReady", "True", "");
         assertThat(shapes()).containsExactly(HALVES);
     }
 
@@ -156,10 +156,10 @@ class LayoutFaultsIT extends WithLayouts {
         rebootMachine();
         awaitFailure("all-balanced", "even after a reboot");
         assertThat(reboots).hasValue(2);
-        cluster.awaitCondition(CARD, "DriverReady", "True", "");
+        cluster.awaitCondition(GPU, "DriverReady", "True", "");
     }
 
     private boolean modeIsPending() {
-        return machine.firstCard().path("migPending").booleanValue() != machine.migMode();
+        return machine.firstGpu().path("migPending").booleanValue() != machine.migMode();
     }
 }

@@ -1,13 +1,13 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.GPU;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.eventually;
 import static io.kerf.node.TestNode.mig;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.Names;
-import io.kerf.node.hardware.CardSelector;
+import io.kerf.node.gpu.GpuSelector;
 import io.kerf.node.kubelet.wire.Claim;
 import java.io.IOException;
 import java.time.Duration;
@@ -44,8 +44,8 @@ class LayoutsIT extends WithLayouts {
         node.kubelet.prepare(stays, goes);
 
         request("split", "pending");
-        cluster.awaitCondition(OTHER_CARD, "DriverReady", "False", "is changing to the layout split");
-        cluster.awaitCondition(CARD, "DriverReady", "True", "");
+        cluster.awaitCondition(OTHER_GPU, "DriverReady", "False", "is changing to the layout split");
+        cluster.awaitCondition(GPU, "DriverReady", "True", "");
         assertThat(node.kubelet.tryPrepare(cluster.allocate("late", "mig-0000-2a-00-0-1g10gb-at4")))
                 .contains("is changing");
         assertThat(shapes()).containsExactly(SMALL, SMALL);
@@ -55,7 +55,7 @@ class LayoutsIT extends WithLayouts {
         node.kubelet.unprepare(stays);
         assertThat(shapes()).containsExactly(SMALL, HALVES);
         cluster.awaitStatus(
-                OTHER_CARD,
+                OTHER_GPU,
                 status -> assertThat(status.currentState().fixedPartitions()).hasSize(2));
 
         define(FILE.replace("{1g.10gb: 7}", "{3g.40gb: 2}"));
@@ -111,7 +111,7 @@ class LayoutsIT extends WithLayouts {
         awaitFailure("split", "line 1: not valid YAML: an escape names no character");
 
         assertThat(touches).isEmpty();
-        cluster.awaitCondition(CARD, "DriverReady", "True", "");
+        cluster.awaitCondition(GPU, "DriverReady", "True", "");
     }
 
     @Test
@@ -157,10 +157,10 @@ class LayoutsIT extends WithLayouts {
     }
 
     @Test
-    void aCardThatAnotherPluginGaveOutIsNotCutThoughItHasNoRecord() throws IOException {
+    void aGpuThatAnotherPluginGaveOutIsNotCutThoughItHasNoRecord() throws IOException {
         build("--gpus", "h100:1");
         drainTimeout = Duration.ZERO;
-        String uuid = machine.firstCard().path("uuid").stringValue();
+        String uuid = machine.firstGpu().path("uuid").stringValue();
         podResources.addFromPlugin("team", "notebook", "nvidia.com/gpu", List.of(uuid));
         start();
         label(REQUEST, "all-balanced");
@@ -182,7 +182,7 @@ class LayoutsIT extends WithLayouts {
     @Test
     void aLayoutComesBackAfterARebootAndOutlivesItsClaims() throws IOException {
         build("--gpus", "h100:2", "--driver", "535.216.01");
-        node.excluded = List.of(CardSelector.parse(OTHER_CARD.toString()));
+        node.excluded = List.of(GpuSelector.parse(OTHER_GPU.toString()));
         start();
         request("all-balanced", "success");
         List<String> places = machine.instances();
@@ -193,7 +193,7 @@ class LayoutsIT extends WithLayouts {
         node.kubelet.prepare(claim);
         eventually(() -> assertThat(machine.instances()).containsExactlyInAnyOrderElementsOf(places));
         cluster.awaitStatus(
-                CARD,
+                GPU,
                 status -> assertThat(status.currentState().fixedPartitions()).hasSize(4));
         node.kubelet.unprepare(claim);
         assertThat(shapes()).containsExactly(BALANCED, "whole");

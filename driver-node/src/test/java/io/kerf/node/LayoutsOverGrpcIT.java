@@ -10,6 +10,7 @@ import io.kerf.api.adapter.Adapter;
 import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.node.adapters.AdapterFeatures;
+import io.kerf.node.deviceplugin.DevicePluginSettings;
 import io.kerf.node.layout.LayoutSettings;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,7 +38,7 @@ class LayoutsOverGrpcIT extends WithLayouts {
         Adapter remote = container.remote;
         node.layouts = new LayoutSettings(
                 remote.vendor(), remote.layouts().orElseThrow(), "kerf", "own", drainTimeout, reboot);
-        node.devicePlugin = new PluginSettings(remote, "", "");
+        node.devicePlugin = new DevicePluginSettings(remote, "", "");
         node.hostChecks = new AdapterFeatures(List.of(remote)).hostChecks();
         node.start(remote);
     }
@@ -84,7 +85,7 @@ class LayoutsOverGrpcIT extends WithLayouts {
 
         request("all-balanced", "rebooting");
         eventually(() -> assertThat(reboots).hasValue(1));
-        assertThat(machine.firstCard().path("migPending").booleanValue()).isTrue();
+        assertThat(machine.firstGpu().path("migPending").booleanValue()).isTrue();
     }
 
     @Test
@@ -93,7 +94,7 @@ class LayoutsOverGrpcIT extends WithLayouts {
         Files.delete(machine.root().resolve("proc/driver/nvidia/version"));
         container.start();
 
-        cluster.awaitCondition(TestNode.CARD, "HostReady", "False", "the nvidia kernel module is not loaded");
+        cluster.awaitCondition(TestNode.GPU, "HostReady", "False", "the nvidia kernel module is not loaded");
     }
 
     /** A file that read otherwise would count as edited when {@code builtIn} changes, and evict pods. */

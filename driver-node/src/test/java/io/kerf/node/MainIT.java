@@ -1,6 +1,6 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
+import static io.kerf.node.TestNode.GPU;
 import static io.kerf.node.TestNode.eventually;
 import static io.kerf.node.TestNode.mig;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -38,7 +38,7 @@ class MainIT {
         node.kubelet.register(node.sockets("first").registration());
         Claim claim = node.cluster.allocate("train", mig("1g10gb-at6"));
         node.kubelet.prepare(claim);
-        node.cluster.awaitStatus(CARD, status -> assertThat(status.holders()).hasSize(1));
+        node.cluster.awaitStatus(GPU, status -> assertThat(status.holders()).hasSize(1));
         first.destroyForcibly().onExit().join();
         assertThat(machine.instances()).containsExactly("1g.10gb at 6");
         assertThat(log("first")).content().containsOnlyOnce(claim.getUid()).doesNotContain(" WARN ", " ERROR ");

@@ -25,7 +25,7 @@ import tools.jackson.databind.JsonNode;
 
 /** The agent with NVIDIA's adapter inside it and MetaX's behind a socket, on simulated GPUs. */
 class MetaxNodeIT {
-    private static final PciAddress CARD = PciAddress.parse("0000:40:00.0");
+    private static final PciAddress GPU = PciAddress.parse("0000:40:00.0");
     private static final String WHOLE = "gpu-0000-40-00-0";
 
     @TempDir
@@ -85,7 +85,7 @@ class MetaxNodeIT {
         node.kubelet.unprepare(first);
         assertThat(percents()).containsExactly(50);
         node.kubelet.unprepare(second);
-        assertThat(card().path("sgpuMode").booleanValue()).isFalse();
+        assertThat(gpu().path("sgpuMode").booleanValue()).isFalse();
     }
 
     @Test
@@ -95,7 +95,7 @@ class MetaxNodeIT {
         node.kubelet.prepare(first, second);
 
         endServer();
-        node.cluster.awaitCondition(CARD, "DriverReady", "False", "");
+        node.cluster.awaitCondition(GPU, "DriverReady", "False", "");
         node.kubelet.unprepare(first);
         node.kubelet.prepare(node.cluster.allocate("other", TestNode.WHOLE));
         assertThat(percents()).hasSize(2);
@@ -103,7 +103,7 @@ class MetaxNodeIT {
         serve();
         eventually(() -> assertThat(percents()).containsExactly(50));
         node.kubelet.unprepare(second);
-        assertThat(card().path("sgpuMode").booleanValue()).isFalse();
+        assertThat(gpu().path("sgpuMode").booleanValue()).isFalse();
     }
 
     private void serve() throws IOException {
@@ -121,12 +121,12 @@ class MetaxNodeIT {
                 Allocated.claim(name, List.of(Allocated.share("gpu", WHOLE + "-ts", percent)), List.of()));
     }
 
-    private JsonNode card() {
+    private JsonNode gpu() {
         return machine.status().path("metax").path(0);
     }
 
     private List<Integer> percents() {
-        return card().path("sgpus")
+        return gpu().path("sgpus")
                 .valueStream()
                 .map(sgpu -> sgpu.path("computePercent").intValue())
                 .toList();

@@ -1,7 +1,7 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.GPU;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
 import static io.kerf.node.TestNode.mig;
@@ -13,7 +13,7 @@ import io.kerf.api.adapter.Measure;
 import io.kerf.api.adapter.Readings;
 import io.kerf.api.adapter.Telemetry;
 import io.kerf.api.device.PciAddress;
-import io.kerf.node.hardware.CardSelector;
+import io.kerf.node.gpu.GpuSelector;
 import io.kerf.node.kubelet.FakePodResources;
 import io.kerf.node.kubelet.wire.Claim;
 import io.kerf.node.metrics.Scrape;
@@ -26,15 +26,15 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-class MetricsTest extends WithFakeCards {
+class MetricsTest extends WithFakeGpus {
     private static final String POWER = "DCGM_FI_DEV_POWER_USAGE";
 
     private int port;
 
     @BeforeEach
     void setReadings() {
-        draw(CARD, 400);
-        draw(OTHER_CARD, 70);
+        draw(GPU, 400);
+        draw(OTHER_GPU, 70);
     }
 
     @Test
@@ -57,12 +57,12 @@ class MetricsTest extends WithFakeCards {
     }
 
     @Test
-    void aReadingThatHangsDelaysNeitherScrapeNorClaimNorAnotherCard() throws IOException {
+    void aReadingThatHangsDelaysNeitherScrapeNorClaimNorAnotherGpu() throws IOException {
         start();
         eventually(() -> assertThat(values(POWER)).hasSize(2));
         CompletableFuture<Void> hang = new CompletableFuture<>();
-        adapter.hangs.put("telemetry " + CARD, hang);
-        draw(OTHER_CARD, 71);
+        adapter.hangs.put("telemetry " + GPU, hang);
+        draw(OTHER_GPU, 71);
         eventually(() -> assertThat(values(POWER)).containsExactly(71.0));
 
         adapter.calls.clear();
@@ -70,45 +70,45 @@ class MetricsTest extends WithFakeCards {
 
         assertThat(values("kerf_gpu_telemetry_up", "18:00.0")).containsExactly(0.0);
         assertThat(values("kerf_gpu_ready")).containsExactly(1.0, 1.0);
-        assertThat(adapter.calls).doesNotContain("telemetry " + CARD);
+        assertThat(adapter.calls).doesNotContain("telemetry " + GPU);
         hang.complete(null);
         eventually(() -> assertThat(values(POWER)).containsExactlyInAnyOrder(400.0, 71.0));
     }
 
     @Test
-    void aCardThatFailsOrLeavesLosesItsSeries() throws IOException {
+    void aGpuThatFailsOrLeavesLosesItsSeries() throws IOException {
         start();
         eventually(() -> assertThat(values(POWER)).hasSize(2));
 
-        adapter.failures.put("inspect " + CARD, Reason.CARD_LOST);
-        adapter.failures.put("telemetry " + OTHER_CARD, Reason.FAILED);
+        adapter.failures.put("inspect " + GPU, Reason.CARD_LOST);
+        adapter.failures.put("telemetry " + OTHER_GPU, Reason.FAILED);
         eventually(() -> assertThat(values(POWER)).isEmpty());
         eventually(() -> assertThat(values("kerf_gpu_condition", "HardwareHealthy", "False", "CardLost"))
                 .hasSize(1));
         assertThat(values("kerf_gpu_ready", "2A:00.0")).containsExactly(1.0);
 
-        node.unplug(CARD);
+        node.unplug(GPU);
         eventually(() -> assertThat(Scrape.of(port).text()).doesNotContain("18:00.0"));
     }
 
     @Test
-    void theSeriesFollowTheCardsWhileTheApiServerRefuses() throws IOException {
+    void theSeriesFollowTheGpusWhileTheApiServerRefuses() throws IOException {
         start();
         Claim claim = cluster.allocate("train", WHOLE);
         kubelet.prepare(claim);
-        cluster.awaitStatus(CARD, status -> assertThat(status.holders()).hasSize(1));
+        cluster.awaitStatus(GPU, status -> assertThat(status.holders()).hasSize(1));
 
         cluster.forbidding = true;
         kubelet.unprepare(claim);
         eventually(() -> assertThat(values("kerf_workload_gpus")).isEmpty());
-        adapter.failures.put("inspect " + CARD, Reason.CARD_LOST);
+        adapter.failures.put("inspect " + GPU, Reason.CARD_LOST);
 
         eventually(() -> assertThat(values("kerf_gpu_ready", "18:00.0")).containsExactly(0.0));
     }
 
     @Test
-    void cardsThatKerfLeavesAloneAreNotRead() throws IOException {
-        node.excluded = List.of(CardSelector.parse(OTHER_CARD.toString()));
+    void gpusThatKerfLeavesAloneAreNotRead() throws IOException {
+        node.excluded = List.of(GpuSelector.parse(OTHER_GPU.toString()));
         cluster.setCapacity("acme.com/gpu", "2");
         start();
         eventually(() -> assertThat(values("kerf_gpu_ready")).containsExactly(0.0, 0.0));
@@ -122,19 +122,19 @@ class MetricsTest extends WithFakeCards {
                 .hasSize(1));
         assertThat(values(POWER)).isEmpty();
         assertThat(adapter.connected).isFalse();
-        assertThat(adapter.calls).doesNotContain("telemetry " + OTHER_CARD);
+        assertThat(adapter.calls).doesNotContain("telemetry " + OTHER_GPU);
     }
 
     @Test
-    void ofTwoInstancesOnlyOneServesTheCards() throws IOException {
-        Agent old = start();
+    void ofTwoInstancesOnlyOneServesTheGpus() throws IOException {
+        NodeAgent old = start();
         eventually(() -> assertThat(values(POWER)).hasSize(2));
         FakeAdapter successor = new FakeAdapter();
         successor.telemetry.putAll(adapter.telemetry);
 
         serve(node.launch(successor, "new"));
         eventually(() -> assertThat(successor.calls)
-                .filteredOn(("telemetry " + CARD)::equals)
+                .filteredOn(("inspect " + GPU)::equals)
                 .hasSizeGreaterThan(1));
         assertThat(Scrape.of(port).text()).doesNotContain("DCGM", "kerf_gpu");
 
@@ -160,18 +160,18 @@ class MetricsTest extends WithFakeCards {
         assertThat(values("kerf_operation_failures_total", "\"unprepare\"")).containsExactly(0.0);
     }
 
-    private Agent start() throws IOException {
+    private NodeAgent start() throws IOException {
         return serve(node.start(adapter));
     }
 
-    private Agent serve(Agent agent) throws IOException {
+    private NodeAgent serve(NodeAgent agent) throws IOException {
         port = agent.exporter().serve(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
         return agent;
     }
 
-    private void draw(PciAddress card, double watts) {
+    private void draw(PciAddress gpu, double watts) {
         adapter.telemetry.put(
-                card, new Telemetry(null, new Readings(null, Map.of(Measure.POWER_WATTS, watts)), Map.of()));
+                gpu, new Telemetry(null, new Readings(null, Map.of(Measure.POWER_WATTS, watts)), Map.of()));
     }
 
     private List<Double> values(String metric, String... texts) throws IOException {

@@ -1,43 +1,34 @@
 package io.kerf.node;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.kerf.adapter.nvidia.NvidiaAdapter;
 import io.kerf.adapter.nvidia.mps.MpsDaemons;
 import io.kerf.api.adapter.Adapter;
-import io.kerf.node.cluster.Seniority;
-import io.kerf.node.cluster.ThisNode;
-import io.kerf.node.hardware.Cards;
-import io.kerf.node.hardware.Exclusions;
-import io.kerf.node.hardware.ModeSwitches;
-import io.kerf.node.hardware.PciBus;
-import io.kerf.node.hardware.Vendors;
-import io.kerf.node.health.Examiner;
-import io.kerf.node.health.Gate;
+import io.kerf.api.state.Owner;
+import io.kerf.node.cluster.LocalPlugins;
+import io.kerf.node.cluster.NodeWatch;
+import io.kerf.node.dra.ClaimHandler;
+import io.kerf.node.dra.ResourceClaimReader;
 import io.kerf.node.kubelet.wire.Claim;
-import io.kerf.node.layout.LayoutBlocks;
 import io.kerf.node.prepare.ClaimException;
-import io.kerf.node.prepare.ClaimSpecs;
-import io.kerf.node.prepare.Claims;
+import io.kerf.node.prepare.ClaimReconciler;
 import io.kerf.node.prepare.MpsPause;
-import io.kerf.node.prepare.NodeClaims;
-import io.kerf.node.prepare.Preparer;
-import io.kerf.node.prepare.Releaser;
-import io.kerf.node.prepare.StoredClaims;
-import io.kerf.node.prepare.Turns;
-import io.kerf.node.records.ClaimRecords;
-import io.kerf.node.records.ClaimRef;
-import io.kerf.node.recovery.KubeletPods;
-import io.kerf.node.recovery.Looks;
-import io.kerf.node.recovery.Recovery;
-import io.kerf.node.recovery.Remedies;
+import io.kerf.node.state.GpuBlocks;
+import io.kerf.node.state.NodeSettings;
+import io.kerf.node.state.NodeState;
+import io.kerf.node.state.OperationTimer;
+import io.kerf.node.state.OperationTimer.Operation;
+import io.kerf.node.time.Clock;
 import io.kerf.node.time.Deadline;
-import io.kerf.node.vfio.Passthrough;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /**
@@ -56,60 +47,64 @@ final class MortalDriver implements AutoCloseable {
     /** Makes the adapter's first failure the moment of death. */
     volatile boolean diesWithAdapter;
 
-    private final WithSharedCards bench;
+    private final WithSharedGpus bench;
     private final WatchedDisk disk = new WatchedDisk(this::change);
-    private final ThisNode node;
+    private final NodeWatch node;
     private volatile int lastStep = Integer.MAX_VALUE;
     private volatile boolean dead;
     private Adapter adapter;
-    private Turns turns;
-    private Claims claims;
-    private Recovery recovery;
+    private NodeState state;
+    private ClaimHandler claims;
+    private ClaimReconciler recovery;
 
-    MortalDriver(WithSharedCards bench) {
+    MortalDriver(WithSharedGpus bench) {
         this.bench = bench;
-        node = new ThisNode(bench.cluster.client, FakeCluster.NODE, new Seniority(bench.root.resolve("unused")));
+        node = new NodeWatch(bench.cluster.client, FakeCluster.NODE, _ -> LocalPlugins.NONE);
         node.start(() -> {});
         start();
     }
 
     private void start() {
         adapter = new NvidiaAdapter(bench.paths(), new MpsDaemons(disk.watch(bench.mpsDirectory), bench.mounts));
-        Path state = disk.watch(bench.node.records.getParent());
-        Path cdi = disk.watch(bench.node.cdi);
-        PciBus bus = new PciBus(bench.node.sys, List.of(adapter.vendor().pciId()));
-        Vendors vendors = new Vendors(List.of(mortal(adapter)), bus);
-        Cards cards = new Cards(vendors, node::isUnderMaintenance, state.resolve("locks"), TIMEOUT);
-        ModeSwitches modes =
-                new ModeSwitches(state.resolve("busy"), _ -> List.of(), Duration.ZERO, InstantSource.system());
-        ClaimRecords records = new ClaimRecords(state.resolve("claims"), cdi, bench.node.bootId, _ -> {});
-        ClaimSpecs specs = new ClaimSpecs(cdi, state.resolve("metadata"), state.resolve("dev"));
-        Passthrough passthrough = new Passthrough(disk.watch(bench.node.sys), bench.node.proc);
-        Gate gate = new Gate(
-                new Exclusions(List.of()),
-                new Examiner(state.resolve("health"), bench.node.bootId, InstantSource.system()),
-                LayoutBlocks.NONE);
-        Releaser releaser = new Releaser(cards, bus, modes, records, specs, passthrough);
-        Preparer preparer = new Preparer(cards, modes, records, specs, releaser, passthrough, gate, MpsPause.NONE);
-        StoredClaims stored = new StoredClaims(bench.cluster.client, FakeCluster.NODE);
-        turns = new Turns(state.resolve("turns.lock"));
-        claims = new NodeClaims(stored, node, vendors, preparer, releaser, turns, _ -> {});
-        Remedies remedies = new Remedies(records, specs, preparer, releaser, turns, TIMEOUT);
-        recovery = new Recovery(
-                node,
-                vendors,
-                stored,
-                new KubeletPods(bench.node.pods),
-                new Looks(cards, bus, new Exclusions(List.of()), passthrough, TIMEOUT),
-                records,
-                specs,
-                remedies);
+        TestNode files = bench.node;
+        var settings = new NodeSettings(
+                FakeCluster.NODE,
+                "",
+                disk.watch(files.sys),
+                files.proc,
+                files.records.resolveSibling("dev"),
+                files.bootId,
+                files.pods,
+                disk.watch(files.kubeletDirectory),
+                disk.watch(files.cdi),
+                Duration.ZERO,
+                TIMEOUT,
+                TIMEOUT,
+                Clock.SYSTEM,
+                List.of());
+        try {
+            state = new NodeState(
+                    settings.state(), settings.cdiDirectory(), settings.bootId(), GpuBlocks.NONE, _ -> {});
+            assertThat(state.tryActivate()).isTrue();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        NodeCore core = NodeCore.of(
+                settings, state, List.of(mortal(adapter)), node::isUnderMaintenance, Optional::empty, MpsPause.NONE);
+        var reader = new ResourceClaimReader(bench.cluster.client, FakeCluster.NODE);
+        claims = core.claims(reader, node, new OperationTimer() {
+            @Override
+            public <T, E extends Exception> T time(Operation operation, Work<T, E> work) throws E {
+                return work.run();
+            }
+        });
+        recovery = core.claimReconciler(settings, reader, node);
     }
 
     /** Replaces the driver by one that remembers nothing. */
     void restart() {
         adapter.disconnect();
-        turns.close();
+        state.close();
         dead = false;
         diesWithAdapter = false;
         dieBefore(Integer.MAX_VALUE);
@@ -126,11 +121,12 @@ final class MortalDriver implements AutoCloseable {
     }
 
     void prepare(Claim claim) throws ClaimException {
-        claims.prepare(new ClaimRef(claim.getNamespace(), claim.getName(), claim.getUid()), Deadline.after(TIMEOUT));
+        claims.prepare(new Owner.Claim(claim.getNamespace(), claim.getName(), claim.getUid()), Deadline.after(TIMEOUT));
     }
 
     void unprepare(Claim claim) throws ClaimException {
-        claims.unprepare(new ClaimRef(claim.getNamespace(), claim.getName(), claim.getUid()), Deadline.after(TIMEOUT));
+        claims.unprepare(
+                new Owner.Claim(claim.getNamespace(), claim.getName(), claim.getUid()), Deadline.after(TIMEOUT));
     }
 
     void recover() throws IOException {
@@ -173,7 +169,7 @@ final class MortalDriver implements AutoCloseable {
     @Override
     public void close() {
         adapter.disconnect();
-        turns.close();
+        state.close();
         node.close();
     }
 

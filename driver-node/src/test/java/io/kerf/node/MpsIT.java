@@ -1,6 +1,6 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
+import static io.kerf.node.TestNode.GPU;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
 import static io.kerf.node.TestNode.mig;
@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class MpsIT extends WithSharedCards {
+class MpsIT extends WithSharedGpus {
     @Test
     void oneDaemonServesSeparateClaimsWithTheirOwnLimitsUntilTheLastEnds() throws IOException {
         start("--gpus", "h100:1");
@@ -38,7 +38,7 @@ class MpsIT extends WithSharedCards {
         assertThat(probe(first)).contains("mps=yes threads=30 memory-limit=24467");
         assertThat(probe(second)).contains("mps=yes threads=50 memory-limit=1024");
         cluster.awaitStatus(
-                CARD,
+                GPU,
                 status -> assertThat(status.holders())
                         .extracting(holder -> holder.claim() + " " + holder.device())
                         .containsExactlyInAnyOrder("first " + MPS, "second " + MPS));
@@ -185,7 +185,7 @@ class MpsIT extends WithSharedCards {
     }
 
     @Test
-    void theDaemonOfALostCardEndsAtOnceAndItsModeIsRestoredLater() throws IOException {
+    void theDaemonOfALostGpuEndsAtOnceAndItsModeIsRestoredLater() throws IOException {
         start("--gpus", "h100:1");
         Claim claim = share("claim", MPS, 30);
         kubelet.prepare(claim);
@@ -216,7 +216,7 @@ class MpsIT extends WithSharedCards {
     void beforeVoltaMpsIsNeitherListedNorServed() throws IOException {
         start("--gpus", "p4");
         cluster.awaitStatus(
-                CARD, status -> assertThat(status.capabilities().strategies()).containsExactly(Strategy.TIME_SLICING));
+                GPU, status -> assertThat(status.capabilities().strategies()).containsExactly(Strategy.TIME_SLICING));
         assertThat(kubelet.tryPrepare(share("claim", MPS, 30))).contains("can share only by [TimeSlicing]");
     }
 
@@ -224,7 +224,7 @@ class MpsIT extends WithSharedCards {
     void adminAccessStartsAndEndsNothing() throws IOException {
         start("--gpus", "h100:1");
         Claim admin = cluster.allocateWithAdminAccess("admin", MPS);
-        cluster.awaitCondition(CARD, "DriverReady", "True", "");
+        cluster.awaitCondition(GPU, "DriverReady", "True", "");
         kubelet.prepare(admin);
         assertThat(daemons()).isEmpty();
         assertThat(setting("computeMode")).isEqualTo("Default");
@@ -253,7 +253,7 @@ class MpsIT extends WithSharedCards {
         assertThat(daemons()).isEqualTo(daemon);
         kubelet.prepare(share("rest", MPS, 30));
         cluster.awaitStatus(
-                CARD,
+                GPU,
                 status -> assertThat(status.holders())
                         .extracting(Holder::claim)
                         .containsExactlyInAnyOrder("holder", "rest"));

@@ -12,6 +12,7 @@ import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.fabric8.kubernetes.api.model.apps.ControllerRevisionBuilder;
 import io.kerf.api.adapter.WaitingClient;
+import io.kerf.node.deviceplugin.DevicePluginSettings;
 import io.kerf.node.kubelet.FakeDeviceManager;
 import io.kerf.node.kubelet.FakePodResources;
 import io.kerf.node.kubelet.wire.Claim;
@@ -27,7 +28,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** The agent beside the first release's kerf-mps, whose pod it replaces, and the pods that wait for a server. */
-class MpsPodsIT extends WithSharedCards {
+class MpsPodsIT extends WithSharedGpus {
     private static final String GPU = "nvidia.com/gpu";
 
     private final AtomicInteger rounds = new AtomicInteger();
@@ -116,7 +117,7 @@ class MpsPodsIT extends WithSharedCards {
                 .create();
         try (var manager = new FakeDeviceManager(node.kubeletDirectory);
                 var assignments = new FakePodResources(node.kubeletDirectory)) {
-            node.devicePlugin = new PluginSettings(adapter, "kerf", "");
+            node.devicePlugin = new DevicePluginSettings(adapter, "kerf", "");
             revise("kerf-mps", 2);
             node.launch(adapter, "pod");
             eventually(() -> assertThat(pod("kerf-mps-1")).isNull());

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** In DRA the node has the last word on which claims share an MPS daemon. */
-class MpsTenantsIT extends WithSharedCards {
+class MpsTenantsIT extends WithSharedGpus {
     private static final String REFUSAL = "in use by another tenant";
 
     @BeforeEach

@@ -1,7 +1,7 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.GPU;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.OTHER_WHOLE;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.mig;
@@ -23,13 +23,13 @@ class NotReadyIT extends WithPassthrough {
     void theyAreWithheldForAsLongAsTheCauseStands(String cause, String cure, String words) throws IOException {
         machine.gpusim(cause.split(" "));
         restart();
-        awaitDriver(CARD, "False", words);
-        awaitWell(CARD);
+        awaitDriver(GPU, "False", words);
+        awaitWell(GPU);
         Claim claim = cluster.allocate("train", WHOLE);
         assertRefusedWithNothingChanged(claim, words);
 
         machine.gpusim(cure.split(" "));
-        awaitDriver(CARD, "True", "the vendor's driver has the GPU");
+        awaitDriver(GPU, "True", "the vendor's driver has the GPU");
         kubelet.prepare(claim);
     }
 
@@ -39,9 +39,9 @@ class NotReadyIT extends WithPassthrough {
         machine.gpusim(cause.split(" "));
         node.expectsPassthrough = true;
         restart();
-        awaitDriver(CARD, "True", words);
+        awaitDriver(GPU, "True", words);
         cluster.awaitStatus(
-                CARD,
+                GPU,
                 status -> assertThat(status.capabilities().onlyPassesThrough()).isTrue());
 
         kubelet.prepare(passthrough("guest", WHOLE));
@@ -50,7 +50,7 @@ class NotReadyIT extends WithPassthrough {
     }
 
     @Test
-    void aCardThatEnteredMigModeBeforeJoiningItsFabricServesPartitionsAndThenAllOfItself() throws IOException {
+    void aGpuThatEnteredMigModeBeforeJoiningItsFabricServesPartitionsAndThenAllOfItself() throws IOException {
         machine.gpusim("fabric", "0", "in-progress");
         machine.smi("-i", "0", "-mig", "1");
         machine.gpusim("fabric", "0", "ready");
@@ -74,21 +74,21 @@ class NotReadyIT extends WithPassthrough {
     }
 
     @Test
-    void aHeldCardOffersNoSwitchUntilItsHolderLeavesEvenOverARestart() throws IOException {
+    void aHeldGpuOffersNoSwitchUntilItsHolderLeavesEvenOverARestart() throws IOException {
         machine.gpusim("hold", "0");
         startWatching();
         assertThat(kubelet.tryPrepare(cluster.allocate("part", mig("1g10gb-at0"))))
                 .contains("holds the GPU");
-        cluster.awaitCondition(CARD, "ModeSwitchable", "False", "dcgm-exporter");
+        cluster.awaitCondition(GPU, "ModeSwitchable", "False", "dcgm-exporter");
 
         restart();
         awaitPolls();
-        cluster.awaitCondition(CARD, "ModeSwitchable", "False", "dcgm-exporter");
-        cluster.awaitCondition(OTHER_CARD, "ModeSwitchable", "True", "");
+        cluster.awaitCondition(GPU, "ModeSwitchable", "False", "dcgm-exporter");
+        cluster.awaitCondition(OTHER_GPU, "ModeSwitchable", "True", "");
 
         machine.gpusim("release", "0");
-        cluster.awaitCondition(CARD, "ModeSwitchable", "True", "");
+        cluster.awaitCondition(GPU, "ModeSwitchable", "True", "");
         assertThat(machine.migMode()).isFalse();
-        assertThat(machine.firstCard().path("migPending").booleanValue()).isFalse();
+        assertThat(machine.firstGpu().path("migPending").booleanValue()).isFalse();
     }
 }

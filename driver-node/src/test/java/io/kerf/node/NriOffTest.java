@@ -1,6 +1,6 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
+import static io.kerf.node.TestNode.GPU;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,14 +16,14 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** A node whose runtime has the vendor's wrapper of runc, and no NRI socket. */
-class NriOffTest extends WithFakeCards {
+class NriOffTest extends WithFakeGpus {
     @Test
-    void asTheDefaultItWithholdsTheCardsButStopsNoPodThatHasOne() throws IOException {
+    void asTheDefaultItWithholdsTheGpusButStopsNoPodThatHasOne() throws IOException {
         try (var runtime = new FakeRuntime(node.root, true)) {
             runtime.defaultHandler = "acme";
-            Agent agent = startGuarding(FakeAdapter.VENDOR.pciId());
+            NodeAgent agent = startGuarding(FakeAdapter.VENDOR.pciId());
 
-            cluster.awaitCondition(CARD, "DriverReady", "False", "turn NRI on in the runtime");
+            cluster.awaitCondition(GPU, "DriverReady", "False", "turn NRI on in the runtime");
             kubelet.prepare(cluster.allocate("train", WHOLE));
             eventually(() -> assertThat(agent.whyNotReady()).isEmpty());
         }
@@ -33,7 +33,7 @@ class NriOffTest extends WithFakeCards {
     void otherwiseItDoesSoOnlyWhileARuntimeClassSelectsIt() throws IOException {
         try (var _ = new FakeRuntime(node.root, true)) {
             startGuarding(FakeAdapter.VENDOR.pciId());
-            cluster.awaitCondition(CARD, "DriverReady", "True", "");
+            cluster.awaitCondition(GPU, "DriverReady", "True", "");
 
             var runtimeClass = cluster.client.resource(new RuntimeClassBuilder()
                     .withNewMetadata()
@@ -42,38 +42,38 @@ class NriOffTest extends WithFakeCards {
                     .withHandler("acme")
                     .build());
             runtimeClass.create();
-            cluster.awaitCondition(CARD, "DriverReady", "False", "which has a RuntimeClass");
+            cluster.awaitCondition(GPU, "DriverReady", "False", "which has a RuntimeClass");
 
             runtimeClass.delete();
-            cluster.awaitCondition(CARD, "DriverReady", "True", "");
+            cluster.awaitCondition(GPU, "DriverReady", "True", "");
         }
     }
 
     @Test
-    void aNodeWithOnlyAnotherVendorsCardsIsNotGuarded() throws IOException {
+    void aNodeWithOnlyAnotherVendorsGpusIsNotGuarded() throws IOException {
         Path checkpoint = writeCheckpoint();
         try (var runtime = new FakeRuntime(node.root, true)) {
             runtime.defaultHandler = "acme";
             startGuarding("ffff");
 
             eventually(() -> assertThat(checkpoint).doesNotExist());
-            cluster.awaitCondition(CARD, "HostReady", "True", "");
+            cluster.awaitCondition(GPU, "HostReady", "True", "");
         }
     }
 
     @Test
-    void withTheGuardOffTheCardsAreOfferedAndALaterGuardBeginsAnew() throws IOException {
+    void withTheGuardOffTheGpusAreOfferedAndALaterGuardBeginsAnew() throws IOException {
         Path checkpoint = writeCheckpoint();
         try (var runtime = new FakeRuntime(node.root, true)) {
             runtime.defaultHandler = "acme";
             node.start(adapter);
 
-            cluster.awaitCondition(CARD, "HostReady", "True", "");
+            cluster.awaitCondition(GPU, "HostReady", "True", "");
             assertThat(checkpoint).doesNotExist();
         }
     }
 
-    private Agent startGuarding(String pciId) throws IOException {
+    private NodeAgent startGuarding(String pciId) throws IOException {
         node.guard = new GuardSettings(AcmeRuntime.of(pciId), GuardSettings.DEFAULT_NRI_SOCKET, Set.of());
         return node.start(adapter);
     }

@@ -1,6 +1,6 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
+import static io.kerf.node.TestNode.GPU;
 import static io.kerf.node.TestNode.OTHER_WHOLE;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
@@ -71,11 +71,11 @@ class NvidiaNodeIT {
         "a100-40, a100-sxm4-40gb, 3g20gb-at4 2g10gb-at0 1g5gb-at2 1g5gb-at3",
         "a30, a30, 2g12gb-at0 1g6gb-at2 1g6gb-at3"
     })
-    void oneCardGoesWholeThenCutThenWhole(String model, String label, String layout) throws IOException {
+    void oneGpuGoesWholeThenCutThenWhole(String model, String label, String layout) throws IOException {
         build("--gpus", model + ":1");
         start();
-        cluster.awaitCondition(CARD, "ModeSwitchable", "True", "");
-        assertThat(cluster.gpu(CARD).getMetadata().getLabels()).containsEntry(Names.DEVICE_LABEL, label);
+        cluster.awaitCondition(GPU, "ModeSwitchable", "True", "");
+        assertThat(cluster.gpu(GPU).getMetadata().getLabels()).containsEntry(Names.DEVICE_LABEL, label);
         Claim before = cluster.allocate("before", WHOLE);
         kubelet.prepare(before);
         assertThat(node.spec(before))
@@ -95,8 +95,8 @@ class NvidiaNodeIT {
         assertThat(Stream.of(parts).flatMap(this::capabilityNodes))
                 .hasSize(2 * parts.length)
                 .doesNotHaveDuplicates();
-        cluster.awaitStatus(CARD, status -> assertThat(status.holders()).hasSize(parts.length));
-        assertThat(cluster.gpu(CARD).getStatus().currentState().fixedPartitions())
+        cluster.awaitStatus(GPU, status -> assertThat(status.holders()).hasSize(parts.length));
+        assertThat(cluster.gpu(GPU).getStatus().currentState().fixedPartitions())
                 .isEmpty();
         kubelet.unprepare(parts);
 
@@ -143,7 +143,7 @@ class NvidiaNodeIT {
     }
 
     @Test
-    void aCallHungOnOneCardHoldsUpNoneOfTheOtherSeven() throws IOException {
+    void aCallHungOnOneGpuHoldsUpNoneOfTheOtherSeven() throws IOException {
         build("--gpus", "h100:8");
         node.callTimeout = Duration.ofSeconds(5);
         start();
@@ -155,10 +155,10 @@ class NvidiaNodeIT {
 
         assertThat(kubelet.tryPrepare(stuck)).contains("GPU 0000:18:00.0 does not answer");
         kubelet.prepare(others);
-        cluster.awaitCondition(CARD, "HardwareHealthy", "False", "does not answer");
+        cluster.awaitCondition(GPU, "HardwareHealthy", "False", "does not answer");
 
         machine.gpusim("clear");
-        cluster.awaitCondition(CARD, "HardwareHealthy", "True", "");
+        cluster.awaitCondition(GPU, "HardwareHealthy", "True", "");
         kubelet.prepare(stuck);
         assertThat(machine.instances()).containsExactly("1g.10gb at 0");
     }
@@ -175,7 +175,7 @@ class NvidiaNodeIT {
         Path hidden = Files.move(libraries, root.resolve("hidden"));
 
         start();
-        cluster.awaitCondition(CARD, "DriverReady", "False", "libnvidia-ml");
+        cluster.awaitCondition(GPU, "DriverReady", "False", "libnvidia-ml");
         assertThat(kubelet.tryPrepare(whole)).contains("libnvidia-ml");
         kubelet.unprepare(part, whole, whole.toBuilder().setUid("unknown").build());
 
@@ -185,13 +185,13 @@ class NvidiaNodeIT {
     }
 
     @Test
-    void anAmpereCardInAVirtualMachineIsNeverAskedToSwitch() throws IOException {
+    void anAmpereGpuInAVirtualMachineIsNeverAskedToSwitch() throws IOException {
         build("--gpus", "a100-80:1", "--vm");
         machine.smi("-mig", "1");
         machine.gpusim("reboot");
         machine.gpusim("calls", "--reset");
         start();
-        cluster.awaitCondition(CARD, "ModeSwitchable", "False", "");
+        cluster.awaitCondition(GPU, "ModeSwitchable", "False", "");
 
         Claim part = cluster.allocate("part", mig("1g10gb-at0"));
         kubelet.prepare(part);
@@ -210,13 +210,13 @@ class NvidiaNodeIT {
         Claim claim = cluster.allocate("train", migMode ? WHOLE : mig("1g10gb-at0"));
 
         assertThat(kubelet.tryPrepare(claim)).contains("holds the GPU");
-        cluster.awaitCondition(CARD, "ModeSwitchable", "False", "holds the GPU");
-        assertThat(machine.firstCard().path("migPending").booleanValue()).isEqualTo(migMode);
+        cluster.awaitCondition(GPU, "ModeSwitchable", "False", "holds the GPU");
+        assertThat(machine.firstGpu().path("migPending").booleanValue()).isEqualTo(migMode);
         assertThat(node.records).isEmptyDirectory();
 
         machine.gpusim("release", "0");
         kubelet.prepare(claim);
-        cluster.awaitCondition(CARD, "ModeSwitchable", "True", "");
+        cluster.awaitCondition(GPU, "ModeSwitchable", "True", "");
     }
 
     @Test
@@ -247,7 +247,7 @@ class NvidiaNodeIT {
 
     private void awaitFixed(String... slots) {
         cluster.awaitStatus(
-                CARD,
+                GPU,
                 status -> assertThat(status.currentState().fixedPartitions())
                         .extracting(partition -> partition.slot().toString())
                         .containsExactlyInAnyOrder(slots));

@@ -1,7 +1,7 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.GPU;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.PciAddress;
@@ -16,28 +16,28 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** The NVIDIA adapter behind a socket. */
-class NvidiaOverGrpcIT extends WithSharedCards {
+class NvidiaOverGrpcIT extends WithSharedGpus {
     @Test
-    void passesConformanceOnCardsWithAndWithoutMigAndLeavesThemAsTheyWere() throws Exception {
+    void passesConformanceOnGpusWithAndWithoutMigAndLeavesThemAsTheyWere() throws Exception {
         start("--gpus", "h100:1,t4:1");
         stopNode();
         Path socket = root.resolve("nvidia.sock");
-        List<PciAddress> cards = List.of(CARD, OTHER_CARD);
-        assertThat(adapter.newFaults(OTHER_CARD)).isEmpty();
+        List<PciAddress> gpus = List.of(GPU, OTHER_GPU);
+        assertThat(adapter.newFaults(OTHER_GPU)).isEmpty();
         machine.gpusim("xid", "1", "48");
 
         try (var _ = AdapterServer.serve(adapter, socket)) {
-            List<Outcome> outcomes = new Conformance(socket, Mode.ALLOW_CHANGES, Conformance.TIMEOUT).run(cards);
+            List<Outcome> outcomes = new Conformance(socket, Mode.ALLOW_CHANGES, Conformance.TIMEOUT).run(gpus);
 
             assertThat(outcomes).filteredOn(Outcome::failed).isEmpty();
             assertThat(outcomes)
                     .filteredOn(outcome -> outcome.verdict() == Outcome.Verdict.PASS)
                     .map(outcome -> outcome.subject() + " " + outcome.rule())
                     .anyMatch(line -> line.startsWith("mig-0000-18-00-0-7g80gb-at0 is made"))
-                    .anyMatch(line -> line.startsWith(CARD + " has presets that fit it"))
+                    .anyMatch(line -> line.startsWith(GPU + " has presets that fit it"))
                     .anyMatch(line -> line.contains("the same valid resources and labels"))
                     .anyMatch(line -> line.matches("mig-.*-mps serves two shares.*"))
-                    .anyMatch(line -> line.startsWith(OTHER_CARD + " tells a fault"));
+                    .anyMatch(line -> line.startsWith(OTHER_GPU + " tells a fault"));
         }
         assertThat(machine.migMode()).isFalse();
         assertNothingRemains();
@@ -60,7 +60,7 @@ class NvidiaOverGrpcIT extends WithSharedCards {
 
             TestNode.eventually(() -> {
                 machine.gpusim("xid", "0", "48");
-                assertThat(cluster.gpu(CARD).getStatus().conditions())
+                assertThat(cluster.gpu(GPU).getStatus().conditions())
                         .anyMatch(condition -> condition.getMessage().contains("XID 48"));
             });
             node.stop();

@@ -1,7 +1,7 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.GPU;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.OTHER_WHOLE;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
@@ -29,14 +29,14 @@ import tools.jackson.databind.json.JsonMapper;
 @Execution(ExecutionMode.CONCURRENT)
 class PassthroughIT extends WithPassthrough {
     @Test
-    void aCardAndItsAudioGoToVfioAndComeBackAsTheyWere() throws IOException {
+    void aGpuAndItsAudioGoToVfioAndComeBackAsTheyWere() throws IOException {
         machine.gpusim("pci", "0", "audio");
         machine.smi("-i", "0", "-pm", "1");
         machine.smi("-i", "0", "-c", "PROHIBITED");
         machine.smi("-i", "0", "-mig", "1");
         Path audio = node.sys.resolve("bus/pci/devices/0000:18:00.1");
         startWatching();
-        JsonNode before = cards();
+        JsonNode before = gpus();
         Claim claim = passthrough("vm", WHOLE);
 
         kubelet.prepare(claim);
@@ -53,7 +53,7 @@ class PassthroughIT extends WithPassthrough {
 
         kubelet.unprepare(claim);
 
-        assertThat(cards()).isEqualTo(before);
+        assertThat(gpus()).isEqualTo(before);
         assertThat(audio.resolve("driver").toRealPath()).hasFileName("snd_hda_intel");
         assertThat(audio.resolve("driver_override")).hasContent("(null)");
         assertServedWhole();
@@ -72,7 +72,7 @@ class PassthroughIT extends WithPassthrough {
     }
 
     @Test
-    void kubeVirtFindsTheCardsAddressUnderTheNameThatThePodUses() throws IOException {
+    void kubeVirtFindsTheGpusAddressUnderTheNameThatThePodUses() throws IOException {
         startWatching();
         ResourceClaim templated = Allocated.passthrough("vm-gpu-x7k2p", OTHER_WHOLE);
         templated.getMetadata().setAnnotations(Map.of("resource.kubernetes.io/pod-claim-name", "card"));
@@ -102,34 +102,34 @@ class PassthroughIT extends WithPassthrough {
     }
 
     @Test
-    void theCardStaysWellAndDescribedOverARestartWhileTheOtherIsStillWatched() throws IOException {
+    void theGpuStaysWellAndDescribedOverARestartWhileTheOtherIsStillWatched() throws IOException {
         startWatching();
-        Capabilities capabilities = cluster.gpu(CARD).getStatus().capabilities();
+        Capabilities capabilities = cluster.gpu(GPU).getStatus().capabilities();
         Claim claim = passthrough("vm", WHOLE);
         kubelet.prepare(claim);
 
         machine.gpusim("xid", "1", "61");
-        awaitSick(OTHER_CARD, "61");
+        awaitSick(OTHER_GPU, "61");
         restart();
         kubelet.prepare(claim);
 
-        awaitDriver(CARD, "True", "passed through to claim team/vm");
-        awaitWell(CARD);
-        assertThat(cluster.gpu(CARD).getStatus().capabilities()).isEqualTo(capabilities);
-        assertThat(events(CARD)).isEmpty();
+        awaitDriver(GPU, "True", "passed through to claim team/vm");
+        awaitWell(GPU);
+        assertThat(cluster.gpu(GPU).getStatus().capabilities()).isEqualTo(capabilities);
+        assertThat(events(GPU)).isEmpty();
 
-        cluster.client.resource(cluster.gpu(CARD)).delete();
+        cluster.client.resource(cluster.gpu(GPU)).delete();
         restart();
-        awaitDriver(CARD, "True", "passed through to claim team/vm");
-        assertThat(cluster.gpu(CARD).getStatus().capabilities()).isNotNull();
+        awaitDriver(GPU, "True", "passed through to claim team/vm");
+        assertThat(cluster.gpu(GPU).getStatus().capabilities()).isNotNull();
 
         kubelet.unprepare(claim);
         assertServedWhole();
-        assertThat(cluster.gpu(CARD).getStatus().capabilities()).isEqualTo(capabilities);
+        assertThat(cluster.gpu(GPU).getStatus().capabilities()).isEqualTo(capabilities);
     }
 
     @Test
-    void lettingGoOfNvmlLosesNoErrorOfAnotherCard() throws IOException {
+    void lettingGoOfNvmlLosesNoErrorOfAnotherGpu() throws IOException {
         node.period = Duration.ofHours(1);
         startWatching();
         Claim claim = passthrough("vm", WHOLE);
@@ -141,7 +141,7 @@ class PassthroughIT extends WithPassthrough {
     }
 
     @Test
-    void nothingElseGetsTheCardMeanwhileAndALateReleaseDisturbsNobody() throws IOException {
+    void nothingElseGetsTheGpuMeanwhileAndALateReleaseDisturbsNobody() throws IOException {
         startWatching();
         Claim first = passthrough("first", WHOLE);
         Claim second = passthrough("second", WHOLE);
@@ -159,7 +159,7 @@ class PassthroughIT extends WithPassthrough {
     }
 
     @Test
-    void afterARebootTheCardIsHandedOverAgainEvenBeforeItsDriverIsLoaded() throws IOException {
+    void afterARebootTheGpuIsHandedOverAgainEvenBeforeItsDriverIsLoaded() throws IOException {
         startWatching();
         Claim claim = passthrough("vm", WHOLE);
         kubelet.prepare(claim);
@@ -202,7 +202,7 @@ class PassthroughIT extends WithPassthrough {
     void aReleaseNeedsNoNvmlAndTheSettingsFollowWhenItReturns() throws IOException {
         machine.smi("-i", "1", "-pm", "1");
         startWatching();
-        JsonNode before = cards();
+        JsonNode before = gpus();
         Claim plain = passthrough("plain", WHOLE);
         Claim persistent = passthrough("persistent", OTHER_WHOLE);
         kubelet.prepare(plain, persistent);
@@ -215,18 +215,18 @@ class PassthroughIT extends WithPassthrough {
         assertThat(node.record(plain)).doesNotExist();
         machine.gpusim("clear");
         eventually(() -> assertThat(node.record(persistent)).doesNotExist());
-        assertThat(cards()).isEqualTo(before);
+        assertThat(gpus()).isEqualTo(before);
     }
 
     @Test
-    void cardsThatWereOnVfioFromBootStayThereAndOneWithoutADriverIsNotOffered() throws IOException {
+    void gpusThatWereOnVfioFromBootStayThereAndOneWithoutADriverIsNotOffered() throws IOException {
         machine.gpusim("pci", "0", "boot", "vfio-pci");
         machine.gpusim("pci", "1", "boot", "none");
-        JsonNode before = cards();
+        JsonNode before = gpus();
         restart();
-        awaitDriver(CARD, "True", "serves only virtual machines");
-        awaitDriver(OTHER_CARD, "False", "does not have this GPU");
-        assertThat(cluster.gpu(CARD).getStatus().capabilities()).isEqualTo(Capabilities.unknown("10de:2330"));
+        awaitDriver(GPU, "True", "serves only virtual machines");
+        awaitDriver(OTHER_GPU, "False", "does not have this GPU");
+        assertThat(cluster.gpu(GPU).getStatus().capabilities()).isEqualTo(Capabilities.unknown("10de:2330"));
         assertRefusedWithNothingChanged(cluster.allocate("whole", WHOLE), "can only be passed through");
         assertRefusedWithNothingChanged(passthrough("driverless", OTHER_WHOLE), "does not have this GPU");
         Claim claim = passthrough("vm", WHOLE);
@@ -236,7 +236,7 @@ class PassthroughIT extends WithPassthrough {
         restart();
         kubelet.unprepare(claim);
 
-        assertThat(cards()).isEqualTo(before);
+        assertThat(gpus()).isEqualTo(before);
         assertThat(node.record(claim)).doesNotExist();
     }
 }

@@ -15,7 +15,7 @@ class PassthroughMetricsIT extends WithPassthrough {
     private static final String POWER = "DCGM_FI_DEV_POWER_USAGE";
 
     @Test
-    void aCardInAVirtualMachineIsHeldButNotRead() throws IOException {
+    void aGpuInAVirtualMachineIsHeldButNotRead() throws IOException {
         machine.gpusim("set", "0", "power=410");
         machine.gpusim("set", "1", "power=70");
         int port = restart().exporter().serve(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));

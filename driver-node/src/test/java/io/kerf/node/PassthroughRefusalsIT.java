@@ -1,7 +1,7 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.GPU;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.OTHER_WHOLE;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
@@ -23,7 +23,7 @@ import tools.jackson.databind.JsonNode;
 @Execution(ExecutionMode.CONCURRENT)
 class PassthroughRefusalsIT extends WithPassthrough {
     @Test
-    void aMachineThatCannotIsolateTheCardSaysWhatItLacks() throws IOException {
+    void aMachineThatCannotIsolateTheGpuSaysWhatItLacks() throws IOException {
         machine.smi("-i", "0", "-pm", "1");
         startWatching();
         Claim claim = passthrough("vm", WHOLE);
@@ -43,7 +43,7 @@ class PassthroughRefusalsIT extends WithPassthrough {
     }
 
     @Test
-    void twoCardsOfOneGroupGoToOneClaimTogether() throws IOException {
+    void twoGpusOfOneGroupGoToOneClaimTogether() throws IOException {
         machine.gpusim("pci", "0", "group", "42");
         startWatching();
         Claim claim = passthrough("vm", WHOLE, OTHER_WHOLE);
@@ -80,11 +80,11 @@ class PassthroughRefusalsIT extends WithPassthrough {
     }
 
     @Test
-    void aCallThatHangsOnAnotherCardRefusesTheClaimAndHoldsUpNothingElse() throws IOException {
+    void aCallThatHangsOnAnotherGpuRefusesTheClaimAndHoldsUpNothingElse() throws IOException {
         node.callTimeout = Duration.ofSeconds(7);
         startWatching();
         machine.gpusim("hang", "DeviceGetFieldValues", "--gpu", "1");
-        awaitSick(OTHER_CARD, "does not answer");
+        awaitSick(OTHER_GPU, "does not answer");
 
         assertRefusedWithNothingChanged(passthrough("vm", WHOLE), "a call about another GPU has not returned");
 
@@ -92,10 +92,10 @@ class PassthroughRefusalsIT extends WithPassthrough {
     }
 
     @Test
-    void whenTheSecondBindFailsBothCardsGetBackTheirDriverOverrideAndPersistence() throws IOException {
+    void whenTheSecondBindFailsBothGpusGetBackTheirDriverOverrideAndPersistence() throws IOException {
         machine.smi("-pm", "1");
         machine.gpusim("pci", "0", "vfs", "0");
-        Files.writeString(node.sys.resolve("bus/pci/devices/" + CARD + "/driver_override"), "pci-stub");
+        Files.writeString(node.sys.resolve("bus/pci/devices/" + GPU + "/driver_override"), "pci-stub");
         machine.gpusim("pci", "1", "fail-probe", "vfio-pci");
         startWatching();
 
@@ -109,26 +109,26 @@ class PassthroughRefusalsIT extends WithPassthrough {
     void anUnbindThatBlocksEndsAtTheDeadlineAndIsUndoneWhenItReturns() throws IOException {
         node.callTimeout = Duration.ofSeconds(7);
         startWatching();
-        JsonNode before = cards();
+        JsonNode before = gpus();
         machine.gpusim("pci", "0", "pin");
         Claim claim = passthrough("vm", WHOLE);
 
         assertThat(kubelet.tryPrepare(claim)).contains("unbind 0000:18:00.0 from nvidia", "has not returned in time");
 
-        awaitDriver(CARD, "False", "has not given the GPU back");
+        awaitDriver(GPU, "False", "has not given the GPU back");
         kubelet.unprepare(claim);
         kubelet.prepare(cluster.allocate("other", OTHER_WHOLE));
         machine.gpusim("xid", "1", "61");
-        awaitSick(OTHER_CARD, "61");
+        awaitSick(OTHER_GPU, "61");
 
         machine.gpusim("clear");
         eventually(() -> assertThat(node.record(claim)).doesNotExist());
-        assertThat(cards()).isEqualTo(before);
+        assertThat(gpus()).isEqualTo(before);
         assertServedWhole();
     }
 
     @Test
-    void aCardThatItsDriverWillNotTakeBackLetsThePodEndAndIsWithdrawn() throws IOException {
+    void aGpuThatItsDriverWillNotTakeBackLetsThePodEndAndIsWithdrawn() throws IOException {
         startWatching();
         Claim claim = passthrough("vm", WHOLE);
         kubelet.prepare(claim);
@@ -136,7 +136,7 @@ class PassthroughRefusalsIT extends WithPassthrough {
 
         kubelet.unprepare(claim);
 
-        awaitDriver(CARD, "False", "has not given the GPU back");
+        awaitDriver(GPU, "False", "has not given the GPU back");
         machine.gpusim("clear");
         eventually(() -> assertThat(node.record(claim)).doesNotExist());
         assertServedWhole();

@@ -1,7 +1,7 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.GPU;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.OTHER_WHOLE;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
@@ -14,7 +14,6 @@ import io.kerf.node.kubelet.wire.Claim;
 import io.kerf.node.kubelet.wire.NodePrepareResourceResponse;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -24,9 +23,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class PrepareTest extends WithFakeCards {
+class PrepareTest extends WithFakeGpus {
     @Test
-    void aWholeCardGetsASpecAndChangesNoHardware() throws IOException {
+    void aWholeGpuGetsASpecAndChangesNoHardware() throws IOException {
         node.start(adapter);
         Claim claim = cluster.allocate("train", WHOLE);
 
@@ -90,14 +89,14 @@ class PrepareTest extends WithFakeCards {
     }
 
     @Test
-    void aCardFoundPartitionedIsLeftPartitioned() throws IOException {
-        adapter.partitioned.add(CARD);
+    void aGpuFoundPartitionedIsLeftPartitioned() throws IOException {
+        adapter.partitioned.add(GPU);
         node.start(adapter);
         Claim claim = cluster.allocate("train", WHOLE);
         kubelet.prepare(claim);
         assertThat(adapter.partitioned).isEmpty();
         kubelet.unprepare(claim);
-        assertThat(adapter.partitioned).containsExactly(CARD);
+        assertThat(adapter.partitioned).containsExactly(GPU);
     }
 
     @Test
@@ -121,9 +120,9 @@ class PrepareTest extends WithFakeCards {
     void theClaimsOfOneCallAreWorkedOnTogether() throws IOException {
         node.start(adapter);
         CompletableFuture<Void> secondHasBegun = new CompletableFuture<>();
-        adapter.hangs.put("deviceEdits " + CARD, secondHasBegun);
+        adapter.hangs.put("deviceEdits " + GPU, secondHasBegun);
         adapter.beforeCall = call -> {
-            if (call.equals("deviceEdits " + OTHER_CARD)) {
+            if (call.equals("deviceEdits " + OTHER_GPU)) {
                 secondHasBegun.complete(null);
             }
         };
@@ -131,7 +130,7 @@ class PrepareTest extends WithFakeCards {
     }
 
     @Test
-    void ofClaimsRacingForTheSameCardsExactlyOneWins() throws IOException {
+    void ofClaimsRacingForTheSameGpusExactlyOneWins() throws IOException {
         node.start(adapter);
         Claim[] claims = IntStream.range(0, 8)
                 .mapToObj(i -> i % 2 == 0
@@ -224,19 +223,25 @@ class PrepareTest extends WithFakeCards {
     }
 
     @Test
-    void aHungCardTakesNoOtherCallUntilThatOneReturns() throws IOException {
-        node.callTimeout = Duration.ofSeconds(1);
+    void aHungGpuTakesNoOtherCallUntilThatOneReturns() throws IOException {
+
         node.start(adapter);
         CompletableFuture<Void> hang = new CompletableFuture<>();
         adapter.hangs.put("createPartition", hang);
         Claim claim = cluster.allocate("train", mig("1g10gb-at0"));
+
+        adapter.beforeCall = call -> {
+            if (call.startsWith("createPartition")) {
+                node.skipCallTimeout();
+            }
+        };
 
         assertThat(kubelet.tryPrepare(claim))
                 .contains("GPU 0000:18:00.0 does not answer", "create partition 1g.10gb at 0");
         adapter.calls.clear();
         kubelet.unprepare(claim);
         kubelet.prepare(cluster.allocate("neighbour", OTHER_WHOLE));
-        assertThat(adapter.calls).noneMatch(call -> call.contains(CARD.toString()));
+        assertThat(adapter.calls).noneMatch(call -> call.contains(GPU.toString()));
 
         hang.complete(null);
         eventually(() -> assertThat(node.record(claim)).doesNotExist());
@@ -244,13 +249,13 @@ class PrepareTest extends WithFakeCards {
     }
 
     @Test
-    void aPartitionOnALostCardIsRemovedWhenTheCardReturns() throws IOException {
+    void aPartitionOnALostGpuIsRemovedWhenTheGpuReturns() throws IOException {
         node.start(adapter);
         Claim claim = cluster.allocate("train", mig("1g10gb-at0"));
         kubelet.prepare(claim);
         adapter.failures.put("", Reason.CARD_LOST);
         kubelet.unprepare(claim);
-        cluster.awaitStatus(CARD, status -> assertThat(status.holders()).isEmpty());
+        cluster.awaitStatus(GPU, status -> assertThat(status.holders()).isEmpty());
 
         adapter.failures.clear();
         eventually(() -> assertThat(node.records).isEmptyDirectory());

@@ -5,7 +5,7 @@ import static io.kerf.node.TestNode.eventually;
 import static io.kerf.node.TestNode.mig;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.kerf.node.kubelet.Probes;
+import io.kerf.node.dra.DraPlugin;
 import io.kerf.node.kubelet.SocketPaths;
 import io.kerf.node.kubelet.wire.Claim;
 import io.kerf.node.kubelet.wire.PluginInfo;
@@ -26,13 +26,13 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class RegistrationTest extends WithFakeCards {
+class RegistrationTest extends WithFakeGpus {
     @Test
     void isLiveOnceItListensAndReadyOnceTheKubeletAgrees() throws Exception {
         SocketPaths sockets = node.sockets("pod");
-        try (Probes probes = new Probes(
-                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
-                node.launch(adapter, "pod").plugin())) {
+        DraPlugin plugin = node.launch(adapter, "pod").plugin();
+        try (ProbeServer probes = new ProbeServer(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), plugin::whyNotLive, plugin::whyNotReady)) {
             eventually(() -> assertThat(get(probes, "/healthz")).isEqualTo(200));
             assertThat(get(probes, "/readyz")).isEqualTo(503);
 
@@ -51,7 +51,7 @@ class RegistrationTest extends WithFakeCards {
     @Test
     void isNotLiveWhileASocketIsGone() throws IOException {
         node.period = Duration.ofHours(1);
-        Agent agent = node.launch(adapter, "pod");
+        NodeAgent agent = node.launch(adapter, "pod");
         eventually(() -> assertThat(agent.plugin().whyNotLive()).isEmpty());
         Files.delete(node.sockets("pod").service());
         assertThat(agent.plugin().whyNotLive()).get().asString().contains("do not answer");
@@ -73,7 +73,7 @@ class RegistrationTest extends WithFakeCards {
 
     @Test
     void aRefusedRegistrationIsOfferedOnANewSocket() throws IOException {
-        Agent agent = node.launch(adapter, "pod");
+        NodeAgent agent = node.launch(adapter, "pod");
         Path socket = node.sockets("pod").registration();
         kubelet.register(socket);
         var first = Files.getLastModifiedTime(socket);
@@ -86,7 +86,7 @@ class RegistrationTest extends WithFakeCards {
 
     @Test
     void twoInstancesShareTheRecordsAndEachRemovesOnlyItsOwnSockets() throws IOException {
-        Agent old = node.launch(adapter, "old");
+        NodeAgent old = node.launch(adapter, "old");
         kubelet.register(node.sockets("old").registration());
         Claim claim = cluster.allocate("train", mig("1g10gb-at0"));
         kubelet.prepare(claim);
@@ -121,8 +121,7 @@ class RegistrationTest extends WithFakeCards {
         node.start(adapter);
         Claim claim = cluster.allocate("train", mig("1g10gb-at0"));
         kubelet.prepare(claim);
-        cluster.awaitStatus(
-                TestNode.CARD, status -> assertThat(status.holders()).hasSize(1));
+        cluster.awaitStatus(TestNode.GPU, status -> assertThat(status.holders()).hasSize(1));
         node.stop();
 
         cluster.forbidding = true;
@@ -133,12 +132,11 @@ class RegistrationTest extends WithFakeCards {
         eventually(() -> assertThat(cluster.requests).hasSizeGreaterThanOrEqualTo(3));
 
         cluster.forbidding = false;
-        cluster.awaitStatus(
-                TestNode.CARD, status -> assertThat(status.holders()).isEmpty());
+        cluster.awaitStatus(TestNode.GPU, status -> assertThat(status.holders()).isEmpty());
         kubelet.prepare(claim);
     }
 
-    private static int get(Probes probes, String path) throws IOException, InterruptedException {
+    private static int get(ProbeServer probes, String path) throws IOException, InterruptedException {
         try (HttpClient http =
                 HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build()) {
             URI uri = URI.create("http://localhost:" + probes.port() + path);

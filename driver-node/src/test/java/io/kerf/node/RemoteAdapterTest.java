@@ -1,6 +1,6 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
+import static io.kerf.node.TestNode.GPU;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -22,8 +22,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** A node with one adapter in its own process, and another behind a socket. */
-class RemoteAdapterTest extends WithFakeCards {
-    private static final PciAddress ZED_CARD = PciAddress.parse("0000:3b:00.0");
+class RemoteAdapterTest extends WithFakeGpus {
+    private static final PciAddress ZED_GPU = PciAddress.parse("0000:3b:00.0");
     private static final String ZED_PARTITION = "mig-0000-3b-00-0-1g10gb-at6";
 
     private final FakeAdapter zed = new FakeAdapter(new Vendor("zed", "abcd", List.of(), List.of(), Map.of()));
@@ -32,7 +32,7 @@ class RemoteAdapterTest extends WithFakeCards {
 
     @BeforeEach
     void plugZed() throws IOException {
-        node.plug(ZED_CARD, "abcd", "120000");
+        node.plug(ZED_GPU, "abcd", "120000");
         socket = node.sys.resolveSibling("zed.sock");
     }
 
@@ -50,8 +50,8 @@ class RemoteAdapterTest extends WithFakeCards {
             kubelet.prepare(claim);
         }
 
-        cluster.awaitCondition(ZED_CARD, "DriverReady", "False", "the zed adapter is not running");
-        cluster.awaitCondition(ZED_CARD, "HardwareHealthy", "Unknown", "");
+        cluster.awaitCondition(ZED_GPU, "DriverReady", "False", "the zed adapter is not running");
+        cluster.awaitCondition(ZED_GPU, "HardwareHealthy", "Unknown", "");
         assertOtherVendorServes();
         assertThat(kubelet.tryPrepare(cluster.allocate("late", "mig-0000-3b-00-0-1g10gb-at5")))
                 .contains("the zed adapter is not running");
@@ -59,22 +59,22 @@ class RemoteAdapterTest extends WithFakeCards {
         assertThat(zed.partitions).hasSize(1);
 
         try (var _ = AdapterServer.serve(zed, socket)) {
-            cluster.awaitCondition(ZED_CARD, "DriverReady", "True", "");
+            cluster.awaitCondition(ZED_GPU, "DriverReady", "True", "");
             eventually(() -> assertThat(zed.partitions).isEmpty());
             kubelet.prepare(cluster.allocate("again", "gpu-0000-3b-00-0"));
         }
     }
 
     @Test
-    void aFrozenAdapterTakesOnlyItsOwnCards() throws IOException {
+    void aFrozenAdapterTakesOnlyItsOwnGpus() throws IOException {
         try (var _ = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket))) {
             start(Duration.ofSeconds(2));
-            cluster.awaitCondition(ZED_CARD, "DriverReady", "False", "the zed adapter is hung");
+            cluster.awaitCondition(ZED_GPU, "DriverReady", "False", "the zed adapter is hung");
             assertOtherVendorServes();
         }
 
         try (var _ = AdapterServer.serve(zed, socket)) {
-            cluster.awaitCondition(ZED_CARD, "DriverReady", "True", "");
+            cluster.awaitCondition(ZED_GPU, "DriverReady", "True", "");
         }
     }
 
@@ -84,7 +84,7 @@ class RemoteAdapterTest extends WithFakeCards {
     }
 
     private void assertOtherVendorServes() {
-        cluster.awaitCondition(CARD, "DriverReady", "True", "");
+        cluster.awaitCondition(GPU, "DriverReady", "True", "");
         var claim = cluster.allocate("other", WHOLE);
         kubelet.prepare(claim);
         kubelet.unprepare(claim);

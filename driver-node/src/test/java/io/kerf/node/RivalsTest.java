@@ -1,6 +1,6 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
+import static io.kerf.node.TestNode.GPU;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
 import static io.kerf.node.TestNode.mig;
@@ -13,25 +13,25 @@ import io.kerf.node.kubelet.wire.Claim;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
-class RivalsTest extends WithFakeCards {
+class RivalsTest extends WithFakeGpus {
     @Test
-    void cardsThatADevicePluginServesAreNeverAskedUntilItGoes() throws IOException {
+    void gpusThatADevicePluginServesAreNeverAskedUntilItGoes() throws IOException {
         cluster.setCapacity("acme.com/gpu.shared", "8");
         node.start(adapter);
         Claim claim = cluster.allocate("train", WHOLE);
 
         assertThat(kubelet.tryPrepare(claim)).contains("the device plugin for acme.com/gpu.shared");
-        cluster.awaitCondition(CARD, "Managed", "False", "acme.com/gpu.shared");
+        cluster.awaitCondition(GPU, "Managed", "False", "acme.com/gpu.shared");
         assertThat(adapter.calls).isEmpty();
         assertThat(cluster.nodeLabels()).containsOnlyKeys("zone");
 
         cluster.setCapacity("acme.com/gpu.shared", "0");
-        cluster.awaitCondition(CARD, "Managed", "True", "");
+        cluster.awaitCondition(GPU, "Managed", "True", "");
         kubelet.prepare(claim);
     }
 
     @Test
-    void aDriverThatArrivesLaterGetsTheCardsOnceKerfsClaimsEnd() throws IOException {
+    void aDriverThatArrivesLaterGetsTheGpusOnceKerfsClaimsEnd() throws IOException {
         publishSlice("nic.example.com");
         cluster.setCapacity("acme.com/nic", "1");
         node.start(adapter);
@@ -40,7 +40,7 @@ class RivalsTest extends WithFakeCards {
         eventually(() -> assertThat(cluster.nodeLabels()).containsKey(Names.VENDOR_LABEL));
 
         ResourceSlice rival = publishSlice("gpu.acme.com");
-        cluster.awaitCondition(CARD, "Managed", "False", "the DRA driver gpu.acme.com");
+        cluster.awaitCondition(GPU, "Managed", "False", "the DRA driver gpu.acme.com");
         eventually(() -> assertThat(adapter.connected).isFalse());
         assertThat(cluster.nodeLabels()).containsKey(Names.VENDOR_LABEL);
 
@@ -50,7 +50,7 @@ class RivalsTest extends WithFakeCards {
         eventually(() -> assertThat(adapter.connected).isFalse());
 
         cluster.client.resource(rival).delete();
-        cluster.awaitCondition(CARD, "Managed", "True", "");
+        cluster.awaitCondition(GPU, "Managed", "True", "");
     }
 
     private ResourceSlice publishSlice(String driver) {

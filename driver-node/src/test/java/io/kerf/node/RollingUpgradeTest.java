@@ -1,6 +1,6 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
+import static io.kerf.node.TestNode.GPU;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
 import static io.kerf.node.TestNode.mig;
@@ -19,14 +19,14 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Two live instances on one node's files and GPUs. */
-class RollingUpgradeTest extends WithFakeCards {
-    private Agent old;
+class RollingUpgradeTest extends WithFakeGpus {
+    private NodeAgent old;
 
     @BeforeEach
     void startBoth() throws IOException {
         node.period = Duration.ofMillis(20);
         old = node.launch(adapter, "old");
-        cluster.awaitCondition(CARD, "ModeSwitchable", "True", "");
+        cluster.awaitCondition(GPU, "ModeSwitchable", "True", "");
         node.launch(adapter, "new");
         kubelet.register(node.sockets("new").registration());
     }
@@ -40,12 +40,12 @@ class RollingUpgradeTest extends WithFakeCards {
             for (int start = 0; start < 7; start++) {
                 Claim claim = cluster.allocate("at" + start, mig("1g10gb-at" + start));
                 lives.add(() -> {
-                    for (FakeKubelet releaser : List.of(toOld, kubelet, toOld)) {
+                    for (FakeKubelet unpreparer : List.of(toOld, kubelet, toOld)) {
                         Future<?> repeat = pods.submit(() -> toOld.prepare(claim));
                         kubelet.prepare(claim);
                         repeat.get();
                         assertThat(node.spec(claim)).exists();
-                        releaser.unprepare(claim);
+                        unpreparer.unprepare(claim);
                     }
                     return claim;
                 });
@@ -75,7 +75,7 @@ class RollingUpgradeTest extends WithFakeCards {
         assertThat(cluster.requests).noneMatch(request -> request.startsWith("PUT"));
 
         old.close();
-        cluster.awaitCondition(CARD, "ModeSwitchable", "False", "BUSY");
+        cluster.awaitCondition(GPU, "ModeSwitchable", "False", "BUSY");
         assertThat(node.sockets("old").registration()).doesNotExist();
         kubelet.prepare(cluster.allocate("after", WHOLE));
     }

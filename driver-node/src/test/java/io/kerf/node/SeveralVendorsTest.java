@@ -1,7 +1,7 @@
 package io.kerf.node;
 
-import static io.kerf.node.TestNode.CARD;
-import static io.kerf.node.TestNode.OTHER_CARD;
+import static io.kerf.node.TestNode.GPU;
+import static io.kerf.node.TestNode.OTHER_GPU;
 import static io.kerf.node.TestNode.WHOLE;
 import static io.kerf.node.TestNode.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -20,39 +20,39 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-class SeveralVendorsTest extends WithFakeCards {
-    private static final PciAddress ZED_CARD = PciAddress.parse("0000:3b:00.0");
+class SeveralVendorsTest extends WithFakeGpus {
+    private static final PciAddress ZED_GPU = PciAddress.parse("0000:3b:00.0");
     private static final String ZED_WHOLE = "gpu-0000-3b-00-0";
 
     private final FakeAdapter zed = new FakeAdapter(new Vendor("zed", "abcd", List.of(), List.of(), Map.of()));
 
     @BeforeEach
     void plugZed() throws IOException {
-        node.plug(ZED_CARD, "abcd", "120000");
+        node.plug(ZED_GPU, "abcd", "120000");
     }
 
     @Test
-    void eachCardGoesToItsOwnAdapterAndTheLabelsFollowTheBus() throws IOException {
+    void eachGpuGoesToItsOwnAdapterAndTheLabelsFollowTheBus() throws IOException {
         node.start(adapter, zed);
-        cluster.awaitCondition(CARD, "DriverReady", "True", "");
-        cluster.awaitCondition(ZED_CARD, "DriverReady", "True", "");
+        cluster.awaitCondition(GPU, "DriverReady", "True", "");
+        cluster.awaitCondition(ZED_GPU, "DriverReady", "True", "");
 
-        assertThat(cluster.gpu(ZED_CARD).getMetadata().getLabels()).containsEntry(Names.VENDOR_LABEL, "zed");
-        assertThat(adapter.calls).noneMatch(call -> call.contains(ZED_CARD.toString()));
-        assertThat(zed.calls).allMatch(call -> call.contains(ZED_CARD.toString()));
+        assertThat(cluster.gpu(ZED_GPU).getMetadata().getLabels()).containsEntry(Names.VENDOR_LABEL, "zed");
+        assertThat(adapter.calls).noneMatch(call -> call.contains(ZED_GPU.toString()));
+        assertThat(zed.calls).allMatch(call -> call.contains(ZED_GPU.toString()));
         awaitLabels(Map.of(
                 "zone", "a",
                 "gpu.deckhouse.io/vendor", "acme",
                 "vendor.gpu.deckhouse.io/acme", "true",
                 "vendor.gpu.deckhouse.io/zed", "true"));
 
-        node.unplug(CARD);
-        node.unplug(OTHER_CARD);
+        node.unplug(GPU);
+        node.unplug(OTHER_GPU);
         awaitLabels(Map.of("zone", "a", "gpu.deckhouse.io/vendor", "zed", "vendor.gpu.deckhouse.io/zed", "true"));
     }
 
     @Test
-    void aRivalTakesOnlyItsOwnVendorsCards() throws IOException {
+    void aRivalTakesOnlyItsOwnVendorsGpus() throws IOException {
         cluster.setCapacity("acme.com/gpu", "2");
         node.start(adapter, zed);
 
@@ -68,7 +68,7 @@ class SeveralVendorsTest extends WithFakeCards {
         eventually(() -> assertThat(adapter.calls).hasSize(2));
 
         kubelet.prepare(cluster.allocate("train", ZED_WHOLE));
-        cluster.awaitStatus(ZED_CARD, status -> assertThat(status.holders()).hasSize(1));
+        cluster.awaitStatus(ZED_GPU, status -> assertThat(status.holders()).hasSize(1));
     }
 
     @Test
@@ -84,13 +84,13 @@ class SeveralVendorsTest extends WithFakeCards {
     }
 
     @Test
-    void theCardsOfAVendorThatLostItsAdapterAreForgotten() throws IOException {
+    void theGpusOfAVendorThatLostItsAdapterAreForgotten() throws IOException {
         node.start(adapter, zed);
-        cluster.awaitCondition(ZED_CARD, "DriverReady", "True", "");
+        cluster.awaitCondition(ZED_GPU, "DriverReady", "True", "");
         node.stop();
 
         node.start(adapter);
-        eventually(() -> assertThat(cluster.gpu(ZED_CARD)).isNull());
+        eventually(() -> assertThat(cluster.gpu(ZED_GPU)).isNull());
         awaitLabels(Map.of("zone", "a", "gpu.deckhouse.io/vendor", "acme", "vendor.gpu.deckhouse.io/acme", "true"));
     }
 

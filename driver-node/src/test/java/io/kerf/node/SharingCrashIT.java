@@ -16,20 +16,20 @@ import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
 /** The agent loses its adapter after each call in turn, so that it can undo nothing, and a new agent takes over. */
-class SharingCrashIT extends WithSharedCards {
+class SharingCrashIT extends WithSharedGpus {
     /** The inventory makes these at times of its own. */
     private static final Set<String> UNCOUNTED = Set.of("vendor", "inspect", "disconnect");
 
     @ParameterizedTest
     @CsvSource({MPS + ", true", MPS + ", false", TS + ", true", "mig-0000-18-00-0-1g10gb-at6-mps, false"})
-    void afterACrashAtAnyStepTheCardEndsAsItWasFound(String device, boolean retried) throws IOException {
+    void afterACrashAtAnyStepTheGpuEndsAsItWasFound(String device, boolean retried) throws IOException {
         start("--gpus", "h100:1");
         // Cutting a partition resets the GPU, and these settings with it.
         if (device.startsWith(TestNode.WHOLE)) {
             machine.smi("-c", "PROHIBITED");
             machine.smi("compute-policy", "--set-timeslice", "1");
         }
-        JsonNode found = machine.firstCard();
+        JsonNode found = machine.firstGpu();
         Claim claim = device.equals(TS)
                 ? share("claim", TS, 30, Allocated.config("FromClaim", new SharingConfig.TimeSlicing(Interval.LONG)))
                 : share("claim", device, 30);
@@ -51,7 +51,7 @@ class SharingCrashIT extends WithSharedCards {
             }
             kubelet.unprepare(claim);
             assertNothingRemains();
-            assertThat(machine.firstCard()).as("after step %d", steps).isEqualTo(found);
+            assertThat(machine.firstGpu()).as("after step %d", steps).isEqualTo(found);
         }
         assertThat(steps).isGreaterThan(5);
     }

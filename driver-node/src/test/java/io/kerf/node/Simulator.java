@@ -47,17 +47,17 @@ record Simulator(Path root) {
         return JsonMapper.shared().readTree(gpusim("status"));
     }
 
-    JsonNode firstCard() {
+    JsonNode firstGpu() {
         return status().path("gpus").path(0);
     }
 
     boolean migMode() {
-        return firstCard().path("migCurrent").booleanValue();
+        return firstGpu().path("migCurrent").booleanValue();
     }
 
     /** The first GPU's instances, such as {@code 1g.10gb at 6}. */
     List<String> instances() {
-        return firstCard()
+        return firstGpu()
                 .path("instances")
                 .valueStream()
                 .map(each -> each.path("profile").stringValue() + " at " + each.path("start")

@@ -5,13 +5,15 @@ import static org.awaitility.Awaitility.await;
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.host.HostCheck;
-import io.kerf.node.hardware.CardSelector;
+import io.kerf.node.deviceplugin.DevicePluginSettings;
+import io.kerf.node.gpu.GpuSelector;
 import io.kerf.node.host.GuardSettings;
 import io.kerf.node.host.HostSettings;
 import io.kerf.node.kubelet.SocketPaths;
 import io.kerf.node.kubelet.wire.Claim;
 import io.kerf.node.layout.LayoutSettings;
 import io.kerf.node.mps.MpsSettings;
+import io.kerf.node.state.NodeSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,12 +23,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 import org.awaitility.core.ThrowingRunnable;
 
 /** A whole agent on real files and sockets, between a fake API server and a fake kubelet. */
 final class TestNode implements AutoCloseable {
-    static final PciAddress CARD = PciAddress.parse("0000:18:00.0");
-    static final PciAddress OTHER_CARD = PciAddress.parse("0000:2a:00.0");
+    static final PciAddress GPU = PciAddress.parse("0000:18:00.0");
+    static final PciAddress OTHER_GPU = PciAddress.parse("0000:2a:00.0");
     static final String WHOLE = "gpu-0000-18-00-0";
     static final String OTHER_WHOLE = "gpu-0000-2a-00-0";
 
@@ -42,15 +45,16 @@ final class TestNode implements AutoCloseable {
     final Path records;
     Duration period = Duration.ofMillis(100);
     Duration callTimeout = Duration.ofSeconds(20);
-    List<CardSelector> excluded = List.of();
+    List<GpuSelector> excluded = List.of();
     boolean expectsPassthrough;
     Map<String, HostCheck> hostChecks = Map.of();
     GuardSettings guard;
     LayoutSettings layouts;
-    PluginSettings devicePlugin;
+    DevicePluginSettings devicePlugin;
     MpsSettings mps;
 
-    private final List<Agent> agents = new ArrayList<>();
+    private final AtomicLong skippedNanos = new AtomicLong();
+    private final List<NodeAgent> agents = new ArrayList<>();
 
     TestNode(Path root) {
         this.root = root;
@@ -76,19 +80,19 @@ final class TestNode implements AutoCloseable {
     }
 
     /** Starts an agent and registers it. */
-    Agent start(Adapter... adapters) throws IOException {
+    NodeAgent start(Adapter... adapters) throws IOException {
         String pod = UUID.randomUUID().toString();
-        Agent agent = launch(List.of(adapters), pod);
+        NodeAgent agent = launch(List.of(adapters), pod);
         kubelet.register(sockets(pod).registration());
         return agent;
     }
 
-    Agent launch(Adapter adapter, String pod) throws IOException {
+    NodeAgent launch(Adapter adapter, String pod) throws IOException {
         return launch(List.of(adapter), pod);
     }
 
-    private Agent launch(List<Adapter> adapters, String pod) throws IOException {
-        Settings settings = new Settings(
+    private NodeAgent launch(List<Adapter> adapters, String pod) throws IOException {
+        NodeSettings settings = new NodeSettings(
                 FakeCluster.NODE,
                 pod,
                 sys,
@@ -101,10 +105,11 @@ final class TestNode implements AutoCloseable {
                 period,
                 callTimeout,
                 Duration.ofSeconds(40),
+                () -> System.nanoTime() + skippedNanos.get(),
                 excluded);
         var host = new HostSettings(
                 root, Path.of("/proc"), Path.of("/cdi"), expectsPassthrough, hostChecks, Optional.ofNullable(guard));
-        Agent agent = new Agent(
+        NodeAgent agent = new NodeAgent(
                 settings,
                 host,
                 cluster.client,
@@ -117,12 +122,17 @@ final class TestNode implements AutoCloseable {
         return agent;
     }
 
+    /** Has every call to an adapter that is running now time out. */
+    void skipCallTimeout() {
+        skippedNanos.addAndGet(callTimeout.toNanos());
+    }
+
     SocketPaths sockets(String pod) {
         return SocketPaths.of(kubeletDirectory, pod);
     }
 
     void stop() {
-        agents.forEach(Agent::close);
+        agents.forEach(NodeAgent::close);
         agents.clear();
     }
 

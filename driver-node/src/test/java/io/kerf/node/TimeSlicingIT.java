@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class TimeSlicingIT extends WithSharedCards {
+class TimeSlicingIT extends WithSharedGpus {
     @ParameterizedTest
     @CsvSource({"DEFAULT, 3, Long", "SHORT, 2, Medium", "MEDIUM, 1, Short", "LONG, 0, Default"})
     void intervalAndComputeModeAreSetAndThenRestored(Interval interval, String number, String before)
@@ -60,7 +60,7 @@ class TimeSlicingIT extends WithSharedCards {
     }
 
     @Test
-    void aCardWithoutIntervalsIsRefusedOnlyWhenOneIsAskedFor() throws IOException {
+    void aGpuWithoutIntervalsIsRefusedOnlyWhenOneIsAskedFor() throws IOException {
         start("--gpus", "p4:1");
         Claim plain = share("plain", TS, 10);
         kubelet.prepare(plain);

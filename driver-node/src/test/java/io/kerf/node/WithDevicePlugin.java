@@ -13,6 +13,7 @@ import io.kerf.adapter.nvidia.mps.MpsDaemons;
 import io.kerf.adapter.nvidia.mps.Supervisor;
 import io.kerf.api.device.PciAddress;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.node.deviceplugin.DevicePluginSettings;
 import io.kerf.node.kubelet.FakeDeviceManager;
 import io.kerf.node.kubelet.FakePodResources;
 import java.io.IOException;
@@ -47,7 +48,7 @@ abstract class WithDevicePlugin {
         cluster = node.cluster;
         kubelet = new FakeDeviceManager(node.kubeletDirectory);
         assignments = new FakePodResources(node.kubeletDirectory);
-        var mounts = new WithSharedCards.FakeMounts();
+        var mounts = new WithSharedGpus.FakeMounts();
         mps = new Supervisor(root.resolve("mps"), mounts);
         adapter = new NvidiaAdapter(
                 new HostPaths(machine.root(), Path.of("/"), Path.of("/proc"), Path.of("/sys")),
@@ -67,12 +68,12 @@ abstract class WithDevicePlugin {
     }
 
     void startAsPlugin() throws IOException {
-        node.devicePlugin = new PluginSettings(adapter, "kerf", "files");
+        node.devicePlugin = new DevicePluginSettings(adapter, "kerf", "files");
         node.launch(adapter, "pod");
     }
 
     void startAsDra() throws IOException {
-        node.devicePlugin = new PluginSettings(adapter, "", "");
+        node.devicePlugin = new DevicePluginSettings(adapter, "", "");
         node.start(adapter);
     }
 
@@ -91,8 +92,8 @@ abstract class WithDevicePlugin {
         cluster.client.resource(map).createOr(existing -> existing.update());
     }
 
-    String uuid(int card) {
-        return machine.status().path("gpus").path(card).path("uuid").stringValue();
+    String uuid(int gpu) {
+        return machine.status().path("gpus").path(gpu).path("uuid").stringValue();
     }
 
     /** A pod with these containers, each of which asks for one device. */
@@ -147,8 +148,8 @@ abstract class WithDevicePlugin {
         eventually(() -> assertThat(kubelet.allocatable()).isEqualTo(wanted));
     }
 
-    void awaitHolders(PciAddress card, String... pods) {
+    void awaitHolders(PciAddress gpu, String... pods) {
         cluster.awaitStatus(
-                card, status -> assertThat(status.holders()).map(Holder::claim).containsExactly(pods));
+                gpu, status -> assertThat(status.holders()).map(Holder::claim).containsExactly(pods));
     }
 }

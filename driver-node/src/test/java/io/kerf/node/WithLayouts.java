@@ -12,6 +12,7 @@ import io.kerf.api.Names;
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.layout.GpuLayout;
+import io.kerf.node.deviceplugin.DevicePluginSettings;
 import io.kerf.node.kubelet.FakePodResources;
 import io.kerf.node.layout.LayoutSettings;
 import java.io.IOException;
@@ -68,7 +69,7 @@ abstract class WithLayouts {
         node.layouts = !layoutsEnabled
                 ? null
                 : new LayoutSettings(real.vendor(), real.layouts().orElseThrow(), "kerf", "own", drainTimeout, reboot);
-        node.devicePlugin = labels ? new PluginSettings(real, "", "") : null;
+        node.devicePlugin = labels ? new DevicePluginSettings(real, "", "") : null;
         node.start((Adapter) Proxy.newProxyInstance(
                 Adapter.class.getClassLoader(), new Class<?>[] {Adapter.class}, (_, method, arguments) -> {
                     if (method.getName().contains("Partition")) {

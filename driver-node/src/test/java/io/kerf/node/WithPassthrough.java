@@ -13,7 +13,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Two simulated GPUs whose sysfs acts on writes. A test arranges the machine, and then starts the agent. */
-abstract class WithPassthrough extends WithSimulatedCards {
+abstract class WithPassthrough extends WithSimulatedGpus {
     @BeforeEach
     void buildMachine() {
         build("--gpus", "h100:2");
@@ -27,22 +27,22 @@ abstract class WithPassthrough extends WithSimulatedCards {
 
     void startWatching() throws IOException {
         restart();
-        awaitWell(TestNode.CARD);
-        awaitWell(TestNode.OTHER_CARD);
+        awaitWell(TestNode.GPU);
+        awaitWell(TestNode.OTHER_GPU);
     }
 
     Claim passthrough(String name, String... devices) {
         return cluster.store(Allocated.passthrough(name, devices));
     }
 
-    JsonNode cards() {
+    JsonNode gpus() {
         return machine.status().path("gpus");
     }
 
     /** Empty for a GPU that has none. */
     List<String> drivers() {
-        return cards().valueStream()
-                .map(card -> card.path("kernelDriver").stringValue(""))
+        return gpus().valueStream()
+                .map(gpu -> gpu.path("kernelDriver").stringValue(""))
                 .toList();
     }
 
@@ -60,22 +60,22 @@ abstract class WithPassthrough extends WithSimulatedCards {
                 .toList();
     }
 
-    void awaitDriver(PciAddress card, String status, String message) {
-        cluster.awaitCondition(card, "DriverReady", status, message);
+    void awaitDriver(PciAddress gpu, String status, String message) {
+        cluster.awaitCondition(gpu, "DriverReady", status, message);
     }
 
     void assertRefusedWithNothingChanged(Claim claim, String... words) {
-        JsonNode before = cards();
+        JsonNode before = gpus();
 
         assertThat(kubelet.tryPrepare(claim)).contains(words);
 
-        assertThat(cards()).isEqualTo(before);
+        assertThat(gpus()).isEqualTo(before);
         assertThat(List.of(node.record(claim), node.spec(claim))).noneMatch(Files::exists);
     }
 
     /** Shows that the GPU is back with the adapter, and watched. */
     void assertServedWhole() {
-        awaitDriver(TestNode.CARD, "True", "the vendor's driver has the GPU");
+        awaitDriver(TestNode.GPU, "True", "the vendor's driver has the GPU");
         Claim next = cluster.allocate("next", TestNode.WHOLE);
         kubelet.prepare(next);
         assertThat(nodes(next)).containsExactly("/dev/nvidia1 195:1");

@@ -7,8 +7,6 @@ import java.util.Optional;
 
 /** The names that Device Plugin mode adds to the Kubernetes API. */
 public final class PluginNames {
-    /** Begins the claim UID of a holder that is a pod served by a device plugin. Its claim's name is the pod's. */
-    public static final String HOLDER_PREFIX = "plugin-";
 
     /** On a Node: where its sharing settings come from. */
     public static final String GROUP_LABEL = Names.DRIVER + "/sharing-group";
@@ -25,10 +23,6 @@ public final class PluginNames {
     public static final String LIMIT_SUFFIX = ".max-per-container";
 
     private PluginNames() {}
-
-    public static boolean isPod(String claimUid) {
-        return claimUid.startsWith(HOLDER_PREFIX);
-    }
 
     /** Reads the {@link #LABELS_ANNOTATION} among a Node's annotations. */
     public static List<String> writtenLabels(Map<String, String> annotations) {

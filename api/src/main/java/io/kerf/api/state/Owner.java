@@ -4,6 +4,12 @@ package io.kerf.api.state;
 public sealed interface Owner {
     String namespace();
 
+    /** Of the claim, or of the pod. */
+    String name();
+
+    /** Unique on the node. */
+    String uid();
+
     /** A ResourceClaim. */
     record Claim(String namespace, String name, String uid) implements Owner {
         @Override
@@ -19,6 +25,16 @@ public sealed interface Owner {
      * @param id unique on the node
      */
     record PluginDevice(String namespace, String pod, String id) implements Owner {
+        @Override
+        public String name() {
+            return pod;
+        }
+
+        @Override
+        public String uid() {
+            return id;
+        }
+
         @Override
         public String toString() {
             return "pod %s/%s (%s)".formatted(namespace, pod, id);

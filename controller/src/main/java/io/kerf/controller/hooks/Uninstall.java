@@ -6,6 +6,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.Names;
 import io.kerf.api.plugin.PluginNames;
+import io.kerf.api.state.Owner;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.resource.Claim;
 import io.kerf.kube.runtime.Clients;
@@ -74,7 +75,7 @@ public final class Uninstall {
         return client.resources(PhysicalGPU.class).list().getItems().stream()
                 .flatMap(card -> Gpu.of(card).stream())
                 .flatMap(gpu -> gpu.holders().stream()
-                        .filter(holder -> PluginNames.isPod(holder.claimUID()))
+                        .filter(holder -> holder.owner() instanceof Owner.PluginDevice)
                         .map(holder -> holder.claim().isEmpty()
                                 ? "a pod that is starting on " + gpu.name()
                                 : "pod %s/%s".formatted(holder.namespace(), holder.claim())))

@@ -27,14 +27,14 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
     private final SharedIndexInformer<T> informer;
     private final CountDownLatch synced = new CountDownLatch(1);
     private volatile String lastFailure = "";
-    private volatile boolean served = true;
+    private volatile boolean notFound;
     private volatile Runnable onFirstAnswer = () -> {};
 
     public Watch(SharedIndexInformer<T> informer) {
         this.informer = informer;
         informer.exceptionHandler((_, failure) -> {
             if (isNotFound(failure)) {
-                served = false;
+                notFound = true;
                 answered();
             } else if (!lastFailure.equals(failure.toString())) {
                 LOG.warn(
@@ -69,6 +69,11 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
         start(onChange, ObjectMeta::getResourceVersion);
     }
 
+    /** The handler is first told of the objects that are there. */
+    public void addHandler(ResourceEventHandler<T> handler) {
+        informer.addEventHandler(handler);
+    }
+
     /** Also calls back at every change of an object. */
     public void onAnyChange(Runnable onChange) {
         listen(onChange, ObjectMeta::getResourceVersion);
@@ -78,7 +83,7 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
         onFirstAnswer = onChange;
         listen(onChange, aspect);
         var _ = informer.start().thenRun(() -> {
-            served = true;
+            notFound = false;
             answered();
         });
     }
@@ -106,7 +111,10 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
 
     /** Whether the API server has answered, and has this kind. */
     public boolean isServed() {
-        return isSynced() && served;
+        if (informer.isWatching()) {
+            notFound = false;
+        }
+        return isSynced() && !notFound;
     }
 
     public boolean isSynced() {

@@ -1,4 +1,4 @@
-/** What the API server says of this node, and whether something else serves its GPUs. */
+/** What the node reads from the API server about itself. */
 @NullMarked
 package io.kerf.node.cluster;
 

@@ -2,7 +2,7 @@ package io.kerf.node.guard;
 
 import static java.util.Objects.requireNonNull;
 
-import io.kerf.node.nri.PodContainer;
+import io.kerf.node.nri.NriContainer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -45,11 +45,11 @@ final class ContainerReconciler {
     }
 
     /** Takes the containers that ask for GPUs by the variable, and removes those that need no further look. */
-    void reconcile(Map<String, PodContainer> requesting) throws IOException {
+    void reconcile(Map<String, NriContainer> requesting) throws IOException {
         watched.retainAll(requesting.keySet());
-        List<PodContainer> found = new ArrayList<>();
+        List<NriContainer> found = new ArrayList<>();
         List<String> harmless = new ArrayList<>();
-        for (PodContainer container : List.copyOf(requesting.values())) {
+        for (NriContainer container : List.copyOf(requesting.values())) {
             if (watched.contains(container.id())) {
                 continue;
             }
@@ -69,30 +69,30 @@ final class ContainerReconciler {
                 checkpoint.write(pods.installation(), ids);
                 spared = ids;
             }
-            for (PodContainer container : found) {
+            for (NriContainer container : found) {
                 handle(container, pods, requesting);
             }
         }
         harmless.forEach(requesting::remove);
         if (!watched.isEmpty()) {
             var containers = requesting.values().stream().filter(each -> watched.contains(each.id()));
-            for (PodContainer container : node.usingGpus(containers.toList())) {
+            for (NriContainer container : node.usingGpus(containers.toList())) {
                 kill(container, requesting, "has opened one");
             }
         }
     }
 
     /** A node that has just joined starts pods before the agent, and those have no claim to be spared. */
-    private List<String> begin(NodeAccess.Pods pods, List<PodContainer> found, Set<String> running) throws IOException {
+    private List<String> begin(NodeAccess.Pods pods, List<NriContainer> found, Set<String> running) throws IOException {
         Optional<Set<String>> stored = checkpoint.sparedContainers(pods.installation());
         if (stored.isPresent() || pods.joinedGuarded()) {
             return stored.orElse(Set.of()).stream().filter(running::contains).toList();
         }
         found.forEach(container -> warn(container, "UnallocatedGPUs", "keeps them until it restarts"));
-        return found.stream().map(PodContainer::id).toList();
+        return found.stream().map(NriContainer::id).toList();
     }
 
-    private void handle(PodContainer container, NodeAccess.Pods pods, Map<String, PodContainer> requesting)
+    private void handle(NriContainer container, NodeAccess.Pods pods, Map<String, NriContainer> requesting)
             throws IOException {
         if (requireNonNull(spared).contains(container.id())) {
             requesting.remove(container.id());
@@ -105,7 +105,7 @@ final class ContainerReconciler {
     }
 
     /** It is removed first: one that is yet to start survives this, and is noted again when it has. */
-    private void kill(PodContainer container, Map<String, PodContainer> requesting, String sequel) throws IOException {
+    private void kill(NriContainer container, Map<String, NriContainer> requesting, String sequel) throws IOException {
         requesting.remove(container.id());
         try {
             node.kill(container);
@@ -116,7 +116,7 @@ final class ContainerReconciler {
         warn(container, "KilledForUnallocatedGPUs", sequel);
     }
 
-    private void warn(PodContainer container, String reason, String sequel) {
+    private void warn(NriContainer container, String reason, String sequel) {
         node.warn(
                 container,
                 reason,

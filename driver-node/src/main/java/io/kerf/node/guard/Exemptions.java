@@ -2,8 +2,8 @@ package io.kerf.node.guard;
 
 import io.kerf.api.host.Root;
 import io.kerf.node.host.GuardSettings;
-import io.kerf.node.kubelet.PluginCheckpoint;
-import io.kerf.node.nri.PodContainer;
+import io.kerf.node.kubelet.DeviceManagerCheckpoint;
+import io.kerf.node.nri.NriContainer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -17,13 +17,13 @@ import java.util.Set;
 final class Exemptions {
     private final GuardSettings settings;
     private final Root host;
-    private final PluginCheckpoint allocations;
+    private final DeviceManagerCheckpoint allocations;
     private final List<Path> kubeletFolders;
 
     Exemptions(GuardSettings settings, Root host, Path kubeletDirectory) {
         this.settings = settings;
         this.host = host;
-        this.allocations = new PluginCheckpoint(kubeletDirectory);
+        this.allocations = new DeviceManagerCheckpoint(kubeletDirectory);
         this.kubeletFolders = List.of(
                 // Whatever the kubelet's own folder is.
                 Path.of("/var/lib/kubelet/device-plugins"),
@@ -32,7 +32,7 @@ final class Exemptions {
                 kubeletDirectory.resolve("pod-resources"));
     }
 
-    boolean cover(PodContainer container) throws IOException {
+    boolean cover(NriContainer container) throws IOException {
         return container.privileged()
                 || settings.exemptNamespaces().contains(container.pod().namespace())
                 || mountsKubeletSockets(container)
@@ -46,7 +46,7 @@ final class Exemptions {
      * As a device plugin or an exporter does. The vendor's plugin is unprivileged and finds its GPUs by the variable, and
      * Kerf gives way only once it has.
      */
-    private boolean mountsKubeletSockets(PodContainer container) throws IOException {
+    private boolean mountsKubeletSockets(NriContainer container) throws IOException {
         Set<String> sources = new HashSet<>();
         for (Path folder : kubeletFolders) {
             sources.add(folder.toString());

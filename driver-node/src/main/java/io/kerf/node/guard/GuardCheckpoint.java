@@ -1,10 +1,9 @@
 package io.kerf.node.guard;
 
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-import static java.nio.file.StandardOpenOption.SYNC;
-import static java.nio.file.StandardOpenOption.WRITE;
-import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
+import io.kerf.node.checkpoint.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,10 +14,12 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * A file that exists while the node is guarded. Its first line names the installation, since an uninstall leaves the file
- * behind. The others are the ids of the containers that are spared.
+ * A file that exists while the node is guarded. After its version comes the installation, since an uninstall leaves the
+ * file behind. The other lines are the ids of the containers that are spared.
  */
 record GuardCheckpoint(Path file) {
+    private static final String VERSION = "version 1";
+
     boolean exists() {
         return Files.exists(file);
     }
@@ -26,24 +27,15 @@ record GuardCheckpoint(Path file) {
     /** Empty if this installation has not guarded the node. */
     Optional<Set<String>> sparedContainers(String installation) throws IOException {
         List<String> lines = exists() ? Files.readAllLines(file) : List.of();
-        return !lines.isEmpty() && lines.getFirst().equals(installation)
-                ? Optional.of(Set.copyOf(lines.subList(1, lines.size())))
+        return lines.size() >= 2 && lines.subList(0, 2).equals(List.of(VERSION, installation))
+                ? Optional.of(Set.copyOf(lines.subList(2, lines.size())))
                 : Optional.empty();
     }
 
     void write(String installation, Collection<String> containerIds) throws IOException {
-        Path draft = Files.createTempFile(Files.createDirectories(requireNonNull(file.getParent())), "guard", ".tmp");
-        try {
-            Files.write(
-                    draft,
-                    Stream.concat(Stream.of(installation), containerIds.stream())
-                            .toList(),
-                    WRITE,
-                    SYNC);
-            Files.move(draft, file, ATOMIC_MOVE);
-        } finally {
-            Files.deleteIfExists(draft);
-        }
+        String text = Stream.concat(Stream.of(VERSION, installation), containerIds.stream())
+                .collect(joining("\n", "", "\n"));
+        AtomicFile.write(file, text.getBytes(UTF_8));
     }
 
     void delete() throws IOException {

@@ -1,8 +1,8 @@
 package io.kerf.node.guard;
 
 import io.kerf.api.host.VendorRuntime;
+import io.kerf.node.nri.NriContainer;
 import io.kerf.node.nri.NriPlugin;
-import io.kerf.node.nri.PodContainer;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +17,7 @@ final class GuardPlugin implements NriPlugin {
     private final VendorRuntime runtime;
     private final Exemptions exemptions;
     private final Runnable onChange;
-    private final Map<String, PodContainer> requesting = new ConcurrentHashMap<>();
+    private final Map<String, NriContainer> requesting = new ConcurrentHashMap<>();
 
     GuardPlugin(VendorRuntime runtime, Exemptions exemptions, Runnable onChange) {
         this.runtime = runtime;
@@ -26,19 +26,19 @@ final class GuardPlugin implements NriPlugin {
     }
 
     /** By id, the running containers that ask for GPUs by the variable. The caller removes those that it has dealt with. */
-    Map<String, PodContainer> requesting() {
+    Map<String, NriContainer> requesting() {
         return requesting;
     }
 
     @Override
-    public void synchronize(List<PodContainer> containers) {
+    public void synchronize(List<NriContainer> containers) {
         requesting.clear();
         containers.forEach(this::note);
     }
 
     /** A container with devices from Kerf asks for none: its CDI spec has set the variable. */
     @Override
-    public Map<String, String> create(PodContainer container) {
+    public Map<String, String> create(NriContainer container) {
         if (!runtime.requestsDevices(container.environment()) || isExempt(container)) {
             return Map.of();
         }
@@ -54,7 +54,7 @@ final class GuardPlugin implements NriPlugin {
                 : Map.of(variable, runtime.noDevices());
     }
 
-    private boolean isExempt(PodContainer container) {
+    private boolean isExempt(NriContainer container) {
         try {
             return exemptions.cover(container);
         } catch (IOException e) {
@@ -65,13 +65,13 @@ final class GuardPlugin implements NriPlugin {
 
     /** It may have been created before the connection was made, and too late for the snapshot. */
     @Override
-    public void started(PodContainer container) {
+    public void started(NriContainer container) {
         if (note(container)) {
             onChange.run();
         }
     }
 
-    private boolean note(PodContainer container) {
+    private boolean note(NriContainer container) {
         boolean requests = runtime.requestsDevices(container.environment());
         if (requests) {
             requesting.put(container.id(), container);

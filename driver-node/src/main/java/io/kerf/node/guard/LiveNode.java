@@ -8,10 +8,10 @@ import io.fabric8.kubernetes.api.model.ObjectReferenceBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.apps.ControllerRevision;
 import io.kerf.api.host.VendorRuntime;
-import io.kerf.node.cluster.Events;
+import io.kerf.kube.runtime.EventRecorder;
+import io.kerf.node.gpu.OpenFiles;
 import io.kerf.node.host.RuntimeSearch;
-import io.kerf.node.nri.PodContainer;
-import io.kerf.node.vfio.OpenFiles;
+import io.kerf.node.nri.NriContainer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -70,7 +70,7 @@ record LiveNode(RuntimeGuard.Context context, VendorRuntime vendor) implements N
     }
 
     @Override
-    public boolean wasGivenGpus(PodContainer container) throws IOException {
+    public boolean wasGivenGpus(NriContainer container) throws IOException {
         Optional<Path> program =
                 runtime().runtime().handlers().programOf(container.pod().runtimeHandler());
         return program.isPresent() && vendor.honoursVariable(context.host(), program.get());
@@ -82,8 +82,8 @@ record LiveNode(RuntimeGuard.Context context, VendorRuntime vendor) implements N
 
     /** Both runtimes name a container's cgroup after its id. */
     @Override
-    public List<PodContainer> usingGpus(Collection<PodContainer> containers) throws IOException {
-        List<PodContainer> users = new ArrayList<>();
+    public List<NriContainer> usingGpus(Collection<NriContainer> containers) throws IOException {
+        List<NriContainer> users = new ArrayList<>();
         for (Path process : new OpenFiles(context.proc()).processesWith(List.of(vendor.controlDevice()))) {
             try {
                 String cgroups = Files.readString(process.resolve("cgroup"));
@@ -96,13 +96,13 @@ record LiveNode(RuntimeGuard.Context context, VendorRuntime vendor) implements N
     }
 
     @Override
-    public void kill(PodContainer container) throws IOException {
+    public void kill(NriContainer container) throws IOException {
         context.cri().kill(runtime().socket(), container.id());
     }
 
     @Override
-    public void warn(PodContainer container, String reason, String message) {
-        PodContainer.Pod pod = container.pod();
+    public void warn(NriContainer container, String reason, String message) {
+        NriContainer.Pod pod = container.pod();
         LOG.warn("pod {}/{}: {}", pod.namespace(), pod.name(), message);
         var subject = new ObjectReferenceBuilder()
                 .withApiVersion("v1")
@@ -110,6 +110,6 @@ record LiveNode(RuntimeGuard.Context context, VendorRuntime vendor) implements N
                 .withNamespace(pod.namespace())
                 .withName(pod.name())
                 .withUid(pod.uid());
-        new Events(context.client(), context.node().name()).warning(subject.build(), reason, message);
+        EventRecorder.ofNode(context.client(), context.node().name()).warning(subject.build(), reason, message);
     }
 }

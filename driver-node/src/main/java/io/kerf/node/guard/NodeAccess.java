@@ -1,6 +1,6 @@
 package io.kerf.node.guard;
 
-import io.kerf.node.nri.PodContainer;
+import io.kerf.node.nri.NriContainer;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -20,13 +20,13 @@ interface NodeAccess {
     Pods pods() throws IOException;
 
     /** Whether the vendor's runtime started it, and obeyed the variable. */
-    boolean wasGivenGpus(PodContainer container) throws IOException;
+    boolean wasGivenGpus(NriContainer container) throws IOException;
 
     /** Those of them in which a process has a GPU open. */
-    List<PodContainer> usingGpus(Collection<PodContainer> containers) throws IOException;
+    List<NriContainer> usingGpus(Collection<NriContainer> containers) throws IOException;
 
-    void kill(PodContainer container) throws IOException;
+    void kill(NriContainer container) throws IOException;
 
     /** Writes an Event on its pod. */
-    void warn(PodContainer container, String reason, String message);
+    void warn(NriContainer container, String reason, String message);
 }

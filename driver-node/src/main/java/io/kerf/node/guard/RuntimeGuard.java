@@ -3,16 +3,15 @@ package io.kerf.node.guard;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.host.Root;
-import io.kerf.node.cluster.Standing;
-import io.kerf.node.cluster.ThisNode;
-import io.kerf.node.hardware.Exclusions;
-import io.kerf.node.hardware.PciBus;
-import io.kerf.node.hardware.Vendors;
+import io.kerf.node.cluster.ManagementState;
+import io.kerf.node.cluster.NodeWatch;
+import io.kerf.node.gpu.NodeHardware;
+import io.kerf.node.host.Cri;
 import io.kerf.node.host.GuardSettings;
 import io.kerf.node.host.HostChecks;
-import io.kerf.node.kubelet.Cri;
 import io.kerf.node.kubelet.SocketPaths;
 import io.kerf.node.nri.NriConnection;
+import io.kerf.node.state.NodeState;
 import io.kerf.node.time.Deadline;
 import io.kerf.node.time.Loop;
 import java.io.IOException;
@@ -38,7 +37,8 @@ public final class RuntimeGuard implements AutoCloseable {
     /** The agent's other parts. Its paths are as this process sees them. */
     public record Context(
             KubernetesClient client,
-            ThisNode node,
+            NodeWatch node,
+            NodeState state,
             String podUid,
             Root host,
             Path proc,
@@ -46,11 +46,9 @@ public final class RuntimeGuard implements AutoCloseable {
             HostChecks checks,
             Cri cri) {}
 
-    public record Hardware(PciBus bus, Vendors vendors, Exclusions exclusions) {}
-
     private final GuardSettings settings;
     private final Context context;
-    private final Hardware hardware;
+    private final NodeHardware hardware;
     private final Duration period;
     private final GuardCheckpoint checkpoint;
     private final GuardPlugin plugin;
@@ -65,7 +63,7 @@ public final class RuntimeGuard implements AutoCloseable {
     private volatile boolean tried;
     private Deadline restart = Deadline.after(Duration.ZERO);
 
-    public RuntimeGuard(GuardSettings settings, Context context, Hardware hardware, Duration period) {
+    public RuntimeGuard(GuardSettings settings, Context context, NodeHardware hardware, Duration period) {
         this.settings = settings;
         this.context = context;
         this.hardware = hardware;
@@ -124,16 +122,15 @@ public final class RuntimeGuard implements AutoCloseable {
     private boolean isManaged() throws IOException {
         String pciId = settings.runtime().pciId();
         Optional<Vendor> vendor = hardware.bus().scan().stream()
-                .filter(card -> card.vendorID().equals(pciId))
-                .filter(card ->
-                        hardware.exclusions().whyExcluded(card.address()).isEmpty())
+                .filter(gpu -> gpu.vendorID().equals(pciId))
+                .filter(gpu -> hardware.exclusions().whyExcluded(gpu.address()).isEmpty())
                 .findFirst()
-                .map(card -> hardware.vendors().of(card.address()));
+                .map(gpu -> hardware.vendors().of(gpu.address()));
         return vendor.isPresent()
-                && switch (context.node().standing(vendor.get())) {
-                    case Standing.Free _, Standing.Maintenance _ -> true;
-                    case Standing.Rival _ -> false;
-                    case Standing.Unknown _ -> checkpoint.exists();
+                && switch (context.node().management(vendor.get())) {
+                    case ManagementState.Managed _, ManagementState.Maintenance _ -> true;
+                    case ManagementState.OtherDriver _ -> false;
+                    case ManagementState.Unknown _ -> checkpoint.exists();
                 };
     }
 
@@ -196,13 +193,10 @@ public final class RuntimeGuard implements AutoCloseable {
         }
     }
 
-    /** Of two agents that overlap only the older acts, and neither before the API server has said whose the node is. */
+    /** Of two agents that overlap only the active one acts, and neither before the API server has said whose the node is. */
     private void reconcile() throws IOException {
         synchronized (reconciler) {
-            if (isConnected()
-                    && context.node().isKnown()
-                    && context.node().asOwner().isPresent()
-                    && isManaged()) {
+            if (isConnected() && context.node().isKnown() && context.state().isActive() && isManaged()) {
                 reconciler.reconcile(plugin.requesting());
             }
         }

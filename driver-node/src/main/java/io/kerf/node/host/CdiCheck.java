@@ -3,7 +3,7 @@ package io.kerf.node.host;
 import io.kerf.api.host.Finding;
 import io.kerf.api.host.Root;
 import io.kerf.api.host.Root.Entry;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.ConditionReason;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -49,7 +49,7 @@ final class CdiCheck {
     private static Finding ignored(String cause, String remedy) {
         return Finding.problem(
                 SUBJECT,
-                PhysicalGPUStatus.CDI_DISABLED,
+                ConditionReason.CDI_DISABLED.toString(),
                 "%s, and would start containers without their GPUs; %s".formatted(cause, remedy));
     }
 
@@ -70,7 +70,7 @@ final class CdiCheck {
         }
         return Finding.problem(
                 SUBJECT,
-                PhysicalGPUStatus.CDI_FOLDER_NOT_READ,
+                ConditionReason.CDI_FOLDER_NOT_READ.toString(),
                 "%s reads CDI specs from %s, but Kerf writes them to %s; add that to its cdi_spec_dirs, or set node.cdiDir"
                         .formatted(runtime, String.join(" and ", runtime.specFolders()), folder));
     }

@@ -6,9 +6,9 @@ import io.kerf.api.device.PciAddress;
 import io.kerf.api.host.Finding;
 import io.kerf.api.host.HostCheck;
 import io.kerf.api.host.Root;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.ConditionReason;
+import io.kerf.node.gpu.Passthrough;
 import io.kerf.node.time.Deadline;
-import io.kerf.node.vfio.Passthrough;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -78,7 +78,7 @@ public final class HostChecks {
     /** Present only on the word of the runtime itself. */
     public Optional<String> whyCdiIsIgnored() {
         return Optional.of(ofRuntime())
-                .filter(finding -> PhysicalGPUStatus.RUNTIME_REASONS.contains(finding.reason()))
+                .filter(finding -> ConditionReason.parse(finding.reason()).isAboutRuntime())
                 .map(Finding::message);
     }
 
@@ -90,22 +90,22 @@ public final class HostChecks {
     }
 
     /** Those, and what this GPU needs of the host. On vfio-pci it needs nothing of its vendor's. */
-    public List<Finding> of(Vendor vendor, PciAddress card) {
+    public List<Finding> of(Vendor vendor, PciAddress gpu) {
         List<Finding> findings = new ArrayList<>(ofNode());
-        findings.addAll(attempt(NriCheck.SUBJECT, () -> ofNri(vendor, card)));
-        findings.addAll(attempt("driver", () -> ofDriver(vendor, card)));
-        findings.addAll(recent(card, "passthrough", () -> ofPassthrough(card)));
+        findings.addAll(attempt(NriCheck.SUBJECT, () -> ofNri(vendor, gpu)));
+        findings.addAll(attempt("driver", () -> ofDriver(vendor, gpu)));
+        findings.addAll(recent(gpu, "passthrough", () -> ofPassthrough(gpu)));
         return findings;
     }
 
-    private List<Finding> ofNri(Vendor vendor, PciAddress card) throws IOException {
-        return nri.isPresent() && !passthrough.isOnVfio(card) && search.result() instanceof RuntimeSearch.Found found
+    private List<Finding> ofNri(Vendor vendor, PciAddress gpu) throws IOException {
+        return nri.isPresent() && !passthrough.isOnVfio(gpu) && search.result() instanceof RuntimeSearch.Found found
                 ? nri.get().of(vendor, found.runtime())
                 : List.of();
     }
 
-    private List<Finding> ofDriver(Vendor vendor, PciAddress card) throws IOException {
-        return passthrough.isOnVfio(card)
+    private List<Finding> ofDriver(Vendor vendor, PciAddress gpu) throws IOException {
+        return passthrough.isOnVfio(gpu)
                 ? List.of()
                 : recent(vendor, "driver", settings.vendors().getOrDefault(vendor.name(), List::of));
     }
@@ -122,9 +122,9 @@ public final class HostChecks {
         return last.findings();
     }
 
-    private List<Finding> ofPassthrough(PciAddress card) throws IOException {
+    private List<Finding> ofPassthrough(PciAddress gpu) throws IOException {
         return List.of(
-                passthrough.hasIommu(card)
+                passthrough.hasIommu(gpu)
                         ? Finding.ok("IOMMU", "is on")
                         : forPassthrough(
                                 "IOMMU", "IOMMUOff", "passthrough needs an IOMMU; " + Passthrough.ENABLE_IOMMU),

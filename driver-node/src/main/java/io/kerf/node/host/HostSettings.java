@@ -21,8 +21,4 @@ public record HostSettings(
         Path cdiDirectory,
         boolean passthrough,
         Map<String, HostCheck> vendors,
-        Optional<GuardSettings> guard) {
-    public HostSettings(Path root, Path proc, Path cdiDirectory, boolean passthrough, Map<String, HostCheck> vendors) {
-        this(root, proc, cdiDirectory, passthrough, vendors, Optional.empty());
-    }
-}
+        Optional<GuardSettings> guard) {}

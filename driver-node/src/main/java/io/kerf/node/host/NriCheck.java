@@ -3,7 +3,7 @@ package io.kerf.node.host;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.host.Finding;
 import io.kerf.api.host.Root;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
+import io.kerf.kube.v1alpha1.ConditionReason;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -51,7 +51,7 @@ final class NriCheck {
     private Finding problem(String culprit, String failure) {
         return Finding.problem(
                 SUBJECT,
-                PhysicalGPUStatus.NRI_UNAVAILABLE,
+                ConditionReason.NRI_UNAVAILABLE.toString(),
                 ("%s gives any pod the GPUs that its %s names, and Kerf needs NRI to prevent that, but %s; "
                                 + "turn NRI on in the runtime and restart it, have the chart prepare the node, "
                                 + "or accept the risk with visibleDevices.guard=false")

@@ -21,7 +21,7 @@ final class PreparationCheck {
     /** Takes the host's path of procfs. */
     PreparationCheck(Root host, Path proc) {
         this.host = host;
-        this.bootId = proc.resolve("sys/kernel/random/boot_id");
+        this.bootId = proc.resolve(BootId.PATH);
     }
 
     /** It runs at each boot for as long as it is turned on, so what it said in another boot is no longer so. */
@@ -33,7 +33,8 @@ final class PreparationCheck {
                 .filter(pair -> pair.length == 2)
                 .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1].strip(), (_, last) -> last));
         String boot = status.get("boot");
-        if (boot == null || !host.read(bootId).map(String::strip).equals(Optional.of(boot))) {
+        Optional<Root.Entry> file = host.find(bootId);
+        if (file.isEmpty() || !BootId.read(file.get().local()).equals(boot)) {
             return List.of();
         }
         String message = status.getOrDefault("message", "");

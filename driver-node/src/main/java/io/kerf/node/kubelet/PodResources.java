@@ -7,8 +7,6 @@ import io.kerf.node.kubelet.wire.pods.ListPodResourcesRequest;
 import io.kerf.node.kubelet.wire.pods.ListPodResourcesResponse;
 import io.kerf.node.kubelet.wire.pods.Pod;
 import io.kerf.node.kubelet.wire.pods.PodResourcesListerGrpc;
-import io.kerf.node.pods.Assignment;
-import io.kerf.node.pods.Assignments;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -16,7 +14,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Asks the kubelet's pod-resources socket, on a new connection each time so that a restart of it goes unnoticed. */
-public final class PodResources implements Assignments, AutoCloseable {
+public final class PodResources implements AssignmentLister, AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
     private final UnixSockets sockets = new UnixSockets();

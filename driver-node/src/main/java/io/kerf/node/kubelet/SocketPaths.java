@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Where one instance listens. The paths are the same on the host, since the kubelet is told one of them.
@@ -48,8 +49,17 @@ public record SocketPaths(Path service, Path registration) {
         return kubeletDirectory.resolve("plugins").resolve(Names.DRIVER);
     }
 
+    /** The DRA sockets of the other instances, of any release. */
+    public List<Path> otherServices() throws IOException {
+        try (Stream<Path> files = Files.list(requireNonNull(service.getParent()))) {
+            return files.filter(file -> !file.equals(service)
+                            && OURS.matcher(String.valueOf(file.getFileName())).matches())
+                    .toList();
+        }
+    }
+
     /** Removes the sockets of instances that were killed, which the kubelet would otherwise dial for ever. */
-    void removeAbandoned() throws IOException {
+    public void removeAbandoned() throws IOException {
         for (Path own : List.of(service, registration)) {
             try (DirectoryStream<Path> sockets = Files.newDirectoryStream(
                     Files.createDirectories(requireNonNull(own.getParent())),
@@ -63,7 +73,7 @@ public record SocketPaths(Path service, Path registration) {
         }
     }
 
-    static boolean refusesConnections(Path socket) {
+    public static boolean refusesConnections(Path socket) {
         try (SocketChannel channel = SocketChannel.open(StandardProtocolFamily.UNIX)) {
             channel.configureBlocking(false);
             channel.connect(UnixDomainSocketAddress.of(socket));

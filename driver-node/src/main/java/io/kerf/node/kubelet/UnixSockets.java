@@ -2,6 +2,7 @@ package io.kerf.node.kubelet;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.grpc.BindableService;
 import io.grpc.InsecureChannelCredentials;
@@ -20,16 +21,20 @@ import io.grpc.netty.shaded.io.netty.channel.unix.DomainSocketAddress;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
 
 /** gRPC over unix sockets. */
-final class UnixSockets implements AutoCloseable {
+public final class UnixSockets implements AutoCloseable {
+    /** Within the 30 s that a pod has to stop. */
+    private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(20);
+
     private final EventLoopGroup events = new MultiThreadIoEventLoopGroup(
             1, Thread.ofPlatform().daemon().name("grpc-events").factory(), EpollIoHandler.newFactory());
 
     /** Sets no idle or age limit: kubelets before 1.34.2 deadlock on a connection that has gone idle. */
-    Server listen(Path socket, BindableService... services) throws IOException {
+    public Server listen(Path socket, BindableService... services) throws IOException {
         Files.createDirectories(requireNonNull(socket.getParent()));
         Files.deleteIfExists(socket);
         NettyServerBuilder server = NettyServerBuilder.forAddress(
@@ -43,7 +48,7 @@ final class UnixSockets implements AutoCloseable {
     }
 
     /** Makes calls on a connection of their own, which shows that the socket still accepts one. */
-    <T> T call(Path socket, Function<ManagedChannel, T> calls) {
+    public <T> T call(Path socket, Function<ManagedChannel, T> calls) {
         ManagedChannel channel = NettyChannelBuilder.forAddress(
                         new DomainSocketAddress(socket.toString()), InsecureChannelCredentials.create())
                 .channelType(EpollDomainSocketChannel.class, DomainSocketAddress.class)
@@ -55,6 +60,18 @@ final class UnixSockets implements AutoCloseable {
             return calls.apply(channel);
         } finally {
             channel.shutdownNow();
+        }
+    }
+
+    /** Stops the server once its calls have ended. */
+    public static void drain(Server server) {
+        try {
+            if (!server.shutdown().awaitTermination(DRAIN_TIMEOUT.toNanos(), NANOSECONDS)) {
+                server.shutdownNow();
+            }
+        } catch (InterruptedException e) {
+            server.shutdownNow();
+            Thread.currentThread().interrupt();
         }
     }
 

@@ -1,4 +1,4 @@
-/** The kubelet's plugin protocol: registration and DRA over unix sockets. */
+/** The kubelet's sockets and files, for both fronts. */
 @NullMarked
 package io.kerf.node.kubelet;
 

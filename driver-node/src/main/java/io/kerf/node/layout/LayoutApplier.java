@@ -6,12 +6,10 @@ import static java.util.stream.Collectors.joining;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.device.PciAddress;
+import io.kerf.node.checkpoint.CheckpointSnapshot;
 import io.kerf.node.layout.LayoutCheckpoint.Change;
-import io.kerf.node.records.Ledger;
 import io.kerf.node.time.Deadline;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -31,21 +29,15 @@ final class LayoutApplier {
     private final GpuAccess access;
     private final MigConfigurer configurer;
     private final LayoutStatusWriter labels;
-    private final Path bootId;
+
     private @Nullable Change rebootRequested;
 
-    LayoutApplier(
-            LayoutSettings settings,
-            LayoutCheckpointStore store,
-            GpuAccess access,
-            LayoutStatusWriter labels,
-            Path bootId) {
+    LayoutApplier(LayoutSettings settings, LayoutCheckpointStore store, GpuAccess access, LayoutStatusWriter labels) {
         this.settings = settings;
         this.store = store;
         this.access = access;
         this.configurer = new MigConfigurer(access);
         this.labels = labels;
-        this.bootId = bootId;
     }
 
     /** Withdraws the GPUs, which has the controller evict their pods, and goes on if they are vacant. */
@@ -115,12 +107,13 @@ final class LayoutApplier {
         }
         do {
             Thread.sleep(POLL);
-        } while (!deadline.hasPassed() && isHeld(change, access.records().ledger()));
+        } while (!deadline.hasPassed() && isHeld(change, access.state().checkpoints()));
         return true;
     }
 
-    private static boolean isHeld(Change change, Ledger ledger) {
-        return change.gpus().stream().anyMatch(gpu -> !ledger.holdsOn(gpu).isEmpty());
+    private static boolean isHeld(Change change, CheckpointSnapshot checkpoints) {
+        return change.gpus().stream()
+                .anyMatch(gpu -> !checkpoints.devicesOn(gpu).isEmpty());
     }
 
     /** For a change that has begun, in this process or in one that died. */
@@ -206,7 +199,7 @@ final class LayoutApplier {
     LayoutCheckpoint abandon(LayoutCheckpoint checkpoint) throws IOException {
         Change change = requireNonNull(checkpoint.change());
         Map<PciAddress, AdapterException> failures = rollBack(change);
-        labels.record(
+        labels.checkpoint(
                 !failures.isEmpty(),
                 "LayoutAbandoned",
                 "the layout %s is no longer wanted; %s"
@@ -242,8 +235,8 @@ final class LayoutApplier {
     LayoutCheckpoint save(LayoutCheckpoint earlier, LayoutCheckpoint checkpoint) throws IOException {
         store.save(checkpoint);
         if (!checkpoint.equals(earlier)) {
-            access.onChange()
-                    .accept(Stream.of(earlier, checkpoint)
+            access.state()
+                    .refresh(Stream.of(earlier, checkpoint)
                             .flatMap(each -> Stream.ofNullable(each.change()))
                             .flatMap(change -> change.gpus().stream())
                             .toList());
@@ -252,6 +245,10 @@ final class LayoutApplier {
     }
 
     private String boot() throws IOException {
-        return Files.readString(bootId).strip();
+        String boot = access.state().boot();
+        if (boot.isEmpty()) {
+            throw new IOException("the kernel does not tell the id of this boot");
+        }
+        return boot;
     }
 }

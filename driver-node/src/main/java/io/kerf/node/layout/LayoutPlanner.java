@@ -10,7 +10,7 @@ import io.kerf.api.layout.GpuLayout;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutRule;
 import io.kerf.api.layout.PlacementSolver;
-import io.kerf.node.records.ClaimRef;
+import io.kerf.api.state.Owner;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -152,8 +152,8 @@ final class LayoutPlanner {
 
     private static LayoutPlan waitFor(LayoutTarget target) {
         return new LayoutPlan.Waiting(
-                target.state() instanceof LayoutTarget.PassedThrough(ClaimRef claim)
-                        ? "%s is passed through to claim %s, which is not evicted".formatted(target, claim)
+                target.state() instanceof LayoutTarget.PassedThrough(Owner claim)
+                        ? "%s is passed through to %s, which is not evicted".formatted(target, claim)
                         : "%s does not answer: %s"
                                 .formatted(target, ((LayoutTarget.Unreachable) target.state()).cause()));
     }

@@ -11,14 +11,16 @@ import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciInfo;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutScheme;
-import io.kerf.node.cluster.Standing;
-import io.kerf.node.cluster.ThisNode;
+import io.kerf.node.cluster.ManagementState;
+import io.kerf.node.cluster.NodeWatch;
+import io.kerf.node.gpu.NodeHardware;
+import io.kerf.node.kubelet.AssignmentLister;
 import io.kerf.node.layout.LayoutPlanner.Definitions;
 import io.kerf.node.layout.LayoutStatusWriter.Labels;
+import io.kerf.node.state.NodeState;
 import io.kerf.node.time.Deadline;
 import io.kerf.node.time.Loop;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Compares the label, the checkpoint and the GPUs in every round, and takes the next step. */
 public final class LayoutReconciler implements AutoCloseable {
-    private final ThisNode node;
+    private final NodeWatch node;
     private final Vendor vendor;
     private final LayoutScheme scheme;
     private final GpuAccess access;
@@ -48,13 +50,9 @@ public final class LayoutReconciler implements AutoCloseable {
     private final Loop loop;
     private @Nullable String fileFault;
 
-    /**
-     * The machine as layouts need it.
-     *
-     * @param state the folder that outlives a boot
-     * @param bootId the file in which the kernel names this boot
-     */
-    public record Machine(ThisNode node, GpuAccess access, Path state, Path bootId) {}
+    /** The machine as layouts need it. */
+    public record Machine(
+            NodeWatch node, NodeHardware hardware, NodeState state, LayoutBlocks blocks, AssignmentLister kubelet) {}
 
     /**
      * @param groupLayouts the layouts of the node's group, which come after the administrator's file and before the presets
@@ -70,11 +68,11 @@ public final class LayoutReconciler implements AutoCloseable {
         this.node = machine.node();
         this.vendor = settings.vendor();
         this.scheme = settings.scheme();
-        this.access = machine.access();
+        this.access = new GpuAccess(machine.hardware(), machine.state(), machine.kubelet());
         this.groupLayouts = groupLayouts;
         this.hasDefault = hasDefault;
         this.period = period;
-        store = new LayoutCheckpointStore(machine.state());
+        store = machine.blocks().store();
         labels = new LayoutStatusWriter(client, node, settings.stateLabel());
         defaultLabel = new DefaultLayoutLabel(client);
         custom = new LayoutConfigMap(client, settings, this::review);
@@ -82,7 +80,7 @@ public final class LayoutReconciler implements AutoCloseable {
         targets = new LayoutTargetReader(vendor, scheme, access);
         planner = new LayoutPlanner(settings.stateLabel(), settings.reboot() != null);
         configurer = new MigConfigurer(access);
-        applier = new LayoutApplier(settings, store, access, labels, machine.bootId());
+        applier = new LayoutApplier(settings, store, access, labels);
         loop = new Loop("keep the GPUs' layout", period, this::reconcile);
     }
 
@@ -110,8 +108,8 @@ public final class LayoutReconciler implements AutoCloseable {
         if (!request.isEmpty() && !defaultLabel.unmark(shown)) {
             return;
         }
-        switch (node.standing(vendor)) {
-            case Standing.Free() -> {
+        switch (node.management(vendor)) {
+            case ManagementState.Managed() -> {
                 follow(take(request));
                 if (request.isEmpty()) {
                     updateDefaultLabel(shown);
@@ -122,7 +120,7 @@ public final class LayoutReconciler implements AutoCloseable {
                     presets.publish(owner.get(), targets.models(gpus));
                 }
             }
-            case Standing.Maintenance maintenance -> {
+            case ManagementState.Maintenance maintenance -> {
                 take(request);
                 if (request.isEmpty()) {
                     defaultLabel.remove(shown);
@@ -130,8 +128,8 @@ public final class LayoutReconciler implements AutoCloseable {
                     labels.report(LayoutStatus.pending(request, maintenance.message()));
                 }
             }
-            case Standing.Rival _ -> defaultLabel.remove(shown);
-            case Standing.Unknown _ -> {}
+            case ManagementState.OtherDriver _ -> defaultLabel.remove(shown);
+            case ManagementState.Unknown _ -> {}
         }
     }
 
@@ -229,7 +227,7 @@ public final class LayoutReconciler implements AutoCloseable {
             } catch (AdapterException e) {
                 failure = e.getMessage();
             }
-            access.onChange().accept(List.of(target.address()));
+            access.state().refresh(List.of(target.address()));
         }
         return Optional.ofNullable(failure);
     }
@@ -237,7 +235,7 @@ public final class LayoutReconciler implements AutoCloseable {
     private Optional<Definitions> definitions() throws AdapterException {
         return custom.read(Deadline.after(period)).map(read -> {
             if (read.fault() != null && !read.fault().equals(fileFault)) {
-                labels.record(true, "LayoutFileInvalid", read.fault());
+                labels.checkpoint(true, "LayoutFileInvalid", read.fault());
             }
             fileFault = read.fault();
             return new Definitions(

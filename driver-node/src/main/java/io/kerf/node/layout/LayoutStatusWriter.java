@@ -4,8 +4,8 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.Names;
-import io.kerf.node.cluster.Events;
-import io.kerf.node.cluster.ThisNode;
+import io.kerf.kube.runtime.EventRecorder;
+import io.kerf.node.cluster.NodeWatch;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -19,9 +19,9 @@ final class LayoutStatusWriter {
     private static final Logger LOG = LoggerFactory.getLogger(LayoutStatusWriter.class);
 
     private final KubernetesClient client;
-    private final ThisNode node;
+    private final NodeWatch node;
     private final String stateLabel;
-    private final Events events;
+    private final EventRecorder events;
     private Labels current = Labels.NONE;
     private @Nullable LayoutStatus lastStatus;
 
@@ -30,11 +30,11 @@ final class LayoutStatusWriter {
         static final Labels NONE = new Labels("", "");
     }
 
-    LayoutStatusWriter(KubernetesClient client, ThisNode node, String stateLabel) {
+    LayoutStatusWriter(KubernetesClient client, NodeWatch node, String stateLabel) {
         this.client = client;
         this.node = node;
         this.stateLabel = stateLabel;
-        this.events = new Events(client, node.name());
+        this.events = EventRecorder.ofNode(client, node.name());
     }
 
     /** Where the watch shows anything but what was last written, it may only be behind, so the API server is asked. */
@@ -52,19 +52,19 @@ final class LayoutStatusWriter {
         boolean oldNews =
                 status.equals(lastStatus) || (lastStatus == null && status.state() == LayoutStatus.State.SUCCESS);
         if (!oldNews || !next.equals(current)) {
-            record(status.state() == LayoutStatus.State.FAILED, status.state().reason, status.message());
+            checkpoint(status.state() == LayoutStatus.State.FAILED, status.state().reason, status.message());
         }
         lastStatus = status;
         write(next);
     }
 
-    void record(boolean warning, String reason, String message) {
+    void checkpoint(boolean warning, String reason, String message) {
         if (warning) {
             LOG.warn("{}", message);
-            events.warning(events.aboutNode(), reason, message);
+            events.warning(EventRecorder.aboutNode(node.name()), reason, message);
         } else {
             LOG.info("{}", message);
-            events.normal(events.aboutNode(), reason, message);
+            events.normal(EventRecorder.aboutNode(node.name()), reason, message);
         }
     }
 

@@ -4,7 +4,7 @@ import io.kerf.api.adapter.Card;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Profile;
 import io.kerf.api.layout.PciModel;
-import io.kerf.node.records.ClaimRef;
+import io.kerf.api.state.Owner;
 import java.util.List;
 
 /**
@@ -24,7 +24,7 @@ record LayoutTarget(int index, PciAddress address, PciModel model, List<Profile>
     record Inspected(Card gpu, MigConfig persistent, List<String> consumers, boolean switchesAtBoot) implements State {}
 
     /** A virtual machine has the GPU, and so it is whole. */
-    record PassedThrough(ClaimRef claim) implements State {}
+    record PassedThrough(Owner claim) implements State {}
 
     record Unreachable(String cause) implements State {}
 

@@ -8,10 +8,10 @@ import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Profile;
 import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.layout.PciModel;
-import io.kerf.node.hardware.LockedCard;
-import io.kerf.node.hardware.LockedCards;
-import io.kerf.node.records.Ledger;
-import io.kerf.node.vfio.Absence;
+import io.kerf.node.checkpoint.CheckpointSnapshot;
+import io.kerf.node.gpu.LockedGpu;
+import io.kerf.node.gpu.LockedGpuSet;
+import io.kerf.node.gpu.VfioState;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -63,14 +63,15 @@ final class LayoutTargetReader {
     }
 
     private LayoutTarget.State inspect(PciAddress address, PciModel model) throws IOException {
-        try (LockedCards locked = access.lock(address)) {
-            Ledger ledger = access.records().ledger();
-            if (access.passthrough().absence(address, ledger).orElse(null) instanceof Absence.Lent lent) {
-                return new LayoutTarget.PassedThrough(lent.claim());
+        try (LockedGpuSet locked = access.lock(address)) {
+            CheckpointSnapshot checkpoints = access.state().checkpoints();
+            if (access.hardware().passthrough().absence(address, checkpoints).orElse(null)
+                    instanceof VfioState.PassedThrough lent) {
+                return new LayoutTarget.PassedThrough(lent.owner());
             }
-            LockedCard lockedGpu = locked.get(address);
+            LockedGpu lockedGpu = locked.get(address);
             Card gpu = lockedGpu.inspect();
-            access.exclusions().identify(address, gpu.uuid());
+            access.hardware().exclusions().identify(address, gpu.uuid());
             profiles.put(
                     model,
                     gpu.hidesProfiles()
@@ -78,43 +79,46 @@ final class LayoutTargetReader {
                             : gpu.capabilities().profiles());
             return new LayoutTarget.Inspected(
                     gpu,
-                    MigConfig.persistent(address, gpu, ledger),
-                    consumers(address, ledger),
+                    MigConfig.persistent(address, gpu, checkpoints),
+                    consumers(address, checkpoints),
                     gpu.modeLock() != null && lockedGpu.switchesAtBoot());
         } catch (AdapterException | TimeoutException e) {
             return new LayoutTarget.Unreachable(String.valueOf(e.getMessage()));
         }
     }
 
-    private static List<String> consumers(PciAddress address, Ledger ledger) {
-        return ledger.records().stream()
-                .filter(record -> record.cards().contains(address))
-                .map(record -> record.claim().name().isEmpty()
+    private static List<String> consumers(PciAddress address, CheckpointSnapshot checkpoints) {
+        return checkpoints.all().stream()
+                .filter(checkpoint -> checkpoint.gpus().contains(address))
+                .map(checkpoint -> checkpoint.owner().name().isEmpty()
                         ? "a pod that is starting"
-                        : record.claim().namespace() + "/" + record.claim().name())
+                        : checkpoint.owner().namespace() + "/"
+                                + checkpoint.owner().name())
                 .distinct()
                 .toList();
     }
 
     List<PciInfo> onBus() throws IOException {
-        return access.bus().scan().stream()
+        return access.hardware().bus().scan().stream()
                 .filter(pci -> pci.vendorID().equals(vendor.pciId()))
                 .toList();
     }
 
     private PciModel model(PciInfo pci) {
-        return new PciModel(pci.vendorID(), pci.deviceID(), access.bus().subsystemOf(pci.address()));
+        return new PciModel(
+                pci.vendorID(), pci.deviceID(), access.hardware().bus().subsystemOf(pci.address()));
     }
 
     /** By a value, or by an administrator who keeps it on vfio-pci. */
     private boolean isExcluded(PciInfo pci) throws IOException {
         PciAddress gpu = pci.address();
-        return access.exclusions().whyExcluded(gpu).isPresent()
-                || (access.passthrough().isOnVfio(gpu)
-                        && access.passthrough()
-                                .absence(gpu, access.records().ledger())
-                                .filter(absence -> absence instanceof Absence.Kept
-                                        || (absence instanceof Absence.Lent lent && lent.kept()))
+        return access.hardware().exclusions().whyExcluded(gpu).isPresent()
+                || (access.hardware().passthrough().isOnVfio(gpu)
+                        && access.hardware()
+                                .passthrough()
+                                .absence(gpu, access.state().checkpoints())
+                                .filter(absence -> absence instanceof VfioState.Kept
+                                        || (absence instanceof VfioState.PassedThrough lent && lent.kept()))
                                 .isPresent());
     }
 }

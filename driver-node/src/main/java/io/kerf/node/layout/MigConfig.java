@@ -10,8 +10,8 @@ import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
 import io.kerf.api.layout.GpuLayout;
-import io.kerf.node.records.Hold;
-import io.kerf.node.records.Ledger;
+import io.kerf.node.checkpoint.CheckpointSnapshot;
+import io.kerf.node.checkpoint.PreparedDevice;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -28,16 +28,16 @@ record MigConfig(boolean partitioned, List<Slot> slots, List<Slot> unusable) {
     }
 
     /** The GPU as it is when its claims have gone, and with them what was cut or switched for their sake. */
-    static MigConfig persistent(PciAddress address, Card gpu, Ledger ledger) {
-        Map<Boolean, List<Slot>> byUse = ledger.fixed(address, gpu.partitions()).stream()
+    static MigConfig persistent(PciAddress address, Card gpu, CheckpointSnapshot checkpoints) {
+        Map<Boolean, List<Slot>> byUse = checkpoints.fixed(address, gpu.partitions()).stream()
                 .collect(Collectors.partitioningBy(
                         partition -> partition.uuid() != null,
                         Collectors.mapping(Partition::slot, Collectors.toList())));
         List<Slot> slots = requireNonNull(byUse.get(true));
         List<Slot> unusable = requireNonNull(byUse.get(false));
-        boolean found = ledger.holdsOn(address).stream()
+        boolean found = checkpoints.devicesOn(address).stream()
                 .findFirst()
-                .map(Hold::foundPartitioned)
+                .map(PreparedDevice::foundPartitioned)
                 .orElse(gpu.partitioned());
         return new MigConfig(found || !slots.isEmpty() || !unusable.isEmpty(), slots, unusable);
     }

@@ -6,12 +6,12 @@ import io.kerf.api.adapter.Card;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
-import io.kerf.node.hardware.LockedCard;
-import io.kerf.node.hardware.LockedCards;
-import io.kerf.node.pods.Assignment.FromPlugin;
-import io.kerf.node.records.ClaimRecord;
-import io.kerf.node.records.Hold;
-import io.kerf.node.records.Ledger;
+import io.kerf.node.checkpoint.Checkpoint;
+import io.kerf.node.checkpoint.CheckpointSnapshot;
+import io.kerf.node.checkpoint.PreparedDevice;
+import io.kerf.node.gpu.LockedGpu;
+import io.kerf.node.gpu.LockedGpuSet;
+import io.kerf.node.kubelet.Assignment.FromPlugin;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +30,7 @@ final class MigConfigurer {
     private final GpuAccess access;
 
     private interface Work<T> {
-        T on(LockedCard gpu) throws AdapterException, IOException;
+        T on(LockedGpu gpu) throws AdapterException, IOException;
     }
 
     MigConfigurer(GpuAccess access) {
@@ -38,26 +38,26 @@ final class MigConfigurer {
     }
 
     /**
-     * Empty while a claim holds the GPU. One that was admitted before the GPU was blocked has its record by now.
+     * Empty while a claim holds the GPU. One that was admitted before the GPU was blocked has its checkpoint by now.
      *
      * @param assigned the UUIDs of {@link #assignedByPlugins}
      */
     Optional<MigConfig> configIfIdle(PciAddress address, Set<String> assigned) throws AdapterException, IOException {
         return locked(address, gpu -> {
-            Ledger ledger = access.records().ledger();
-            if (!ledger.holdsOn(address).isEmpty()) {
+            CheckpointSnapshot checkpoints = access.state().checkpoints();
+            if (!checkpoints.devicesOn(address).isEmpty()) {
                 return Optional.empty();
             }
             Card found = gpu.inspect();
             boolean inUse = assigned.contains(found.uuid())
                     || found.partitions().stream()
                             .anyMatch(partition -> partition.uuid() != null && assigned.contains(partition.uuid()));
-            return inUse ? Optional.empty() : Optional.of(MigConfig.persistent(address, found, ledger));
+            return inUse ? Optional.empty() : Optional.of(MigConfig.persistent(address, found, checkpoints));
         });
     }
 
     /**
-     * The pods of a device plugin that Kerf has just replaced get their records a moment later.
+     * The pods of a device plugin that Kerf has just replaced get their checkpoints a moment later.
      *
      * @throws IOException if the kubelet does not answer, when any GPU may be in use
      */
@@ -92,13 +92,13 @@ final class MigConfigurer {
         });
     }
 
-    private boolean switchMode(LockedCard gpu, boolean partitioned, boolean mayReboot) throws AdapterException {
+    private boolean switchMode(LockedGpu gpu, boolean partitioned, boolean mayReboot) throws AdapterException {
         Card found = gpu.inspect();
         if (found.modeLock() != null && found.partitioned() != partitioned && mayReboot && gpu.switchesAtBoot()) {
             return false;
         }
         try {
-            access.modes().setPartitioned(gpu, partitioned);
+            access.hardware().modes().setPartitioned(gpu, partitioned);
             return true;
         } catch (AdapterException e) {
             if (e.reason() == Reason.UNSUPPORTED && mayReboot && gpu.switchesAtBoot()) {
@@ -116,7 +116,7 @@ final class MigConfigurer {
     }
 
     void keepModeAtBoot(PciAddress address) throws AdapterException, IOException {
-        setModeAtBoot(address, locked(address, LockedCard::inspect).partitioned());
+        setModeAtBoot(address, locked(address, LockedGpu::inspect).partitioned());
     }
 
     /** Makes again what a boot or a reload of the driver took. It destroys nothing, and works around claims. */
@@ -128,7 +128,7 @@ final class MigConfigurer {
                 if (!maySwitch(address, found)) {
                     return List.of();
                 }
-                access.modes().setPartitioned(gpu, config.partitioned());
+                access.hardware().modes().setPartitioned(gpu, config.partitioned());
                 found = gpu.inspect();
             }
             List<Slot> missing = config.restorable(address, found);
@@ -145,25 +145,28 @@ final class MigConfigurer {
     private boolean maySwitch(PciAddress address, Card gpu) throws IOException {
         return gpu.modeLock() == null
                 && gpu.partitions().isEmpty()
-                && access.modes().isWorthTrying(address)
-                && access.records().ledger().holdsOn(address).stream()
-                        .allMatch(hold -> (hold.hardware().slot() != null) != gpu.partitioned());
+                && access.hardware().modes().isWorthTrying(address)
+                && access.state().checkpoints().devicesOn(address).stream()
+                        .allMatch(prepared -> (prepared.hardware().slot() != null) != gpu.partitioned());
     }
 
     /** A claim that came back before the layout has cut its partition itself, and would destroy it on leaving. */
     private void adopt(PciAddress address, MigConfig config) throws IOException {
-        for (ClaimRecord record : access.records().ledger().records()) {
-            for (Hold hold : record.holdsOn(address)) {
-                Slot slot = hold.hardware().slot();
-                if (hold.made() && slot != null && config.slots().contains(slot)) {
-                    access.records().amend(record.claim(), hold.device(), held -> held.withMade(false));
+        for (Checkpoint checkpoint : access.state().checkpoints().all()) {
+            for (PreparedDevice prepared : checkpoint.devicesOn(address)) {
+                Slot slot = prepared.hardware().slot();
+                if (prepared.made() && slot != null && config.slots().contains(slot)) {
+                    access.state()
+                            .update(
+                                    checkpoint.owner(),
+                                    own -> own.withDevice(prepared.device(), held -> held.withMade(false)));
                 }
             }
         }
     }
 
     private <T> T locked(PciAddress address, Work<T> work) throws AdapterException, IOException {
-        try (LockedCards locked = access.lock(address)) {
+        try (LockedGpuSet locked = access.lock(address)) {
             return work.on(locked.get(address));
         } catch (TimeoutException e) {
             throw new AdapterException(Reason.BUSY, String.valueOf(e.getMessage()), e);

@@ -10,7 +10,7 @@ import io.kerf.api.adapter.Telemetry;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
-import io.kerf.node.inventory.CardReport;
+import io.kerf.node.state.GpuReport;
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.EnumSet;
 import java.util.List;
@@ -28,11 +28,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class DcgmSeries {
     private final String node;
-    private final CardReport report;
+    private final GpuReport report;
     private final List<Use> uses;
     private final Families families;
 
-    DcgmSeries(String node, CardReport report, List<Use> uses, Families families) {
+    DcgmSeries(String node, GpuReport report, List<Use> uses, Families families) {
         this.node = node;
         this.report = report;
         this.uses = uses;
@@ -40,13 +40,13 @@ final class DcgmSeries {
     }
 
     void add(Telemetry telemetry) {
-        Card card = report.card();
-        if (card == null) {
+        Card gpu = report.gpu();
+        if (gpu == null) {
             return;
         }
-        Labels ofCard = cardLabels(card, telemetry);
+        Labels ofCard = gpuLabels(gpu, telemetry);
         Set<Measure> divided = EnumSet.noneOf(Measure.class);
-        for (Partition partition : card.partitions()) {
+        for (Partition partition : gpu.partitions()) {
             Readings readings =
                     partition.uuid() == null ? null : telemetry.partitions().get(partition.uuid());
             if (readings != null) {
@@ -73,21 +73,21 @@ final class DcgmSeries {
     }
 
     /** Later releases of dcgm-exporter spell the host's label in lower case. */
-    private Labels cardLabels(Card card, Telemetry telemetry) {
+    private Labels gpuLabels(Card gpu, Telemetry telemetry) {
         return Labels.builder()
                 .label("Hostname", node)
                 .label("hostname", node)
                 .label("gpu", Objects.toString(telemetry.card().index(), ""))
-                .label("UUID", card.uuid())
+                .label("UUID", gpu.uuid())
                 .label("pci_bus_id", busId(report.address()))
                 .label("device", requireNonNullElse(telemetry.deviceFile(), ""))
-                .label("modelName", card.capabilities().productName())
-                .label("DCGM_FI_DRIVER_VERSION", card.driverVersion())
+                .label("modelName", gpu.capabilities().productName())
+                .label("DCGM_FI_DRIVER_VERSION", gpu.driverVersion())
                 .build();
     }
 
-    static String busId(PciAddress card) {
-        return "%08X:%02X:%02X.%X".formatted(card.domain(), card.bus(), card.device(), card.function());
+    static String busId(PciAddress gpu) {
+        return "%08X:%02X:%02X.%X".formatted(gpu.domain(), gpu.bus(), gpu.device(), gpu.function());
     }
 
     private Labels partitionLabels(Partition partition, Readings readings) {

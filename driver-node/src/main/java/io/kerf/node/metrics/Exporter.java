@@ -2,10 +2,10 @@ package io.kerf.node.metrics;
 
 import io.kerf.api.adapter.Telemetry;
 import io.kerf.api.device.PciAddress;
-import io.kerf.node.hardware.Samples;
-import io.kerf.node.inventory.CardReport;
-import io.kerf.node.pods.Assignment;
-import io.kerf.node.pods.Assignments;
+import io.kerf.node.gpu.TelemetrySampler;
+import io.kerf.node.kubelet.Assignment;
+import io.kerf.node.kubelet.AssignmentLister;
+import io.kerf.node.state.GpuReport;
 import io.kerf.node.time.Deadline;
 import io.kerf.node.time.Loop;
 import io.prometheus.metrics.exporter.httpserver.HTTPServer;
@@ -27,9 +27,9 @@ public final class Exporter implements AutoCloseable {
     private static final int PERIODS_UNTIL_PODS_ARE_STALE = 12;
 
     private final String node;
-    private final Supplier<List<CardReport>> cards;
-    private final Samples samples;
-    private final Assignments kubelet;
+    private final Supplier<List<GpuReport>> gpus;
+    private final TelemetrySampler sampler;
+    private final AssignmentLister kubelet;
     private final Duration period;
     private final PrometheusRegistry registry = new PrometheusRegistry();
     private final Timings timings;
@@ -40,10 +40,14 @@ public final class Exporter implements AutoCloseable {
     private record Listing(List<Assignment> assignments, Deadline expiry) {}
 
     public Exporter(
-            String node, Supplier<List<CardReport>> cards, Samples samples, Assignments kubelet, Duration period) {
+            String node,
+            Supplier<List<GpuReport>> gpus,
+            TelemetrySampler sampler,
+            AssignmentLister kubelet,
+            Duration period) {
         this.node = node;
-        this.cards = cards;
-        this.samples = samples;
+        this.gpus = gpus;
+        this.sampler = sampler;
         this.kubelet = kubelet;
         this.period = period;
         this.timings = new Timings(node, registry);
@@ -69,36 +73,36 @@ public final class Exporter implements AutoCloseable {
                     "cannot serve metrics on port %d: %s".formatted(address.getPort(), e.getMessage()), e);
         }
         server = started;
-        samples.turnOn();
+        sampler.turnOn();
         listings.start();
         return started.getPort();
     }
 
     private void listPods() throws IOException {
         boolean held =
-                cards.get().stream().anyMatch(card -> !card.status().holders().isEmpty());
+                gpus.get().stream().anyMatch(gpu -> !gpu.status().holders().isEmpty());
         listing = new Listing(
                 held ? kubelet.list() : List.of(), Deadline.after(period.multipliedBy(PERIODS_UNTIL_PODS_ARE_STALE)));
     }
 
     private MetricSnapshots collect() {
-        samples.scraped();
+        sampler.scraped();
         Listing last = listing;
         List<Assignment> assignments = last.expiry().hasPassed() ? List.of() : last.assignments();
-        return series(node, cards.get(), samples::latest, assignments);
+        return series(node, gpus.get(), sampler::latest, assignments);
     }
 
     static MetricSnapshots series(
             String node,
-            List<CardReport> cards,
+            List<GpuReport> gpus,
             Function<PciAddress, Optional<Telemetry>> readings,
             List<Assignment> assignments) {
         Families families = new Families();
-        for (CardReport card : cards) {
-            List<Use> uses = Use.all(card, assignments);
-            Optional<Telemetry> telemetry = readings.apply(card.address());
-            new KerfSeries(node, card, families).add(uses, telemetry.isPresent());
-            telemetry.ifPresent(new DcgmSeries(node, card, uses, families)::add);
+        for (GpuReport gpu : gpus) {
+            List<Use> uses = Use.all(gpu, assignments);
+            Optional<Telemetry> telemetry = readings.apply(gpu.address());
+            new KerfSeries(node, gpu, families).add(uses, telemetry.isPresent());
+            telemetry.ifPresent(new DcgmSeries(node, gpu, uses, families)::add);
         }
         return families.snapshots();
     }

@@ -11,9 +11,9 @@ import io.kerf.api.device.Slot;
 import io.kerf.kube.v1alpha1.Conditions;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
-import io.kerf.node.inventory.CardReport;
 import io.kerf.node.metrics.Families.Family;
 import io.kerf.node.metrics.Families.MetricType;
+import io.kerf.node.state.GpuReport;
 import io.prometheus.metrics.model.snapshots.Labels;
 import java.util.List;
 import java.util.Objects;
@@ -34,20 +34,20 @@ final class KerfSeries {
     private static final Family HELD = gauge("kerf_workload_gpus", "The part of a GPU that a container holds.");
     private static final Family HELD_MEMORY = gauge("kerf_workload_memory_bytes", "The memory in that part.");
 
-    private final CardReport report;
+    private final GpuReport report;
     private final PhysicalGPUStatus status;
     private final Optional<Capabilities> capabilities;
     private final Optional<CurrentState> state;
-    private final Labels card;
+    private final Labels gpu;
     private final Families families;
 
-    KerfSeries(String node, CardReport report, Families families) {
+    KerfSeries(String node, GpuReport report, Families families) {
         this.report = report;
         this.families = families;
         status = report.status();
         capabilities = Optional.ofNullable(status.capabilities());
         state = Optional.ofNullable(status.currentState());
-        card = Labels.builder()
+        gpu = Labels.builder()
                 .label("node", node)
                 .label("pci_bus_id", DcgmSeries.busId(report.address()))
                 .label("UUID", state.map(CurrentState::uuid).orElse(""))
@@ -60,25 +60,25 @@ final class KerfSeries {
 
     void add(List<Use> uses, boolean hasTelemetry) {
         addInventory();
-        Card answered = report.card();
+        Card answered = report.gpu();
         if (answered != null) {
-            families.add(TELEMETRY, card, hasTelemetry ? 1 : 0);
+            families.add(TELEMETRY, gpu, hasTelemetry ? 1 : 0);
             answered.partitions().forEach(this::add);
         }
         uses.forEach(this::add);
     }
 
     private void addInventory() {
-        Labels info = card.add("vendor", report.vendor())
+        Labels info = gpu.add("vendor", report.vendor())
                 .add("model", capabilities.map(Capabilities::productName).orElse(""))
                 .add("driver_version", state.map(CurrentState::driverVersion).orElse(""));
         families.add(INFO, info, 1);
-        capabilities.ifPresent(known -> families.add(MEMORY, card, (double) known.memoryMiB() * MIB));
+        capabilities.ifPresent(known -> families.add(MEMORY, gpu, (double) known.memoryMiB() * MIB));
         boolean ready = PhysicalGPUStatus.REQUIRED_CONDITIONS.stream()
                 .allMatch(type -> Conditions.isTrue(status.conditions(), type));
-        families.add(READY, card, ready ? 1 : 0);
+        families.add(READY, gpu, ready ? 1 : 0);
         for (Condition condition : status.conditions()) {
-            Labels labels = card.add("condition", condition.getType())
+            Labels labels = gpu.add("condition", condition.getType())
                     .add("status", condition.getStatus())
                     .add("reason", condition.getReason());
             families.add(CONDITION, labels, 1);
@@ -87,7 +87,7 @@ final class KerfSeries {
 
     private void add(Partition partition) {
         Slot slot = partition.slot();
-        Labels labels = card.add("partition", slot.toString())
+        Labels labels = gpu.add("partition", slot.toString())
                 .add("profile", slot.profile().toString())
                 .add("partition_uuid", requireNonNullElse(partition.uuid(), ""));
         boolean sick = state.stream()
@@ -99,7 +99,7 @@ final class KerfSeries {
 
     private void add(Use use) {
         Slot slot = use.device().hardware().slot();
-        Labels labels = card.add("partition", Objects.toString(slot, ""))
+        Labels labels = gpu.add("partition", Objects.toString(slot, ""))
                 .add("sharing", Objects.toString(use.device().strategy(), ""))
                 .add("namespace", use.namespace())
                 .add("pod", use.pod())

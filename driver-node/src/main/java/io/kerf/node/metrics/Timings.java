@@ -1,28 +1,19 @@
 package io.kerf.node.metrics;
 
-import io.kerf.node.prepare.ClaimException;
-import io.kerf.node.prepare.Claims;
-import io.kerf.node.prepare.PreparedDevice;
-import io.kerf.node.records.ClaimRef;
-import io.kerf.node.time.Deadline;
+import io.kerf.node.state.OperationTimer;
+import io.kerf.node.state.OperationTimer.Operation;
 import io.prometheus.metrics.core.metrics.Counter;
 import io.prometheus.metrics.core.metrics.Histogram;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import io.prometheus.metrics.model.snapshots.Unit;
-import java.util.List;
+import java.util.Locale;
 
 /** How long the node takes to hand devices out and take them back, and how often it fails. */
-public final class Timings {
-    public static final String PREPARE = "prepare";
-    public static final String UNPREPARE = "unprepare";
+public final class Timings implements OperationTimer {
 
     private final String node;
     private final Histogram durations;
     private final Counter failures;
-
-    public interface Work<T, E extends Exception> {
-        T run() throws E;
-    }
 
     Timings(String node, PrometheusRegistry registry) {
         this.node = node;
@@ -41,13 +32,14 @@ public final class Timings {
                 .withoutExemplars()
                 .register(registry);
         // From zero, or rate() would miss the first.
-        for (String operation : List.of(PREPARE, UNPREPARE)) {
-            durations.initLabelValues(node, operation);
-            failures.initLabelValues(node, operation);
+        for (Operation operation : Operation.values()) {
+            durations.initLabelValues(node, label(operation));
+            failures.initLabelValues(node, label(operation));
         }
     }
 
-    public <T, E extends Exception> T time(String operation, Work<T, E> work) throws E {
+    @Override
+    public <T, E extends Exception> T time(Operation operation, Work<T, E> work) throws E {
         long start = System.nanoTime();
         boolean failed = true;
         try {
@@ -55,27 +47,14 @@ public final class Timings {
             failed = false;
             return result;
         } finally {
-            durations.labelValues(node, operation).observe(Unit.nanosToSeconds(System.nanoTime() - start));
+            durations.labelValues(node, label(operation)).observe(Unit.nanosToSeconds(System.nanoTime() - start));
             if (failed) {
-                failures.labelValues(node, operation).inc();
+                failures.labelValues(node, label(operation)).inc();
             }
         }
     }
 
-    public Claims timed(Claims claims) {
-        return new Claims() {
-            @Override
-            public List<PreparedDevice> prepare(ClaimRef claim, Deadline deadline) throws ClaimException {
-                return time(PREPARE, () -> claims.prepare(claim, deadline));
-            }
-
-            @Override
-            public void unprepare(ClaimRef claim, Deadline deadline) throws ClaimException {
-                time(UNPREPARE, () -> {
-                    claims.unprepare(claim, deadline);
-                    return claim;
-                });
-            }
-        };
+    private static String label(Operation operation) {
+        return operation.name().toLowerCase(Locale.ROOT);
     }
 }

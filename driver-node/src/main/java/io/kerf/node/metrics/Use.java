@@ -4,17 +4,17 @@ import io.kerf.api.adapter.Card;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
-import io.kerf.node.inventory.CardReport;
-import io.kerf.node.pods.Assignment;
-import io.kerf.node.records.ClaimRecord;
-import io.kerf.node.records.ClaimRef;
-import io.kerf.node.records.Hold;
+import io.kerf.api.state.Owner;
+import io.kerf.node.checkpoint.Checkpoint;
+import io.kerf.node.checkpoint.PreparedDevice;
+import io.kerf.node.kubelet.Assignment;
+import io.kerf.node.state.GpuReport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * What one container has of one device. The records say what is held, and the kubelet by whom.
+ * What one container has of one device. The checkpoints say what is held, and the kubelet by whom.
  *
  * @param pod empty, like the container, while the kubelet lists none for the claim
  * @param claim empty for a device from the device plugin
@@ -22,29 +22,29 @@ import java.util.Optional;
  */
 record Use(String namespace, String pod, String container, String claim, DeviceName device, double part) {
 
-    static List<Use> all(CardReport card, List<Assignment> assignments) {
-        List<ClaimRecord> records = card.ledger().records().stream()
-                .filter(record -> !record.released())
+    static List<Use> all(GpuReport gpu, List<Assignment> assignments) {
+        List<Checkpoint> records = gpu.checkpoints().all().stream()
+                .filter(checkpoint -> !checkpoint.released())
                 .toList();
-        List<Hold> holds = records.stream()
-                .flatMap(record -> record.holdsOn(card.address()).stream())
+        List<PreparedDevice> devices = records.stream()
+                .flatMap(checkpoint -> checkpoint.devicesOn(gpu.address()).stream())
                 .toList();
         List<Use> uses = new ArrayList<>();
-        for (ClaimRecord record : records) {
-            ClaimRef claim = record.claim();
-            for (Hold hold : record.holdsOn(card.address())) {
-                Optional<String> uuid = uuid(card, hold.hardware());
+        for (Checkpoint checkpoint : records) {
+            Owner claim = checkpoint.owner();
+            for (PreparedDevice prepared : checkpoint.devicesOn(gpu.address())) {
+                Optional<String> uuid = uuid(gpu, prepared.hardware());
                 List<Assignment> users = assignments.stream()
-                        .filter(assignment -> serves(claim, hold.device(), uuid, assignment))
+                        .filter(assignment -> serves(claim, prepared.device(), uuid, assignment))
                         .toList();
-                uses.addAll(divide(claim, hold.device(), part(hold, holds), users));
+                uses.addAll(divide(claim, prepared.device(), part(prepared, devices), users));
             }
         }
         return uses;
     }
 
-    private static List<Use> divide(ClaimRef claim, DeviceName device, double part, List<Assignment> users) {
-        String name = claim.isFromPlugin() ? "" : claim.name();
+    private static List<Use> divide(Owner claim, DeviceName device, double part, List<Assignment> users) {
+        String name = claim instanceof Owner.Claim ? claim.name() : "";
         return users.isEmpty()
                 ? List.of(new Use(claim.namespace(), "", "", name, device, part))
                 : users.stream()
@@ -53,38 +53,41 @@ record Use(String namespace, String pod, String container, String claim, DeviceN
                         .toList();
     }
 
-    /** Holds without a percent, which are the device plugin's time slices, have equal parts of what is left. */
-    private static double part(Hold hold, List<Hold> holds) {
-        if (hold.percent() > 0) {
-            return hold.percent() / 100.0;
+    /** Devices without a percent, which are the device plugin's time slices, have equal parts of what is left. */
+    private static double part(PreparedDevice prepared, List<PreparedDevice> devices) {
+        if (prepared.percent() > 0) {
+            return prepared.percent() / 100.0;
         }
-        List<Hold> beside = holds.stream()
-                .filter(other -> other.device().equals(hold.device()))
+        List<PreparedDevice> beside = devices.stream()
+                .filter(other -> other.device().equals(prepared.device()))
                 .toList();
-        int left = Math.max(0, 100 - beside.stream().mapToInt(Hold::percent).sum());
+        int left = Math.max(
+                0, 100 - beside.stream().mapToInt(PreparedDevice::percent).sum());
         return left
                 / 100.0
                 / (double) beside.stream().filter(other -> other.percent() == 0).count();
     }
 
-    /** A record of the device plugin is named after its pod, and a replica's id begins with its device's UUID. */
-    private static boolean serves(ClaimRef claim, DeviceName device, Optional<String> uuid, Assignment assignment) {
+    /** A checkpoint of the device plugin is named after its pod, and a replica's id begins with its device's UUID. */
+    private static boolean serves(Owner claim, DeviceName device, Optional<String> uuid, Assignment assignment) {
         return assignment.namespace().equals(claim.namespace())
                 && switch (assignment.source()) {
                     case Assignment.FromClaim(String name, String deviceName) ->
-                        !claim.isFromPlugin() && name.equals(claim.name()) && deviceName.equals(device.toString());
+                        claim instanceof Owner.Claim
+                                && name.equals(claim.name())
+                                && deviceName.equals(device.toString());
                     case Assignment.FromPlugin plugin ->
-                        claim.isFromPlugin()
+                        claim instanceof Owner.PluginDevice
                                 && assignment.pod().equals(claim.name())
                                 && uuid.map(plugin.id()::startsWith).orElse(true);
                 };
     }
 
-    private static Optional<String> uuid(CardReport report, DeviceId device) {
-        Optional<Card> card = Optional.ofNullable(report.card());
+    private static Optional<String> uuid(GpuReport report, DeviceId device) {
+        Optional<Card> gpu = Optional.ofNullable(report.gpu());
         return device.slot() == null
-                ? card.map(Card::uuid)
-                : card.stream()
+                ? gpu.map(Card::uuid)
+                : gpu.stream()
                         .flatMap(answered -> answered.partitions().stream())
                         .filter(partition -> partition.slot().equals(device.slot()))
                         .findFirst()

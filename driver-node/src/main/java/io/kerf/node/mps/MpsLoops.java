@@ -2,15 +2,15 @@ package io.kerf.node.mps;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.Names;
-import io.kerf.node.cluster.ThisNode;
-import io.kerf.node.records.ClaimRecords;
+import io.kerf.node.cluster.NodeWatch;
+import io.kerf.node.state.NodeState;
 import io.kerf.node.time.Loop;
 import java.io.IOException;
 import java.time.Duration;
 
-/** This package's parts, wired together. Of two instances that overlap, only the older acts. */
+/** This package's parts, wired together.  */
 public final class MpsLoops implements AutoCloseable {
-    private final ThisNode node;
+    private final NodeWatch node;
     private final String vendorLabel;
     private final PodReplacer replacer;
     private final Loop replacing;
@@ -20,18 +20,18 @@ public final class MpsLoops implements AutoCloseable {
     /** @param onResume told when shares that had to wait for a new kerf-mps can be prepared */
     public MpsLoops(
             KubernetesClient client,
-            ThisNode node,
+            NodeWatch node,
             MpsSettings settings,
-            ClaimRecords records,
+            NodeState state,
             Runnable onResume,
             Duration period) {
         this.node = node;
         vendorLabel = Names.VENDOR_LABEL_PREFIX + settings.vendor();
-        replacer = new PodReplacer(client, node.name(), settings, records, onResume);
+        replacer = new PodReplacer(client, node.name(), settings, state, onResume);
         replacing = new Loop("keep kerf-mps up to date", period, this::replace);
         WaitingPods waiting = new WaitingPods(client, node.name(), settings.queues());
         telling = new Loop("tell pods that they wait for MPS", period, () -> {
-            if (node.asOwner().isPresent() && node.labels().containsKey(vendorLabel)) {
+            if (node.labels().containsKey(vendorLabel)) {
                 waiting.run();
             }
         });
@@ -48,9 +48,7 @@ public final class MpsLoops implements AutoCloseable {
             watching = true;
             replacer.start(replacing::nudge);
         }
-        if (node.asOwner().isPresent()) {
-            replacer.run();
-        }
+        replacer.run();
     }
 
     @Override

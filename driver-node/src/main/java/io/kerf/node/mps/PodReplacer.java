@@ -10,7 +10,7 @@ import io.kerf.node.cluster.Watch;
 import io.kerf.node.mps.Rollout.DaemonPod;
 import io.kerf.node.mps.Rollout.Revision;
 import io.kerf.node.prepare.MpsPause;
-import io.kerf.node.records.ClaimRecords;
+import io.kerf.node.state.NodeState;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.Set;
@@ -30,16 +30,16 @@ final class PodReplacer implements AutoCloseable {
     private final KubernetesClient client;
     private final String namespace;
     private final MpsPause pause;
-    private final ClaimRecords records;
+    private final NodeState state;
     private final Runnable onResume;
     private final Watch<Pod> pods;
     private final Watch<ControllerRevision> revisions;
 
-    PodReplacer(KubernetesClient client, String node, MpsSettings settings, ClaimRecords records, Runnable onResume) {
+    PodReplacer(KubernetesClient client, String node, MpsSettings settings, NodeState state, Runnable onResume) {
         this.client = client;
         this.namespace = settings.namespace();
         this.pause = MpsPause.in(settings.directory());
-        this.records = records;
+        this.state = state;
         this.onResume = onResume;
         pods = new Watch<>(client.pods()
                 .inNamespace(namespace)
@@ -68,7 +68,7 @@ final class PodReplacer implements AutoCloseable {
         Optional<String> leaving = pause.podUid();
         Optional<DaemonPod> outdated = rollout.outdated();
         if (leaving.isEmpty()) {
-            if (outdated.isPresent() && pause.begin(outdated.get().uid(), records)) {
+            if (outdated.isPresent() && pause.begin(outdated.get().uid(), state)) {
                 LOG.info(
                         "replacing pod {}, which is of an old revision and has no MPS share",
                         outdated.get().name());

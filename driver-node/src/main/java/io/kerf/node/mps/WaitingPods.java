@@ -5,7 +5,7 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.WaitingClient;
-import io.kerf.node.cluster.Events;
+import io.kerf.kube.runtime.EventRecorder;
 import io.kerf.node.time.Deadline;
 import java.time.Duration;
 import java.util.HashMap;
@@ -49,7 +49,7 @@ final class WaitingPods {
         if (due.isEmpty()) {
             return;
         }
-        Events events = new Events(client, node);
+        EventRecorder events = EventRecorder.ofNode(client, node);
         for (Pod pod : client.pods()
                 .inAnyNamespace()
                 .withField("spec.nodeName", node)
@@ -57,7 +57,7 @@ final class WaitingPods {
                 .getItems()) {
             for (WaitingClient waiting : due) {
                 containerOf(pod, waiting).ifPresent(container -> {
-                    events.warning(Events.about(pod), REASON, message(container, waiting));
+                    events.warning(EventRecorder.about(pod), REASON, message(container, waiting));
                     told.put(waiting, Deadline.after(REMINDER));
                 });
             }

@@ -9,12 +9,12 @@ import java.util.Map;
  */
 public interface NriPlugin {
     /** The first call of a connection, with the containers that have not ended. */
-    void synchronize(List<PodContainer> containers);
+    void synchronize(List<NriContainer> containers);
 
     /** Returns the variables to set in it. */
-    Map<String, String> create(PodContainer container);
+    Map<String, String> create(NriContainer container);
 
-    void started(PodContainer container);
+    void started(NriContainer container);
 
     void stopped(String containerId);
 

@@ -86,7 +86,7 @@ final class PluginService {
         return SnapshotReceipt.newBuilder().setMore(part.getMore()).build().toByteString();
     }
 
-    private ByteString create(PodContainer container) {
+    private ByteString create(NriContainer container) {
         Adjustment.Builder adjustment = Adjustment.newBuilder();
         plugin.create(container)
                 .forEach((name, value) ->
@@ -94,14 +94,14 @@ final class PluginService {
         return Creation.newBuilder().setAdjust(adjustment).build().toByteString();
     }
 
-    private static PodContainer containerOf(ByteString request) throws InvalidProtocolBufferException {
+    private static NriContainer containerOf(ByteString request) throws InvalidProtocolBufferException {
         ContainerInPod both = ContainerInPod.parseFrom(request);
         return containerOf(both.getPod(), both.getContainer());
     }
 
-    private static PodContainer containerOf(Sandbox pod, Container container) {
-        return new PodContainer(
-                new PodContainer.Pod(pod.getNamespace(), pod.getName(), pod.getUid(), pod.getRuntimeHandler()),
+    private static NriContainer containerOf(Sandbox pod, Container container) {
+        return new NriContainer(
+                new NriContainer.Pod(pod.getNamespace(), pod.getName(), pod.getUid(), pod.getRuntimeHandler()),
                 container.getId(),
                 container.getName(),
                 List.copyOf(container.getEnvList()),

@@ -8,7 +8,7 @@ public final class ClaimException extends Exception {
         super(message);
     }
 
-    ClaimException(Exception cause) {
+    public ClaimException(Exception cause) {
         // The message of a file system's exception is often a bare path; its type is the cause.
         super(cause instanceof FileSystemException ? cause.toString() : cause.getMessage(), cause);
     }

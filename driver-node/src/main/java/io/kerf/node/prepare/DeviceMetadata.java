@@ -1,9 +1,8 @@
 package io.kerf.node.prepare;
 
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-
 import io.kerf.api.Names;
 import io.kerf.cdi.ContainerEdits;
+import io.kerf.node.checkpoint.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -17,7 +16,7 @@ import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The files of Kubernetes' device metadata protocol (KEP-5304), one for each request. KubeVirt reads a GPU's address there. */
-final class DeviceMetadata {
+public final class DeviceMetadata {
     private static final String IN_CONTAINER = "/var/run/kubernetes.io/dra-device-attributes";
     private static final Pattern NAME = Pattern.compile("[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?");
 
@@ -29,14 +28,14 @@ final class DeviceMetadata {
     }
 
     /** Where a container finds the request's file. Anyone who writes a claim can also write its annotation. */
-    static String pathInContainer(Allocation allocation, String request) throws ClaimException {
+    public static String pathInContainer(Allocation allocation, String request) throws ClaimException {
         String podClaimName = allocation.podClaimName();
         return String.join(
                 "/",
                 IN_CONTAINER,
                 podClaimName == null
                         ? "resourceclaims/"
-                                + checked("the claim's name", allocation.claim().name())
+                                + checked("the claim's name", allocation.owner().name())
                         : "resourceclaimtemplates/"
                                 + checked("the annotation " + Allocation.POD_CLAIM_NAME, podClaimName),
                 checked("a request's name", request),
@@ -53,11 +52,10 @@ final class DeviceMetadata {
     /** Returns the mount. A file that is already right is left alone, so a repeat needs no room on the disk. */
     ContainerEdits write(Allocation allocation, String request) throws ClaimException, IOException {
         String target = pathInContainer(allocation, request);
-        Path file = directory.resolve(prefix(allocation.claim().uid()) + request + ".json");
+        Path file = directory.resolve(prefix(allocation.owner().uid()) + request + ".json");
         byte[] content = JsonMapper.shared().writeValueAsBytes(content(allocation, request));
         if (Files.notExists(file) || !Arrays.equals(Files.readAllBytes(file), content)) {
-            Files.createDirectories(directory);
-            Files.move(Files.write(file.resolveSibling(file.getFileName() + ".tmp"), content), file, ATOMIC_MOVE);
+            AtomicFile.write(file, content);
         }
         var mount = new ContainerEdits.Mount(file.toString(), target, List.of("ro", "nosuid", "nodev", "bind"));
         return new ContainerEdits(List.of(), List.of(), List.of(mount), List.of());
@@ -69,24 +67,24 @@ final class DeviceMetadata {
                 .put("apiVersion", "metadata.resource.k8s.io/v1alpha1")
                 .put("kind", "DeviceMetadata");
         json.putObject("metadata")
-                .put("name", allocation.claim().name())
-                .put("namespace", allocation.claim().namespace())
-                .put("uid", allocation.claim().uid())
+                .put("name", allocation.owner().name())
+                .put("namespace", allocation.owner().namespace())
+                .put("uid", allocation.owner().uid())
                 .put("generation", 1);
         if (allocation.podClaimName() != null) {
             json.put("podClaimName", allocation.podClaimName());
         }
         ArrayNode devices =
                 json.putArray("requests").addObject().put("name", request).putArray("devices");
-        for (Grant grant : allocation.grants()) {
-            if (grant.request().equals(request)) {
+        for (AllocatedDevice allocated : allocation.devices()) {
+            if (allocated.request().equals(request)) {
                 devices.addObject()
                         .put("driver", Names.DRIVER)
                         .put("pool", allocation.pool())
-                        .put("name", grant.device().toString())
+                        .put("name", allocated.device().toString())
                         .putObject("attributes")
                         .putObject("resource.kubernetes.io/pciBusID")
-                        .put("string", grant.hardware().card().toString());
+                        .put("string", allocated.hardware().card().toString());
             }
         }
         return json;

@@ -1,11 +1,11 @@
 package io.kerf.node.prepare;
 
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.kerf.api.device.Strategy;
-import io.kerf.node.records.ClaimRecord;
-import io.kerf.node.records.ClaimRecords;
-import io.kerf.node.records.ClaimRecords.Census;
+import io.kerf.node.checkpoint.AtomicFile;
+import io.kerf.node.checkpoint.Checkpoint;
+import io.kerf.node.state.NodeState;
 import io.kerf.node.time.Deadline;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,10 +15,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps new MPS shares from a kerf-mps pod that is about to end. It is a file, so that it binds both instances of an
- * upgrade and outlives a crash.
+ * Keeps new MPS shares from a kerf-mps pod that is about to end. It is a file, so that it outlives a crash
+ * and an upgrade.
  *
- * <p>A prepare writes its record and then looks for the file. A pause makes the file and then looks for records. So at
+ * <p>A prepare writes its checkpoint and then looks for the file. A pause makes the file and then looks for checkpoints. So at
  * least one of them sees the other. The file names the pod only once that look has found none.
  */
 public final class MpsPause {
@@ -37,13 +37,13 @@ public final class MpsPause {
         return new MpsPause(directory.resolve("pause"));
     }
 
-    /** False if a daemon may have a share. Only one instance may call this and the next three. */
-    public boolean begin(String podUid, ClaimRecords records) throws IOException {
-        if (file == null || mayHaveShares(records.census())) {
+    /** False if a daemon may have a share.  */
+    public boolean begin(String podUid, NodeState state) throws IOException {
+        if (file == null || mayHaveShares(state)) {
             return false;
         }
         Files.writeString(file, "");
-        if (mayHaveShares(records.census())) {
+        if (mayHaveShares(state)) {
             end();
             return false;
         }
@@ -54,17 +54,17 @@ public final class MpsPause {
     /** Names the pod that is to end. A pause that has begun can so go on for another, which has had no share either. */
     public void passTo(String podUid) throws IOException {
         if (file != null) {
-            Files.move(Files.writeString(file.resolveSibling("pause.tmp"), podUid), file, ATOMIC_MOVE);
+            AtomicFile.write(file, podUid.getBytes(UTF_8));
         }
     }
 
-    /** A record that waits has no daemon yet, and a released one no longer. */
-    private static boolean mayHaveShares(Census census) {
-        return !census.unread().isEmpty()
-                || census.ledger().records().stream()
-                        .filter(record -> record.phase() == ClaimRecord.Phase.PREPARED)
-                        .flatMap(record -> record.holds().stream())
-                        .anyMatch(hold -> hold.device().strategy() == Strategy.MPS);
+    /** A checkpoint that waits has no daemon yet, and a released one no longer. */
+    private static boolean mayHaveShares(NodeState state) {
+        return !state.unreadable().isEmpty()
+                || state.checkpoints().all().stream()
+                        .filter(checkpoint -> checkpoint.phase() == Checkpoint.Phase.PREPARED)
+                        .flatMap(checkpoint -> checkpoint.devices().stream())
+                        .anyMatch(prepared -> prepared.device().strategy() == Strategy.MPS);
     }
 
     /** The UID of the pod that is to end. It is the empty text if a crash cut {@link #begin} short. */
@@ -79,7 +79,9 @@ public final class MpsPause {
     }
 
     boolean holdsUp(Allocation allocation) {
-        return file != null && allocation.grants().stream().anyMatch(Grant::isMpsShare) && Files.exists(file);
+        return file != null
+                && allocation.devices().stream().anyMatch(AllocatedDevice::isMpsShare)
+                && Files.exists(file);
     }
 
     void await(Allocation allocation, Deadline deadline) throws ClaimException {

@@ -3,13 +3,13 @@ package io.kerf.node.prepare;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.state.Conflict;
 import io.kerf.api.state.Usage;
-import io.kerf.node.records.Hold;
+import io.kerf.node.checkpoint.PreparedDevice;
 import java.util.List;
 
 /** Whether an owner may have its devices, given the hardware and the other owners. */
 sealed interface PreparePlan {
     /** The devices are what the checkpoint must say before hardware is touched. */
-    record Accepted(List<Hold> holds) implements PreparePlan {}
+    record Accepted(List<PreparedDevice> devices) implements PreparePlan {}
 
     sealed interface Rejected extends PreparePlan {
         String message();

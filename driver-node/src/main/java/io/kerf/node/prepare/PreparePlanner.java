@@ -12,9 +12,9 @@ import io.kerf.api.state.GpuState;
 import io.kerf.api.state.Owner;
 import io.kerf.api.state.Tenant;
 import io.kerf.api.state.Usage;
-import io.kerf.node.records.ClaimRecord;
-import io.kerf.node.records.Hold;
-import io.kerf.node.records.Ledger;
+import io.kerf.node.checkpoint.Checkpoint;
+import io.kerf.node.checkpoint.CheckpointSnapshot;
+import io.kerf.node.checkpoint.PreparedDevice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,31 +26,32 @@ import java.util.Optional;
  */
 final class PreparePlanner {
     private final Allocation allocation;
-    private final Map<PciAddress, Card> cards;
-    private final Ledger ledger;
+    private final Map<PciAddress, Card> gpus;
+    private final CheckpointSnapshot checkpoints;
     private final Owner owner;
 
-    private PreparePlanner(Allocation allocation, Map<PciAddress, Card> cards, Ledger ledger) {
+    private PreparePlanner(Allocation allocation, Map<PciAddress, Card> gpus, CheckpointSnapshot checkpoints) {
         this.allocation = allocation;
-        this.cards = cards;
-        this.ledger = ledger;
-        this.owner = allocation.claim().owner();
+        this.gpus = gpus;
+        this.checkpoints = checkpoints;
+        this.owner = allocation.owner();
     }
 
     /** The checkpoints include the owner's own, if it has been prepared before. */
-    static PreparePlan plan(Allocation allocation, Map<PciAddress, Card> cards, Ledger ledger) {
-        return new PreparePlanner(allocation, cards, ledger).plan();
+    static PreparePlan plan(Allocation allocation, Map<PciAddress, Card> gpus, CheckpointSnapshot checkpoints) {
+        return new PreparePlanner(allocation, gpus, checkpoints).plan();
     }
 
     private PreparePlan plan() {
-        List<Usage> usages = new ArrayList<>(ledger.without(allocation.claim()).usages());
-        for (Grant grant : allocation.grants()) {
+        List<Usage> usages =
+                new ArrayList<>(checkpoints.without(allocation.owner()).usages());
+        for (AllocatedDevice allocated : allocation.devices()) {
             Optional<PreparePlan> rejection;
-            if (grant.adminAccess()) {
-                rejection = checkAdminAccess(grant.device());
+            if (allocated.adminAccess()) {
+                rejection = checkAdminAccess(allocated.device());
             } else {
-                Usage wanted = usage(grant);
-                rejection = check(wanted, stateOf(grant.hardware()).withUsages(usages));
+                Usage wanted = usage(allocated);
+                rejection = check(wanted, stateOf(allocated.hardware()).withUsages(usages));
                 usages.add(wanted);
             }
             if (rejection.isPresent()) {
@@ -58,13 +59,13 @@ final class PreparePlanner {
             }
         }
         return new PreparePlan.Accepted(
-                allocation.held().stream().map(this::hold).toList());
+                allocation.held().stream().map(this::prepared).toList());
     }
 
     private Optional<PreparePlan> checkAdminAccess(DeviceName name) {
         DeviceId device = name.hardware();
         return device.slot() == null
-                        || card(device).partitions().stream().anyMatch(partition -> partition.serves(device))
+                        || gpu(device).partitions().stream().anyMatch(partition -> partition.serves(device))
                 ? Optional.empty()
                 : Optional.of(new PreparePlan.DoesNotExist(name, true));
     }
@@ -88,55 +89,63 @@ final class PreparePlanner {
     }
 
     private boolean isReleased(Owner other) {
-        return ledger.records().stream()
-                .anyMatch(record -> record.released() && record.claim().owner().equals(other));
+        return checkpoints.all().stream()
+                .anyMatch(checkpoint ->
+                        checkpoint.released() && checkpoint.owner().equals(other));
     }
 
     /** An owner that has the device already is not judged by its tenant: earlier releases let tenants mix. */
-    private Usage usage(Grant grant) {
-        Share share = grant.share();
+    private Usage usage(AllocatedDevice allocated) {
+        AllocatedShare share = allocated.share();
         if (share == null) {
-            return Usage.exclusive(owner, grant.hardware());
+            return Usage.exclusive(owner, allocated.hardware());
         }
-        boolean hasIt = ledger.holdersOf(grant.device()).stream()
-                .anyMatch(
-                        record -> record.claim().uid().equals(allocation.claim().uid())
-                                && record.phase() == ClaimRecord.Phase.PREPARED);
+        boolean hasIt = checkpoints.holdersOf(allocated.device()).stream()
+                .anyMatch(checkpoint ->
+                        checkpoint.owner().uid().equals(allocation.owner().uid())
+                                && checkpoint.phase() == Checkpoint.Phase.PREPARED);
         return new Usage(
                 owner,
-                grant.device(),
+                allocated.device(),
                 new Capacity(share.percent(), 0, share.mpsClients()),
                 hasIt ? null : share.tenant());
     }
 
     /** A later share inherits from its siblings: a partition that one of them made is not fixed. */
-    private Hold hold(DeviceName name) {
+    private PreparedDevice prepared(DeviceName name) {
         DeviceId device = name.hardware();
         boolean made = device.slot() != null && !stateOf(device).isFixed(device);
-        boolean foundPartitioned = ledger.holdsOn(device.card()).stream()
+        boolean foundPartitioned = checkpoints.devicesOn(device.card()).stream()
                 .findFirst()
-                .map(Hold::foundPartitioned)
-                .orElse(card(device).partitioned());
+                .map(PreparedDevice::foundPartitioned)
+                .orElse(gpu(device).partitioned());
         if (name.strategy() == null) {
-            return Hold.exclusive(device, made, foundPartitioned);
+            return PreparedDevice.exclusive(device, made, foundPartitioned);
         }
-        List<Share> shares = allocation.sharesOf(name);
-        return new Hold(
+        List<AllocatedShare> shares = allocation.sharesOf(name);
+        AllocatedShare first = shares.getFirst();
+        var mps = new PreparedDevice.Mps(
+                shares.stream().mapToInt(AllocatedShare::mpsClients).sum(),
+                first.parts(),
+                first.tenant() instanceof Tenant.Group(String group) ? group : null);
+        PreparedDevice prepared = PreparedDevice.of(
                 name,
                 made,
                 foundPartitioned,
-                shares.stream().mapToInt(Share::percent).sum(),
-                shares.stream().mapToInt(Share::mpsClients).sum(),
-                shares.getFirst().tenant() instanceof Tenant.Group(String group) ? group : null,
-                ledger.begun().setupOf(name).orElse(null),
-                null);
+                shares.stream().mapToInt(AllocatedShare::percent).sum(),
+                mps);
+        return checkpoints
+                .withoutWaiting()
+                .setupOf(name)
+                .map(prepared::withSetup)
+                .orElse(prepared);
     }
 
     private GpuState stateOf(DeviceId device) {
-        return ledger.stateOf(device.card(), card(device));
+        return checkpoints.stateOf(device.card(), gpu(device));
     }
 
-    private Card card(DeviceId device) {
-        return requireNonNull(cards.get(device.card()));
+    private Card gpu(DeviceId device) {
+        return requireNonNull(gpus.get(device.card()));
     }
 }

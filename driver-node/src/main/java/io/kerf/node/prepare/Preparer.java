@@ -9,19 +9,18 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
-import io.kerf.node.hardware.Cards;
-import io.kerf.node.hardware.LockedCards;
-import io.kerf.node.hardware.ModeSwitches;
-import io.kerf.node.health.Gate;
-import io.kerf.node.records.ClaimRecord;
-import io.kerf.node.records.ClaimRecords;
-import io.kerf.node.records.ClaimRecords.Census;
-import io.kerf.node.records.ClaimRef;
-import io.kerf.node.records.Entry;
-import io.kerf.node.records.Hold;
-import io.kerf.node.records.Ledger;
+import io.kerf.api.state.Owner;
+import io.kerf.cdi.ContainerEdits;
+import io.kerf.node.checkpoint.Checkpoint;
+import io.kerf.node.checkpoint.CheckpointEntry;
+import io.kerf.node.checkpoint.CheckpointSnapshot;
+import io.kerf.node.checkpoint.PreparedDevice;
+import io.kerf.node.gpu.GpuLocks;
+import io.kerf.node.gpu.LockedGpuSet;
+import io.kerf.node.gpu.ModeSwitcher;
+import io.kerf.node.gpu.NodeHardware;
+import io.kerf.node.state.NodeState;
 import io.kerf.node.time.Deadline;
-import io.kerf.node.vfio.Passthrough;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,60 +30,125 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 
-/** Makes hardware and CDI spec match a claim's allocation, however much of them is there already. */
+/** Makes hardware and CDI spec match an allocation, however much of them is there already. Call it under the owner's lock. */
 public final class Preparer {
-    private final Cards cards;
-    private final ModeSwitches modes;
-    private final ClaimRecords records;
-    private final ClaimSpecs specs;
-    private final Releaser releaser;
-    private final SharedDevices shared;
-    private final PassedCards passed;
-    private final Gate gate;
+    private final NodeState state;
+    private final GpuLocks gpus;
+    private final ModeSwitcher modes;
+    private final CdiHandler cdi;
+    private final Unpreparer unpreparer;
+    private final PreparePreconditions preconditions;
+    private final SharingPreparer sharing;
+    private final VfioPreparer vfio;
     private final MpsPause pause;
 
+    /** @param hostObjection why the host could give no device to any container, if that is so */
     public Preparer(
-            Cards cards,
-            ModeSwitches modes,
-            ClaimRecords records,
-            ClaimSpecs specs,
-            Releaser releaser,
-            Passthrough passthrough,
-            Gate gate,
+            NodeState state,
+            NodeHardware hardware,
+            CdiHandler cdi,
+            Unpreparer unpreparer,
+            Supplier<Optional<String>> hostObjection,
             MpsPause pause) {
-        this.cards = cards;
-        this.modes = modes;
-        this.records = records;
-        this.specs = specs;
-        this.releaser = releaser;
-        this.shared = new SharedDevices(records);
-        this.passed = new PassedCards(passthrough, records);
-        this.gate = gate;
+        this.state = state;
+        this.gpus = hardware.locks();
+        this.modes = hardware.modes();
+        this.cdi = cdi;
+        this.unpreparer = unpreparer;
+        this.preconditions = new PreparePreconditions(state, hardware.exclusions(), hostObjection);
+        this.sharing = new SharingPreparer(state);
+        this.vfio = new VfioPreparer(hardware.passthrough(), state);
         this.pause = pause;
     }
 
-    /** Call it in the claim's turn. */
-    public List<PreparedDevice> prepare(Allocation allocation, Deadline deadline) throws ClaimException {
-        Optional<List<PreparedDevice>> prepared = Optional.empty();
-        while (prepared.isEmpty()) {
-            pause.await(allocation, deadline);
-            prepared = prepareUnlessPaused(allocation, deadline);
+    public List<InjectedDevice> prepare(Allocation allocation, Deadline deadline) throws ClaimException {
+        state.debouncer().enter(allocation.gpus());
+        try {
+            return prepareQuietly(allocation, deadline);
+        } finally {
+            state.debouncer().leave(allocation.gpus());
         }
-        return prepared.get();
+    }
+
+    /** For an audit, which nearly always changes nothing, and so has no GPU polled again. */
+    public List<InjectedDevice> prepareQuietly(Allocation allocation, Deadline deadline) throws ClaimException {
+        try {
+            while (true) {
+                pause.await(allocation, deadline);
+                releaseEarlierAllocation(allocation, deadline);
+                try (LockedGpuSet locked = gpus.lock(allocation.gpus(), deadline)) {
+                    Optional<List<InjectedDevice>> prepared = applyOrRollBack(allocation, locked);
+                    if (prepared.isPresent()) {
+                        return prepared.get();
+                    }
+                }
+            }
+        } catch (AdapterException | IOException | TimeoutException e) {
+            throw new ClaimException(e);
+        }
+    }
+
+    /** A container may be running on what an earlier prepare made, so a repeat that fails undoes nothing. */
+    private Optional<List<InjectedDevice>> applyOrRollBack(Allocation allocation, LockedGpuSet locked)
+            throws ClaimException, AdapterException, IOException {
+        boolean repeat = switch (state.entry(allocation.owner().uid())) {
+            case CheckpointEntry.Absent() -> false;
+            case CheckpointEntry.Known known -> !known.checkpoint().released();
+            case CheckpointEntry.Damaged() -> true;
+            case CheckpointEntry.Newer(String reason) ->
+                throw new ClaimException(reason + "; upgrade Kerf again, or delete the pod to release the claim");
+        };
+        Optional<List<InjectedDevice>> prepared = Optional.empty();
+        try {
+            prepared = apply(allocation, locked, repeat);
+            return prepared;
+        } finally {
+            if (prepared.isEmpty() && !repeat) {
+                unpreparer.rollBack(allocation.owner(), locked);
+            }
+        }
+    }
+
+    /** The steps of a prepare. Empty if it has to wait for a new kerf-mps. */
+    private Optional<List<InjectedDevice>> apply(Allocation allocation, LockedGpuSet locked, boolean repeat)
+            throws ClaimException, AdapterException, IOException {
+        vfio.check(allocation);
+        Map<PciAddress, Card> seen = inspect(allocation, locked);
+        // Without a spec no container can have started, as after a crash or a reboot.
+        if (!repeat || !cdi.has(allocation.owner().uid())) {
+            preconditions.check(allocation, seen, locked);
+        }
+        planAndSave(allocation, seen, locked);
+        if (pause.holdsUp(allocation)) {
+            return Optional.empty();
+        }
+        if (switchModes(allocation, seen, locked)) {
+            // A switch may reset the GPU, and changes what the driver tells of it.
+            seen = inspect(allocation, locked);
+            preconditions.checkAfterModeSwitch(allocation, seen, locked);
+            planAndSave(allocation, seen, locked);
+        }
+        createPartitions(allocation, seen, locked);
+        sharing.join(allocation, locked);
+        Map<PciAddress, ContainerEdits> vfioNodes = vfio.handOver(allocation, locked);
+        return Optional.of(cdi.write(allocation, locked, vfioNodes));
     }
 
     /** Takes an MPS replica for a container whose pod is not known yet. It sets nothing up, and writes no spec. */
-    public void reserve(Allocation lease, Deadline deadline) throws ClaimException {
+    public void reserve(Allocation allocation, Deadline deadline) throws ClaimException {
         // The replica's last pod may have been of another tenant, and have ended unnoticed.
-        releaser.release(lease.claim(), deadline);
-        try (LockedCards locked = cards.lock(lease.cards(), deadline)) {
-            Map<PciAddress, Card> seen = inspect(lease, locked);
-            refuseWithdrawn(lease, seen, locked);
-            List<Hold> holds = plan(lease, seen, withStandIns(records.census()));
-            records.save(new ClaimRecord(lease.claim(), List.of(), holds, ClaimRecord.Phase.WAITING));
+        unpreparer.release(allocation.owner(), deadline);
+        try (LockedGpuSet locked = gpus.lock(allocation.gpus(), deadline)) {
+            Map<PciAddress, Card> seen = inspect(allocation, locked);
+            preconditions.check(allocation, seen, locked);
+            List<PreparedDevice> devices = plan(allocation, seen, everyOwner(), locked);
+            state.save(new Checkpoint(allocation.owner(), List.of(), devices, Checkpoint.Phase.WAITING));
         } catch (AdapterException | IOException | TimeoutException e) {
             throw new ClaimException(e);
+        } finally {
+            state.debouncer().changed(allocation.gpus());
         }
     }
 
@@ -93,21 +157,9 @@ public final class Preparer {
         return pause.holdsUp(allocation);
     }
 
-    private Optional<List<PreparedDevice>> prepareUnlessPaused(Allocation allocation, Deadline deadline)
-            throws ClaimException {
-        try {
-            releaseEarlierAllocation(allocation, deadline);
-            try (LockedCards locked = cards.lock(allocation.cards(), deadline)) {
-                return prepareOrRollBack(allocation, locked);
-            }
-        } catch (AdapterException | IOException | TimeoutException e) {
-            throw new ClaimException(e);
-        }
-    }
-
-    private void releaseEarlierAllocation(Allocation allocation, Deadline deadline) throws ClaimException, IOException {
+    private void releaseEarlierAllocation(Allocation allocation, Deadline deadline) throws ClaimException {
         if (hasOtherDevices(allocation)) {
-            releaser.release(allocation.claim(), deadline);
+            unpreparer.release(allocation.owner(), deadline);
             if (hasOtherDevices(allocation)) {
                 throw new ClaimException(
                         "a partition from the claim's earlier allocation cannot be removed until its GPU answers");
@@ -115,127 +167,61 @@ public final class Preparer {
         }
     }
 
-    private boolean hasOtherDevices(Allocation allocation) throws IOException {
-        return records.find(allocation.claim())
-                .filter(record -> !allocation.covers(record))
+    private boolean hasOtherDevices(Allocation allocation) {
+        return state.find(allocation.owner())
+                .filter(checkpoint -> !allocation.covers(checkpoint))
                 .isPresent();
     }
 
-    private Optional<List<PreparedDevice>> prepareOrRollBack(Allocation allocation, LockedCards locked)
-            throws ClaimException, AdapterException, IOException {
-        // A container may be running on what an earlier prepare made, so a repeat that fails undoes nothing.
-        boolean repeat = switch (records.entry(allocation.claim().uid())) {
-            case Entry.Absent() -> false;
-            case Entry.Known known -> !known.record().released();
-            case Entry.Damaged() -> true;
-            case Entry.Newer(String reason) ->
-                throw new ClaimException(reason + "; upgrade Kerf again, or delete the pod to release the claim");
-        };
-        try {
-            passed.check(allocation);
-            Map<PciAddress, Card> seen = inspect(allocation, locked);
-            // Without a spec no container can have started, as after a crash or a reboot.
-            if (!repeat || !specs.has(allocation.claim().uid())) {
-                refuseWithdrawn(allocation, seen, locked);
-            }
-            admit(allocation, seen, locked);
-            if (pause.holdsUp(allocation)) {
-                if (!repeat) {
-                    releaser.rollBack(allocation.claim(), locked);
-                }
-                return Optional.empty();
-            }
-            if (switchModes(allocation, seen, locked)) {
-                // A switch may reset the GPU, and changes what the driver tells of it.
-                seen = inspect(allocation, locked);
-                refuseUnwellWholeCards(allocation, seen, locked);
-                admit(allocation, seen, locked);
-            }
-            createPartitions(allocation, seen, locked);
-            shared.join(allocation, locked);
-            return Optional.of(specs.write(allocation, locked, passed.handOver(allocation, locked)));
-        } catch (ClaimException | AdapterException | IOException | RuntimeException e) {
-            if (!repeat) {
-                releaser.rollBack(allocation.claim(), locked);
-            }
-            throw e;
-        }
-    }
-
-    private Map<PciAddress, Card> inspect(Allocation allocation, LockedCards locked)
+    private Map<PciAddress, Card> inspect(Allocation allocation, LockedGpuSet locked)
             throws ClaimException, AdapterException, IOException {
         Map<PciAddress, Card> seen = new HashMap<>();
-        for (PciAddress address : allocation.cards()) {
-            seen.put(address, passed.inspect(allocation, locked.get(address)));
+        for (PciAddress address : allocation.gpus()) {
+            seen.put(
+                    address,
+                    vfio.isAway(allocation, address)
+                            ? VfioPreparer.AWAY
+                            : locked.get(address).inspect());
         }
         return seen;
     }
 
-    /** Judges the claim against the GPUs as they are, and puts the intent on disk. */
-    private void admit(Allocation allocation, Map<PciAddress, Card> seen, LockedCards locked)
+    /** Judges the allocation against the GPUs as they are, and puts the intent on disk before they are touched. */
+    private void planAndSave(Allocation allocation, Map<PciAddress, Card> seen, LockedGpuSet locked)
             throws ClaimException, AdapterException, IOException {
-        Census census = records.census();
-        Ledger ledger = withStandIns(census);
-        List<Hold> holds = passed.withHandovers(allocation, plan(allocation, seen, ledger), locked);
-        shared.clearUnused(allocation, ledger, locked);
-        var record = new ClaimRecord(allocation.claim(), allocation.pods(), holds, ClaimRecord.Phase.PREPARED);
-        if (!census.ledger().records().contains(record)) {
-            records.save(record);
+        CheckpointSnapshot checkpoints = everyOwner();
+        List<PreparedDevice> devices =
+                vfio.withBindings(allocation, plan(allocation, seen, checkpoints, locked), locked);
+        sharing.clearUnused(allocation, checkpoints, locked);
+        var checkpoint = new Checkpoint(allocation.owner(), allocation.pods(), devices, Checkpoint.Phase.PREPARED);
+        if (!state.find(allocation.owner()).equals(Optional.of(checkpoint))) {
+            state.save(checkpoint);
         }
     }
 
-    private static List<Hold> plan(Allocation allocation, Map<PciAddress, Card> seen, Ledger ledger)
+    private static List<PreparedDevice> plan(
+            Allocation allocation, Map<PciAddress, Card> seen, CheckpointSnapshot checkpoints, LockedGpuSet locked)
             throws ClaimException {
-        return switch (PreparePlanner.plan(allocation, seen, ledger)) {
+        return switch (PreparePlanner.plan(allocation, seen, checkpoints)) {
             case PreparePlan.Rejected rejected -> throw new ClaimException(rejected.message());
-            case PreparePlan.Accepted(List<Hold> holds) -> holds;
+            case PreparePlan.Accepted(List<PreparedDevice> devices) ->
+                devices.stream()
+                        .map(prepared -> prepared.withVendor(
+                                locked.get(prepared.hardware().card()).vendor().name()))
+                        .toList();
         };
     }
 
-    private void refuseWithdrawn(Allocation allocation, Map<PciAddress, Card> seen, LockedCards locked)
-            throws ClaimException, AdapterException {
-        Optional<String> general = gate.objectionToAll();
-        if (general.isPresent()) {
-            throw new ClaimException(general.get());
+    /** One whose checkpoint cannot be read keeps others off the devices in its spec. */
+    private CheckpointSnapshot everyOwner() throws IOException {
+        List<Checkpoint> all = new ArrayList<>(state.checkpoints().all());
+        for (String uid : state.unreadable()) {
+            all.add(cdi.presume(new Owner.Claim("?", "?", uid)));
         }
-        for (DeviceName held : allocation.held()) {
-            PciAddress card = held.hardware().card();
-            Optional<String> objection = gate.objectionTo(
-                    held.hardware(),
-                    locked.get(card),
-                    requireNonNull(seen.get(card)),
-                    allocation.passedThrough().contains(card));
-            if (objection.isPresent()) {
-                throw new ClaimException(objection.get());
-            }
-        }
+        return new CheckpointSnapshot(all);
     }
 
-    /** A GPU may need more as a whole than its partitions did, such as its place in a fabric. */
-    private void refuseUnwellWholeCards(Allocation allocation, Map<PciAddress, Card> seen, LockedCards locked)
-            throws ClaimException, AdapterException {
-        for (DeviceName held : allocation.held()) {
-            PciAddress card = held.hardware().card();
-            if (held.hardware().slot() == null && !allocation.passedThrough().contains(card)) {
-                Optional<String> objection = gate.objectionToHealth(
-                        held.hardware(), locked.get(card), requireNonNull(seen.get(card)), false);
-                if (objection.isPresent()) {
-                    throw new ClaimException(objection.get());
-                }
-            }
-        }
-    }
-
-    /** A claim whose record cannot be read keeps others off the devices in its spec. */
-    private Ledger withStandIns(Census census) throws IOException {
-        List<ClaimRecord> all = new ArrayList<>(census.ledger().records());
-        for (String uid : census.unread()) {
-            all.add(specs.presume(new ClaimRef("?", "?", uid)));
-        }
-        return new Ledger(all);
-    }
-
-    private boolean switchModes(Allocation allocation, Map<PciAddress, Card> seen, LockedCards locked)
+    private boolean switchModes(Allocation allocation, Map<PciAddress, Card> seen, LockedGpuSet locked)
             throws AdapterException {
         Set<PciAddress> switched = new HashSet<>();
         for (DeviceName held : allocation.held()) {
@@ -248,7 +234,7 @@ public final class Preparer {
         return !switched.isEmpty();
     }
 
-    private static void createPartitions(Allocation allocation, Map<PciAddress, Card> seen, LockedCards locked)
+    private static void createPartitions(Allocation allocation, Map<PciAddress, Card> seen, LockedGpuSet locked)
             throws AdapterException {
         for (DeviceName held : allocation.held()) {
             DeviceId device = held.hardware();

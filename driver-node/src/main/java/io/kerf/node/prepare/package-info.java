@@ -1,4 +1,4 @@
-/** Turns an allocated claim into hardware and a CDI spec, and back. */
+/** Prepares and releases devices for either front, and keeps prepared ones as their checkpoints say. */
 @NullMarked
 package io.kerf.node.prepare;
 

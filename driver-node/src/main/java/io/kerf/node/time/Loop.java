@@ -112,12 +112,17 @@ public final class Loop implements AutoCloseable {
         due = null;
     }
 
-    /** Lets a running step end rather than interrupt it, which would close the files it is writing. */
-    @Override
-    public void close() {
+    /** No step begins after this. A step may call it. */
+    public void stop() {
         closed = true;
         RUNNING.remove(this);
         nudge();
+    }
+
+    /** Lets a running step end rather than interrupt it, which would close the files it is writing. */
+    @Override
+    public void close() {
+        stop();
         try {
             thread.join(LAST_STEP.toMillis());
         } catch (InterruptedException e) {

@@ -3,7 +3,7 @@ package io.kerf.node.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import io.kerf.node.nri.PodContainer;
+import io.kerf.node.nri.NriContainer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +16,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class ContainerReconcilerTest extends WithContainers {
-    private final Map<String, PodContainer> requesting = new HashMap<>();
+    private final Map<String, NriContainer> requesting = new HashMap<>();
     private final List<String> killed = new ArrayList<>();
     private final List<String> warned = new ArrayList<>();
     private String installation = "first";
@@ -127,18 +127,18 @@ class ContainerReconcilerTest extends WithContainers {
         }
 
         @Override
-        public boolean wasGivenGpus(PodContainer container) {
+        public boolean wasGivenGpus(NriContainer container) {
             return !(runcIsDefault && container.id().equals("under-runc"));
         }
 
         @Override
-        public List<PodContainer> usingGpus(Collection<PodContainer> containers) throws IOException {
-            var onlyProc = new RuntimeGuard.Context(null, null, "", null, root.resolve("proc"), null, null, null);
+        public List<NriContainer> usingGpus(Collection<NriContainer> containers) throws IOException {
+            var onlyProc = new RuntimeGuard.Context(null, null, null, "", null, root.resolve("proc"), null, null, null);
             return new LiveNode(onlyProc, ACME).usingGpus(containers);
         }
 
         @Override
-        public void kill(PodContainer container) throws IOException {
+        public void kill(NriContainer container) throws IOException {
             if (!runtimeAnswers) {
                 throw new IOException("UNAVAILABLE");
             }
@@ -146,7 +146,7 @@ class ContainerReconcilerTest extends WithContainers {
         }
 
         @Override
-        public void warn(PodContainer container, String reason, String message) {
+        public void warn(NriContainer container, String reason, String message) {
             warned.add(container.id() + " " + reason);
         }
     }

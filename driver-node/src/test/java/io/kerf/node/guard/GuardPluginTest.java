@@ -3,7 +3,7 @@ package io.kerf.node.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.node.kubelet.wire.plugin.ContainerAllocateResponse;
-import io.kerf.node.nri.PodContainer;
+import io.kerf.node.nri.NriContainer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -73,7 +73,7 @@ class GuardPluginTest extends WithContainers {
         assertThat(plugin.requesting()).containsOnlyKeys("a", "d");
     }
 
-    private Map<String, String> create(PodContainer container) {
+    private Map<String, String> create(NriContainer container) {
         return new GuardPlugin(ACME, exemptions, () -> {}).create(container);
     }
 

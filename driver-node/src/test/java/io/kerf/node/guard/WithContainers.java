@@ -3,7 +3,7 @@ package io.kerf.node.guard;
 import io.kerf.api.host.Root;
 import io.kerf.api.host.VendorRuntime;
 import io.kerf.node.host.GuardSettings;
-import io.kerf.node.nri.PodContainer;
+import io.kerf.node.nri.NriContainer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -27,12 +27,12 @@ abstract class WithContainers {
     }
 
     /** The pod's name and UID, and the container's id, are all the same. */
-    static PodContainer container(String namespace, String id, List<String> env, String... mountSources) {
-        return new PodContainer(
-                new PodContainer.Pod(namespace, id, id, ""), id, "main", env, List.of(mountSources), false);
+    static NriContainer container(String namespace, String id, List<String> env, String... mountSources) {
+        return new NriContainer(
+                new NriContainer.Pod(namespace, id, id, ""), id, "main", env, List.of(mountSources), false);
     }
 
-    static PodContainer askingForAll(String id, String... mountSources) {
+    static NriContainer askingForAll(String id, String... mountSources) {
         return container("team", id, List.of("GPUS=all"), mountSources);
     }
 }

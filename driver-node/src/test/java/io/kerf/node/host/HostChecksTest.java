@@ -12,7 +12,7 @@ import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.host.Finding;
 import io.kerf.api.host.HostCheck;
-import io.kerf.node.vfio.Passthrough;
+import io.kerf.node.gpu.Passthrough;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,6 +20,7 @@ import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -33,7 +34,7 @@ class HostChecksTest {
     private static final String ON = "{\"enableCDI\": true, \"cdiSpecDirs\": [\"/etc/cdi\", \"/var/run/cdi\"]}";
     private static final String OFF = ON.replace("true", "false");
     private static final Vendor ACME = new Vendor("acme", "1234", List.of(), List.of(), Map.of());
-    private static final PciAddress CARD = PciAddress.parse("0000:18:00.0");
+    private static final PciAddress GPU = PciAddress.parse("0000:18:00.0");
 
     @TempDir
     Path root;
@@ -118,16 +119,16 @@ class HostChecksTest {
 
     @Test
     void whatOnlyPassthroughNeedsIsAProblemOnlyWhereItIsWanted() throws IOException {
-        assertThat(checks("pod", false, List::of).of(ACME, CARD))
+        assertThat(checks("pod", false, List::of).of(ACME, GPU))
                 .extracting(Finding::subject, Finding::level)
                 .contains(tuple("IOMMU", NOTE), tuple("vfio-pci", NOTE));
-        assertThat(checks("pod", true, List::of).of(ACME, CARD))
+        assertThat(checks("pod", true, List::of).of(ACME, GPU))
                 .extracting(Finding::reason)
                 .contains("IOMMUOff", "VFIONotLoaded");
 
         Files.createDirectories(root.resolve("sys/bus/pci/drivers/vfio-pci"));
         link("iommu_group", "7");
-        assertThat(checks("pod", true, List::of).of(ACME, CARD)).noneMatch(finding -> finding.level() == PROBLEM);
+        assertThat(checks("pod", true, List::of).of(ACME, GPU)).noneMatch(finding -> finding.level() == PROBLEM);
     }
 
     @Test
@@ -135,12 +136,12 @@ class HostChecksTest {
         HostChecks checks = checks("pod", false, () -> {
             throw new IOException("no disk");
         });
-        assertThat(checks.of(ACME, CARD))
+        assertThat(checks.of(ACME, GPU))
                 .extracting(Finding::level, Finding::reason)
                 .contains(tuple(UNKNOWN, "CheckFailed"));
 
         link("driver", "vfio-pci");
-        assertThat(checks.of(ACME, CARD)).extracting(Finding::reason).doesNotContain("CheckFailed");
+        assertThat(checks.of(ACME, GPU)).extracting(Finding::reason).doesNotContain("CheckFailed");
     }
 
     @ParameterizedTest
@@ -167,8 +168,8 @@ class HostChecksTest {
     }
 
     private HostChecks checks(String podUid, boolean passthrough, HostCheck vendor) {
-        var settings =
-                new HostSettings(root, Path.of("/proc"), Path.of("/var/run/cdi"), passthrough, Map.of("acme", vendor));
+        var settings = new HostSettings(
+                root, Path.of("/proc"), Path.of("/var/run/cdi"), passthrough, Map.of("acme", vendor), Optional.empty());
         return new HostChecks(
                 settings, podUid, this::ask, new Passthrough(root.resolve("sys"), root.resolve("proc")), Duration.ZERO);
     }
@@ -196,7 +197,7 @@ class HostChecksTest {
     }
 
     private void link(String name, String target) throws IOException {
-        Path device = Files.createDirectories(root.resolve("sys/bus/pci/devices/" + CARD));
+        Path device = Files.createDirectories(root.resolve("sys/bus/pci/devices/" + GPU));
         Files.createSymbolicLink(device.resolve(name), Path.of(target));
     }
 

@@ -35,7 +35,7 @@ public final class FakeDeviceManager extends RegistrationGrpc.RegistrationImplBa
     private final UnixSockets sockets = new UnixSockets();
     private final Map<String, Plugin> plugins = new ConcurrentHashMap<>();
     private final Map<Plugin, List<Device>> lists = new ConcurrentHashMap<>();
-    private final List<PluginCheckpoint.ContainerDevices> entries = new ArrayList<>();
+    private final List<DeviceManagerCheckpoint.ContainerDevices> entries = new ArrayList<>();
     private Server server;
 
     public FakeDeviceManager(Path kubeletDirectory) throws IOException {
@@ -57,7 +57,7 @@ public final class FakeDeviceManager extends RegistrationGrpc.RegistrationImplBa
     /** Listens as another plugin would. */
     public AutoCloseable listenAt(String name) throws IOException {
         Server rival = sockets.listen(directory.resolve(name));
-        return () -> KubeletPlugin.drain(rival);
+        return () -> UnixSockets.drain(rival);
     }
 
     @Override
@@ -133,7 +133,7 @@ public final class FakeDeviceManager extends RegistrationGrpc.RegistrationImplBa
     }
 
     private void stop() {
-        KubeletPlugin.drain(server);
+        UnixSockets.drain(server);
         plugins.values().forEach(plugin -> plugin.watch().close());
         plugins.clear();
     }
@@ -147,7 +147,7 @@ public final class FakeDeviceManager extends RegistrationGrpc.RegistrationImplBa
     /** Writes the kubelet's checkpoint, as it does after each Allocate. */
     public void assign(String podUid, String container, String resource, List<String> ids) throws IOException {
         entries.removeIf(entry -> !entry.podUid().equals(podUid) && !Collections.disjoint(entry.ids(), ids));
-        entries.add(new PluginCheckpoint.ContainerDevices(podUid, container, resource, ids));
+        entries.add(new DeviceManagerCheckpoint.ContainerDevices(podUid, container, resource, ids));
         var stored = entries.stream()
                 .map(entry -> Map.of(
                         "PodUID",

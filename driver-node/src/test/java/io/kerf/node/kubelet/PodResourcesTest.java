@@ -3,7 +3,6 @@ package io.kerf.node.kubelet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import io.kerf.node.pods.Assignment;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -12,8 +12,8 @@ import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutRule;
 import io.kerf.api.layout.PciModel;
 import io.kerf.api.layout.PlacementSolver;
+import io.kerf.api.state.Owner;
 import io.kerf.node.layout.LayoutPlanner.Definitions;
-import io.kerf.node.records.ClaimRef;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -37,7 +37,7 @@ class LayoutPlannerTest {
             asked.succeeded(((LayoutPlan.Ready) plan(asked, file(1, SMALL, HALVES), targets)).layout());
 
     @Test
-    void anEditChangesTheCardsThatItIsAbout() {
+    void anEditChangesTheGpusThatItIsAbout() {
         assertThat(changing(plan(settled, file(1, HALVES, HALVES), targets))).containsExactly(0);
     }
 
@@ -48,13 +48,13 @@ class LayoutPlannerTest {
     }
 
     @Test
-    void aLostCardDoesNotPassItsShapeToTheNext() {
+    void aLostGpuDoesNotPassItsShapeToTheNext() {
         assertThat(changing(plan(settled, file(7, SMALL, HALVES), List.of(target(0, 1, HALVES)))))
                 .isEmpty();
     }
 
     @Test
-    void aCardThatJoinsLaterKeepsWhatWasCutByHand() {
+    void aGpuThatJoinsLaterKeepsWhatWasCutByHand() {
         Definitions file = file(1, SMALL, HALVES);
         LayoutCheckpoint alone =
                 asked.succeeded(((LayoutPlan.Ready) plan(asked, file, targets.subList(0, 1))).layout());
@@ -65,9 +65,9 @@ class LayoutPlannerTest {
     }
 
     @Test
-    void aCardThatAVirtualMachineHasIsWhole() {
+    void aGpuThatAVirtualMachineHasIsWhole() {
         var lent = List.of(new LayoutTarget(
-                0, address(0), MODEL, PROFILES, new LayoutTarget.PassedThrough(new ClaimRef("team", "vm", "1"))));
+                0, address(0), MODEL, PROFILES, new LayoutTarget.PassedThrough(new Owner.Claim("team", "vm", "1"))));
         assertThat(changing(plan(asked, file(1, GpuLayout.WHOLE), lent))).isEmpty();
         assertThat(plan(asked, file(1, SMALL), lent))
                 .isInstanceOf(LayoutPlan.Waiting.class)

@@ -15,15 +15,15 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.PciInfo;
+import io.kerf.api.state.Owner;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.NodeInfo;
 import io.kerf.node.FakeAdapter;
-import io.kerf.node.inventory.CardReport;
-import io.kerf.node.pods.Assignment;
-import io.kerf.node.records.ClaimRecord;
-import io.kerf.node.records.ClaimRef;
-import io.kerf.node.records.Hold;
-import io.kerf.node.records.Ledger;
+import io.kerf.node.checkpoint.Checkpoint;
+import io.kerf.node.checkpoint.CheckpointSnapshot;
+import io.kerf.node.checkpoint.PreparedDevice;
+import io.kerf.node.kubelet.Assignment;
+import io.kerf.node.state.GpuReport;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -39,13 +39,13 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 class SeriesTest {
-    private static final PciAddress CARD = PciAddress.parse("0000:8f:00.0");
+    private static final PciAddress GPU = PciAddress.parse("0000:8f:00.0");
     private static final String WHOLE = "gpu-0000-8f-00-0";
     private static final String LARGE = "mig-0000-8f-00-0-3g40gb-at4";
     private static final String SMALL = "mig-0000-8f-00-0-1g10gb-at0";
     private static final double MIB = 1 << 20;
 
-    private final List<ClaimRecord> records = new ArrayList<>();
+    private final List<Checkpoint> records = new ArrayList<>();
     private final List<Assignment> assignments = new ArrayList<>();
     private final List<Partition> partitions = new ArrayList<>();
     private final Map<String, Readings> ofPartitions = new HashMap<>();
@@ -224,7 +224,7 @@ class SeriesTest {
 
     /** Each container is written {@code pod/container}. */
     private void claim(String namespace, String name, String device, int percent, String... containers) {
-        hold(new ClaimRef(namespace, name, "uid-" + records.size()), device, percent);
+        prepared(new Owner.Claim(namespace, name, "uid-" + records.size()), device, percent);
         for (String container : containers) {
             String[] parts = container.split("/", 2);
             assignments.add(new Assignment(namespace, parts[0], parts[1], new Assignment.FromClaim(name, device)));
@@ -232,22 +232,22 @@ class SeriesTest {
     }
 
     private void lease(String pod, String container, String device, int percent, String id) {
-        hold(new ClaimRef("team", pod, "plugin-" + records.size()), device, percent);
+        prepared(new Owner.PluginDevice("team", pod, "plugin-" + records.size()), device, percent);
         assignments.add(new Assignment("team", pod, container, new Assignment.FromPlugin("acme.com/gpu", id)));
     }
 
-    private void hold(ClaimRef claim, String device, int percent) {
-        Hold hold = new Hold(DeviceName.of(device), false, false, percent, 0, null);
-        records.add(new ClaimRecord(claim, List.of(), List.of(hold), ClaimRecord.Phase.PREPARED));
+    private void prepared(Owner claim, String device, int percent) {
+        PreparedDevice prepared =
+                PreparedDevice.of(DeviceName.of(device), false, false, percent, PreparedDevice.Mps.NONE);
+        records.add(new Checkpoint(claim, List.of(), List.of(prepared), Checkpoint.Phase.PREPARED));
     }
 
     private Scrape scrape() throws IOException {
-        Card card = new Card("GPU-1", "1.0", FakeAdapter.CAPABILITIES, "0", !partitions.isEmpty(), null, partitions);
-        PciInfo pci = new PciInfo(CARD, "0302", "1234", "0001", 0, "");
-        var status =
-                new PhysicalGPUStatus(new NodeInfo("node-1"), pci, card.capabilities(), null, List.of(), List.of());
+        Card gpu = new Card("GPU-1", "1.0", FakeAdapter.CAPABILITIES, "0", !partitions.isEmpty(), null, partitions);
+        PciInfo pci = new PciInfo(GPU, "0302", "1234", "0001", 0, "");
+        var status = new PhysicalGPUStatus(new NodeInfo("node-1"), pci, gpu.capabilities(), null, List.of(), List.of());
         Telemetry telemetry = new Telemetry("acme5", new Readings(3, ofCard), ofPartitions);
-        List<CardReport> reports = List.of(new CardReport("acme", status, card, new Ledger(records)));
+        List<GpuReport> reports = List.of(new GpuReport("acme", status, gpu, null, new CheckpointSnapshot(records)));
         ByteArrayOutputStream text = new ByteArrayOutputStream();
         PrometheusTextFormatWriter.create()
                 .write(text, Exporter.series("node-1", reports, _ -> Optional.of(telemetry), assignments));

@@ -142,17 +142,17 @@ class NriConnectionTest implements NriPlugin {
     }
 
     @Override
-    public void synchronize(List<PodContainer> containers) {
+    public void synchronize(List<NriContainer> containers) {
         told.add(containers.toString());
     }
 
     @Override
-    public Map<String, String> create(PodContainer container) {
+    public Map<String, String> create(NriContainer container) {
         return Map.of();
     }
 
     @Override
-    public void started(PodContainer container) {
+    public void started(NriContainer container) {
         told.add("started " + container.name());
     }
 

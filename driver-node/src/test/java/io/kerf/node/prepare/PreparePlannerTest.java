@@ -10,11 +10,11 @@ import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.Slot;
+import io.kerf.api.state.Owner;
 import io.kerf.node.FakeAdapter;
-import io.kerf.node.records.ClaimRecord;
-import io.kerf.node.records.ClaimRef;
-import io.kerf.node.records.Hold;
-import io.kerf.node.records.Ledger;
+import io.kerf.node.checkpoint.Checkpoint;
+import io.kerf.node.checkpoint.CheckpointSnapshot;
+import io.kerf.node.checkpoint.PreparedDevice;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,17 +22,17 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class PreparePlannerTest {
-    private static final PciAddress CARD = PciAddress.parse("0000:18:00.0");
-    private static final ClaimRef CLAIM = new ClaimRef("team", "new", "new");
-    private static final Ledger EMPTY = new Ledger(List.of());
+    private static final PciAddress GPU = PciAddress.parse("0000:18:00.0");
+    private static final Owner CLAIM = new Owner.Claim("team", "new", "new");
+    private static final CheckpointSnapshot EMPTY = new CheckpointSnapshot(List.of());
 
     @Test
-    void aPlacementThatTheCardLacksIsRefusedWithThoseItHas() {
-        assertThat(refusal(decide(card(), EMPTY, mig("3g40gb-at2")))).contains("3g.40gb at [0, 4]");
+    void aPlacementThatTheGpuLacksIsRefusedWithThoseItHas() {
+        assertThat(refusal(decide(gpu(), EMPTY, mig("3g40gb-at2")))).contains("3g.40gb at [0, 4]");
     }
 
     @Test
-    void aCardWithoutPartitionsIsOnlyServedWhole() {
+    void aGpuWithoutPartitionsIsOnlyServedWhole() {
         Card plain = new Card(
                 "GPU-1",
                 "1.0",
@@ -42,71 +42,73 @@ class PreparePlannerTest {
                 null,
                 List.of());
         assertThat(refusal(decide(plain, EMPTY, mig("1g10gb-at0")))).contains("only be used whole");
-        assertThat(decide(plain, EMPTY, DeviceId.whole(CARD)))
-                .isEqualTo(new PreparePlan.Accepted(List.of(Hold.exclusive(DeviceId.whole(CARD), false, false))));
+        assertThat(decide(plain, EMPTY, DeviceId.whole(GPU)))
+                .isEqualTo(
+                        new PreparePlan.Accepted(List.of(PreparedDevice.exclusive(DeviceId.whole(GPU), false, false))));
     }
 
     @Test
     void aDeviceGivenTwiceToOneClaimIsRefused() {
-        assertThat(refusal(decide(card(), EMPTY, DeviceId.whole(CARD), DeviceId.whole(CARD))))
+        assertThat(refusal(decide(gpu(), EMPTY, DeviceId.whole(GPU), DeviceId.whole(GPU))))
                 .contains("same claim");
     }
 
     @Test
     void aFixedPartitionIsUsedAsItIsOrNotAtAll() {
         DeviceId device = mig("2g20gb-at0");
-        Card usable = card(new Partition(device.slot(), "PART-1"));
+        Card usable = gpu(new Partition(device.slot(), "PART-1"));
         assertThat(decide(usable, EMPTY, device))
-                .isEqualTo(new PreparePlan.Accepted(List.of(Hold.exclusive(device, false, true))));
+                .isEqualTo(new PreparePlan.Accepted(List.of(PreparedDevice.exclusive(device, false, true))));
         assertThat(refusal(decide(usable, EMPTY, mig("1g10gb-at1")))).contains("2g.20gb at 0", "did not make");
-        assertThat(refusal(decide(card(new Partition(device.slot(), null)), EMPTY, device)))
+        assertThat(refusal(decide(gpu(new Partition(device.slot(), null)), EMPTY, device)))
                 .contains("unusable");
     }
 
     @Test
     void aClaimsOwnHalfMadePartitionIsStillItsOwn() {
-        Hold hold = Hold.exclusive(mig("2g20gb-at0"), true, false);
-        Ledger ledger =
-                new Ledger(List.of(new ClaimRecord(CLAIM, List.of(), List.of(hold), ClaimRecord.Phase.PREPARED)));
-        assertThat(decide(card(new Partition(hold.hardware().slot(), null)), ledger, hold.hardware()))
-                .isEqualTo(new PreparePlan.Accepted(List.of(hold)));
+        PreparedDevice prepared = PreparedDevice.exclusive(mig("2g20gb-at0"), true, false);
+        CheckpointSnapshot checkpoints = new CheckpointSnapshot(
+                List.of(new Checkpoint(CLAIM, List.of(), List.of(prepared), Checkpoint.Phase.PREPARED)));
+        assertThat(decide(gpu(new Partition(prepared.hardware().slot(), null)), checkpoints, prepared.hardware()))
+                .isEqualTo(new PreparePlan.Accepted(List.of(prepared)));
     }
 
     @Test
     void twoClaimsGoTogetherExactlyWhenTheirMemorySlicesAreApart() {
-        Map<DeviceId, Integer> slices = new HashMap<>(Map.of(DeviceId.whole(CARD), 0xff));
+        Map<DeviceId, Integer> slices = new HashMap<>(Map.of(DeviceId.whole(GPU), 0xff));
         for (Profile profile : FakeAdapter.CAPABILITIES.profiles()) {
             profile.starts()
                     .forEach(start -> slices.put(
-                            new DeviceId(CARD, new Slot(profile.name(), start)), ((1 << profile.size()) - 1) << start));
+                            new DeviceId(GPU, new Slot(profile.name(), start)), ((1 << profile.size()) - 1) << start));
         }
         slices.forEach((held, heldSlices) -> slices.forEach((wanted, wantedSlices) -> {
-            ClaimRecord holder = new ClaimRecord(
-                    new ClaimRef("team", "old", "old"),
+            Checkpoint holder = new Checkpoint(
+                    new Owner.Claim("team", "old", "old"),
                     List.of(),
-                    List.of(Hold.exclusive(held, held.slot() != null, false)),
-                    ClaimRecord.Phase.PREPARED);
-            PreparePlan verdict = decide(card(), new Ledger(List.of(holder)), wanted);
+                    List.of(PreparedDevice.exclusive(held, held.slot() != null, false)),
+                    Checkpoint.Phase.PREPARED);
+            PreparePlan verdict = decide(gpu(), new CheckpointSnapshot(List.of(holder)), wanted);
             if ((heldSlices & wantedSlices) == 0) {
-                assertThat(verdict).isEqualTo(new PreparePlan.Accepted(List.of(Hold.exclusive(wanted, true, false))));
+                assertThat(verdict)
+                        .isEqualTo(new PreparePlan.Accepted(List.of(PreparedDevice.exclusive(wanted, true, false))));
             } else {
                 assertThat(refusal(verdict)).contains(held.name(), "held by claim team/old");
             }
         }));
     }
 
-    private static PreparePlan decide(Card card, Ledger ledger, DeviceId... devices) {
-        List<Grant> grants = Stream.of(devices)
-                .map(device -> new Grant("gpu", DeviceName.exclusive(device), false, null, null))
+    private static PreparePlan decide(Card gpu, CheckpointSnapshot checkpoints, DeviceId... devices) {
+        List<AllocatedDevice> allocated = Stream.of(devices)
+                .map(device -> new AllocatedDevice("gpu", DeviceName.exclusive(device), false, null, null))
                 .toList();
-        return PreparePlanner.plan(new Allocation(CLAIM, "pool", grants, List.of()), Map.of(CARD, card), ledger);
+        return PreparePlanner.plan(new Allocation(CLAIM, "pool", allocated, List.of()), Map.of(GPU, gpu), checkpoints);
     }
 
     private static String refusal(PreparePlan verdict) {
         return verdict instanceof PreparePlan.Rejected rejected ? rejected.message() : verdict.toString();
     }
 
-    private static Card card(Partition... partitions) {
+    private static Card gpu(Partition... partitions) {
         return new Card("GPU-1", "1.0", FakeAdapter.CAPABILITIES, "0", true, null, List.of(partitions));
     }
 

@@ -3,7 +3,7 @@ package io.kerf.node.time;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.kerf.node.kubelet.Probes;
+import io.kerf.node.ProbeServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -53,7 +53,7 @@ class LoopTest {
 
     private static void awaitLiveness(String expected) throws IOException {
         var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-        try (var probes = new Probes(address, Optional::empty, Optional::empty);
+        try (var probes = new ProbeServer(address, Optional::empty, Optional::empty);
                 var kubelet = HttpClient.newHttpClient()) {
             var request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + probes.port() + "/healthz"))
                     .build();

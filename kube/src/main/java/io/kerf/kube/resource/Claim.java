@@ -115,6 +115,13 @@ public final class Claim implements HasMetadata, Namespaced {
                 .toList();
     }
 
+    /** The requests, of any driver, that were given a device. */
+    public List<String> allocatedRequests() {
+        return allocated().results().stream()
+                .map(DeviceRequestAllocationResult::getRequest)
+                .toList();
+    }
+
     /** Those that carry a binding condition. */
     public List<DeviceRequestAllocationResult> waitingResults() {
         return results().stream()

@@ -38,21 +38,6 @@ public record PhysicalGPUStatus(
     /** The vendor's driver is loaded, has the GPU, and is neither under maintenance nor cutting a layout. */
     public static final String DRIVER_READY = "DriverReady";
 
-    /** A reason for which {@link #DRIVER_READY} is false, and on which the controller evicts the GPU's pods. */
-    public static final String LAYOUT_CHANGING = "LayoutChanging";
-
-    /** A reason for which {@link #DRIVER_READY} is false: the container runtime would not give the GPU to a pod. */
-    public static final String CDI_DISABLED = "CDIDisabled";
-
-    /** Likewise: the container runtime would not find the GPU's CDI spec. */
-    public static final String CDI_FOLDER_NOT_READ = "CDIFolderNotRead";
-
-    /** Likewise: the container runtime would give the GPU to pods that did not ask for it. */
-    public static final String NRI_UNAVAILABLE = "NRIUnavailable";
-
-    /** The problems of the container runtime that withhold a GPU. */
-    public static final List<String> RUNTIME_REASONS = List.of(CDI_DISABLED, CDI_FOLDER_NOT_READ, NRI_UNAVAILABLE);
-
     /** The host has what the GPU needs. It tells an administrator what to mend, and by itself withdraws nothing. */
     public static final String HOST_READY = "HostReady";
 

@@ -1,0 +1,323 @@
+package io.kerf.node;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.DnsNames;
+import io.kerf.api.Names;
+import io.kerf.api.adapter.Adapter;
+import io.kerf.api.host.Root;
+import io.kerf.api.state.Owner;
+import io.kerf.kube.runtime.EventRecorder;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.node.checkpoint.ResourceNameStore;
+import io.kerf.node.cluster.LocalPlugins;
+import io.kerf.node.cluster.NodeWatch;
+import io.kerf.node.cluster.RuntimeClasses;
+import io.kerf.node.cluster.Watch;
+import io.kerf.node.deviceplugin.DevicePluginMode;
+import io.kerf.node.deviceplugin.DevicePluginSettings;
+import io.kerf.node.dra.DraPlugin;
+import io.kerf.node.dra.ResourceClaimReader;
+import io.kerf.node.gpu.NodeHardware;
+import io.kerf.node.gpu.Passthrough;
+import io.kerf.node.gpu.TelemetrySampler;
+import io.kerf.node.guard.RuntimeGuard;
+import io.kerf.node.host.Cri;
+import io.kerf.node.host.GuardSettings;
+import io.kerf.node.host.HostChecks;
+import io.kerf.node.host.HostSettings;
+import io.kerf.node.host.NriStatus;
+import io.kerf.node.kubelet.PodResources;
+import io.kerf.node.kubelet.SocketPaths;
+import io.kerf.node.layout.DefaultLayoutLabelCleaner;
+import io.kerf.node.layout.LayoutBlocks;
+import io.kerf.node.layout.LayoutReconciler;
+import io.kerf.node.layout.LayoutSettings;
+import io.kerf.node.metrics.Exporter;
+import io.kerf.node.mps.MpsLoops;
+import io.kerf.node.mps.MpsSettings;
+import io.kerf.node.prepare.MpsPause;
+import io.kerf.node.state.GpuBlocks;
+import io.kerf.node.state.GpuInventory;
+import io.kerf.node.state.GpuObserver;
+import io.kerf.node.state.NodeSettings;
+import io.kerf.node.state.NodeState;
+import io.kerf.node.status.StatusReconciler;
+import io.kerf.node.time.Loop;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The node's parts, wired together for any adapters. Two instances overlap in an upgrade. The second stands by until the
+ * first has ended: it watches, and passes the kubelet's calls on, but starts nothing that writes.
+ */
+final class NodeAgent implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(NodeAgent.class);
+    /** In Device Plugin mode the node has no plugin between the end of one instance and the next one's start. */
+    private static final Duration TAKEOVER_POLL = Duration.ofMillis(50);
+
+    private final NodeSettings settings;
+    private final KubernetesClient client;
+    private final NodeState state;
+    private final NodeWatch node;
+    private final Watch<PhysicalGPU> objects;
+    private final Cri runtimes = new Cri();
+    private final RuntimeClasses runtimeClasses;
+    private final PodResources podResources;
+    private final ResourceClaimReader reader;
+    private final GpuInventory inventory;
+    private final Exporter exporter;
+    private final DraPlugin plugin;
+    private final Loop sockets;
+    private final Optional<RuntimeGuard> guard;
+    private final Loop takeover;
+
+    // Only the active instance starts these.
+    private final StatusReconciler status;
+    private final Loop claims;
+    private final Optional<LayoutReconciler> layouts;
+    private final Optional<Loop> defaultLabel;
+    private final Optional<DevicePluginMode> pluginMode;
+    private final Optional<MpsLoops> mps;
+
+    private boolean stoodBy;
+    private boolean closed;
+
+    NodeAgent(
+            NodeSettings settings,
+            HostSettings host,
+            KubernetesClient client,
+            List<Adapter> adapters,
+            Optional<LayoutSettings> layout,
+            Optional<DevicePluginSettings> devicePlugin,
+            Optional<MpsSettings> mpsSettings)
+            throws IOException {
+        this.settings = settings;
+        this.client = client;
+        Duration period = settings.period();
+        var blocks = new LayoutBlocks(settings.state());
+        var own = new ResourceNameStore(settings.state().resolve("resources"));
+        state = new NodeState(
+                settings.state(),
+                settings.cdiDirectory(),
+                settings.bootId(),
+                layout.isPresent() ? blocks : GpuBlocks.NONE,
+                this::reportUnreadable);
+        node = new NodeWatch(
+                client,
+                settings.node(),
+                vendor -> devicePlugin
+                        .map(its -> DevicePluginMode.plugins(settings, its, own, state, vendor))
+                        .orElse(LocalPlugins.NONE));
+        objects = new Watch<>(client.resources(PhysicalGPU.class)
+                .withLabel(Names.NODE_LABEL, DnsNames.labelValue(settings.node()))
+                .runnableInformer(0));
+        runtimeClasses = new RuntimeClasses(client);
+        podResources = new PodResources(settings.kubeletDirectory());
+        reader = new ResourceClaimReader(client, settings.node());
+
+        var checks = new HostChecks(
+                host,
+                settings.podUid(),
+                runtimes,
+                new Passthrough(settings.sys(), settings.proc()),
+                period,
+                nriStatus());
+        MpsPause pause =
+                mpsSettings.map(MpsSettings::directory).map(MpsPause::in).orElse(MpsPause.NONE);
+        NodeCore core =
+                NodeCore.of(settings, state, adapters, node::isUnderMaintenance, checks::whyCdiIsIgnored, pause);
+        NodeHardware hardware = core.hardware();
+        var sampler = new TelemetrySampler(period);
+        var observer = new GpuObserver(state, hardware, sampler, host.passthrough(), settings.claimTimeout());
+        inventory = new GpuInventory(state, hardware, node, objects, observer, checks, period);
+        exporter = new Exporter(settings.node(), state::reports, sampler, podResources, period);
+        guard = host.guard().map(guarding -> guard(guarding, Root.ofHost(host.root()), checks, hardware));
+        plugin = new DraPlugin(
+                SocketPaths.of(settings.kubeletDirectory(), settings.podUid()),
+                core.claims(reader, node, exporter.timings()),
+                state,
+                hardware.bus(),
+                Names.pool(settings.node()),
+                settings.claimTimeout());
+        sockets = new Loop("serve the kubelet", period, this::maintainSockets);
+        takeover = new Loop("take over the node's state", TAKEOVER_POLL, this::tryActivate);
+
+        status = new StatusReconciler(
+                client,
+                node,
+                state,
+                hardware.vendors(),
+                objects,
+                settings.state().resolve("physicalgpus"),
+                period);
+        claims = new Loop("reconcile the claims", period, core.claimReconciler(settings, reader, node)::run);
+        pluginMode = devicePlugin.map(its -> new DevicePluginMode(
+                settings,
+                its,
+                new DevicePluginMode.Core(
+                        client,
+                        node,
+                        objects,
+                        state,
+                        hardware.locks(),
+                        core.preparer(),
+                        core.unpreparer(),
+                        core.cdi(),
+                        own,
+                        podResources,
+                        exporter.timings())));
+        layouts = layout.map(its -> new LayoutReconciler(
+                client,
+                its,
+                new LayoutReconciler.Machine(node, hardware, state, blocks, podResources),
+                () -> pluginMode.map(DevicePluginMode::layouts).orElse(List.of()),
+                () -> pluginMode.flatMap(DevicePluginMode::hasDefaultLayout),
+                period));
+        defaultLabel = layout.isPresent()
+                ? Optional.empty()
+                : Optional.of(new Loop(
+                        "remove the default layout label",
+                        period,
+                        new DefaultLayoutLabelCleaner(client, node)::reconcile));
+        mps = mpsSettings.map(its -> new MpsLoops(client, node, its, state, claims::nudge, period));
+    }
+
+    private RuntimeGuard guard(GuardSettings guarding, Root host, HostChecks checks, NodeHardware hardware) {
+        var context = new RuntimeGuard.Context(
+                client,
+                node,
+                state,
+                settings.podUid(),
+                host,
+                settings.proc(),
+                settings.kubeletDirectory(),
+                checks,
+                runtimes);
+        return new RuntimeGuard(guarding, context, hardware, settings.period());
+    }
+
+    private NriStatus nriStatus() {
+        return new NriStatus() {
+            @Override
+            public Optional<String> whyNotConnected() {
+                return guard.flatMap(RuntimeGuard::whyNotConnected);
+            }
+
+            @Override
+            public boolean hasRuntimeClass(String handler) {
+                return runtimeClasses.anyHasHandler(handler);
+            }
+        };
+    }
+
+    private void reportUnreadable(String trouble) {
+        LOG.error("{}", trouble);
+        EventRecorder events = EventRecorder.ofNode(client, settings.node());
+        // The finder must not wait for the API server.
+        Thread.startVirtualThread(
+                () -> events.warning(EventRecorder.aboutNode(settings.node()), "UnreadableClaimRecord", trouble));
+    }
+
+    /** Waits for neither the API server nor the vendor's driver: claims can be released without them. */
+    void start() throws IOException {
+        state.onChange(plugin::reviewHealth);
+        state.onChange(() -> pluginMode.ifPresent(DevicePluginMode::review));
+        guard.ifPresent(RuntimeGuard::start);
+        inventory.start();
+        takeover.start();
+        objects.start(this::review);
+        node.start(this::review);
+        sockets.start();
+    }
+
+    private synchronized void tryActivate() throws IOException {
+        if (closed || !state.tryActivate()) {
+            stoodBy = true;
+            return;
+        }
+        if (guard.isEmpty()) {
+            RuntimeGuard.deleteCheckpoint(settings.kubeletDirectory());
+        }
+
+        takeover.stop();
+        if (stoodBy) {
+            LOG.info("took over from the earlier instance");
+        }
+        inventory.refreshAll();
+        pluginMode.ifPresent(DevicePluginMode::start);
+        status.start();
+        claims.start();
+        layouts.ifPresent(LayoutReconciler::start);
+        defaultLabel.ifPresent(Loop::start);
+        mps.ifPresent(MpsLoops::start);
+        guard.ifPresent(RuntimeGuard::review);
+        sockets.nudge();
+    }
+
+    /** Tells every part that the node's objects have changed. */
+    private void review() {
+        inventory.refreshAll();
+        guard.ifPresent(RuntimeGuard::review);
+        status.review();
+        layouts.ifPresent(LayoutReconciler::review);
+        pluginMode.ifPresent(DevicePluginMode::review);
+    }
+
+    /** Asks the API server for a claim that does not exist. */
+    void warmUp() {
+        WarmUp.inBackground(() -> reader.find(PrepareRehearsal.CLAIM));
+    }
+
+    DraPlugin plugin() {
+        return plugin;
+    }
+
+    Exporter exporter() {
+        return exporter;
+    }
+
+    Optional<String> whyNotReady() {
+        return plugin.whyNotReady()
+                .or(() -> pluginMode.flatMap(DevicePluginMode::whyNotReady))
+                .or(() -> guard.flatMap(RuntimeGuard::whyNotReady));
+    }
+
+    /** In Device Plugin mode DRA is still served where it exists: a pod of the other mode cannot end without it. */
+    private void maintainSockets() throws IOException {
+        boolean dra =
+                node.hasDra() || pluginMode.filter(DevicePluginMode::isEnabled).isEmpty();
+        boolean hasClaims = !state.unreadable().isEmpty()
+                || state.checkpoints().all().stream().anyMatch(checkpoint -> checkpoint.owner() instanceof Owner.Claim);
+        plugin.maintain((dra && !state.present().isEmpty()) || hasClaims);
+    }
+
+    /** The state is given up once nothing can write, and before the slower rest, since the next instance waits for it. */
+    @Override
+    public void close() {
+        synchronized (this) {
+            closed = true;
+        }
+        takeover.close();
+        sockets.close();
+        plugin.close();
+        mps.ifPresent(MpsLoops::close);
+        claims.close();
+        layouts.ifPresent(LayoutReconciler::close);
+        defaultLabel.ifPresent(Loop::close);
+        pluginMode.ifPresent(DevicePluginMode::close);
+        status.close();
+        inventory.close();
+        guard.ifPresent(RuntimeGuard::close);
+        objects.close();
+        state.close();
+        exporter.close();
+        podResources.close();
+        runtimeClasses.close();
+        runtimes.close();
+        node.close();
+    }
+}

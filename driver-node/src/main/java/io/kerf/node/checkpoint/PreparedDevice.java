@@ -1,0 +1,69 @@
+package io.kerf.node.checkpoint;
+
+import io.kerf.api.device.DeviceId;
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.state.Capacity;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One device that an owner keeps others from, or all that it has of a shared one.
+ *
+ * @param vendor whose adapter prepared it, and so releases it; absent where an earlier release did not store that
+ * @param made whether Kerf makes this partition, and so destroys it after its last owner; true from before it exists
+ * @param foundPartitioned the GPU's mode before the first of its present owners came
+ * @param percent how much of the device the owner has
+ * @param setup absent until a shared device is about to be set up
+ * @param binding present for a GPU that is passed through, from before it leaves its driver
+ */
+public record PreparedDevice(
+        DeviceName device,
+        @Nullable String vendor,
+        boolean made,
+        boolean foundPartitioned,
+        int percent,
+        Mps mps,
+        @Nullable SharingSetup setup,
+        @Nullable OriginalBinding binding) {
+    /**
+     * What only an MPS share has.
+     *
+     * @param replicas into how many the device plugin divides the device; 0 for a claim
+     * @param tenantGroup the class whose users may share the device; absent where it serves the owner's namespace alone
+     */
+    public record Mps(int clients, int replicas, @Nullable String tenantGroup) {
+        public static final Mps NONE = new Mps(0, 0, null);
+    }
+
+    /** Before its vendor is known, and before anything is set up. */
+    public static PreparedDevice of(DeviceName device, boolean made, boolean foundPartitioned, int percent, Mps mps) {
+        return new PreparedDevice(device, null, made, foundPartitioned, percent, mps, null, null);
+    }
+
+    public static PreparedDevice exclusive(DeviceId device, boolean made, boolean foundPartitioned) {
+        return of(DeviceName.exclusive(device), made, foundPartitioned, Capacity.WHOLE_PERCENT, Mps.NONE);
+    }
+
+    public PreparedDevice withVendor(String name) {
+        return new PreparedDevice(device, name, made, foundPartitioned, percent, mps, setup, binding);
+    }
+
+    public PreparedDevice withMade(boolean byKerf) {
+        return new PreparedDevice(device, vendor, byKerf, foundPartitioned, percent, mps, setup, binding);
+    }
+
+    public PreparedDevice withSetup(SharingSetup other) {
+        return new PreparedDevice(device, vendor, made, foundPartitioned, percent, mps, other, binding);
+    }
+
+    public PreparedDevice withBinding(OriginalBinding other) {
+        return new PreparedDevice(device, vendor, made, foundPartitioned, percent, mps, setup, other);
+    }
+
+    PreparedDevice afterReboot() {
+        return binding == null ? withMade(false) : withBinding(binding.afterReboot());
+    }
+
+    public DeviceId hardware() {
+        return device.hardware();
+    }
+}

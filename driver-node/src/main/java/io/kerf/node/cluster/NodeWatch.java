@@ -1,0 +1,131 @@
+package io.kerf.node.cluster;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeStatus;
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.kerf.api.Names;
+import io.kerf.api.adapter.Vendor;
+import io.kerf.node.time.Deadline;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The Node that this process runs on, and the slices that other drivers publish for it. */
+public final class NodeWatch implements AutoCloseable {
+    private final KubernetesClient client;
+    private final String name;
+
+    private final Function<Vendor, LocalPlugins> plugins;
+    private final Watch<Node> node;
+    private final Watch<ResourceSlice> foreignSlices;
+
+    public NodeWatch(KubernetesClient client, String name, Function<Vendor, LocalPlugins> plugins) {
+        this.plugins = plugins;
+        this.client = client;
+        this.name = name;
+
+        this.node = new Watch<>(client.nodes().withName(name).runnableInformer(0));
+        this.foreignSlices = new Watch<>(client.resources(ResourceSlice.class)
+                .withField("spec.nodeName", name)
+                .withoutField("spec.driver", Names.DRIVER)
+                .runnableInformer(0));
+    }
+
+    public void start(Runnable onChange) {
+        node.start(onChange);
+        foreignSlices.start(onChange);
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public Optional<Node> get() {
+        return node.get(name);
+    }
+
+    /** Whether API server and kubelet both have the stable DRA API, which came with 1.34. */
+    public boolean hasDra() {
+        return foreignSlices.isServed()
+                && get().map(Node::getStatus)
+                        .map(NodeStatus::getNodeInfo)
+                        .filter(info -> String.valueOf(info.getKubeletVersion()).startsWith("v1.33."))
+                        .isEmpty();
+    }
+
+    public boolean isKnown() {
+        return node.get(name).isPresent() && foreignSlices.isSynced();
+    }
+
+    /** Waits for the API server's first answers, which the kubelet's first call may overtake. */
+    public boolean awaitKnown(Deadline deadline) {
+        return node.awaitSync(deadline) && foreignSlices.awaitSync(deadline) && isKnown();
+    }
+
+    public ManagementState management(Vendor vendor) {
+        return node.get(name)
+                .filter(_ -> foreignSlices.isSynced())
+                .map(found -> ManagementState.of(vendor, found, foreignSlices.list(), plugins.apply(vendor)))
+                .orElseGet(ManagementState.Unknown::new);
+    }
+
+    public boolean isUnderMaintenance(Vendor vendor) {
+        // The labels first, since the search for another plugin lists a folder.
+        return get().filter(found -> ManagementState.byLabels(vendor, found) instanceof ManagementState.Maintenance)
+                        .isPresent()
+                && management(vendor) instanceof ManagementState.Maintenance;
+    }
+
+    /** Free only if it is for each of them. */
+    public ManagementState management(List<Vendor> vendors) {
+        return vendors.stream()
+                .map(this::management)
+                .filter(management -> !(management instanceof ManagementState.Managed))
+                .findFirst()
+                .orElseGet(ManagementState.Managed::new);
+    }
+
+    /** Empty until the node is known. */
+    public Optional<OwnerReference> asOwner() {
+        return node.get(name)
+                .map(found -> new OwnerReferenceBuilder()
+                        .withApiVersion("v1")
+                        .withKind("Node")
+                        .withName(name)
+                        .withUid(found.getMetadata().getUid())
+                        .withController(true)
+                        .build());
+    }
+
+    public Map<String, String> labels() {
+        return node.get(name).map(found -> found.getMetadata().getLabels()).orElse(Map.of());
+    }
+
+    /** Makes the vendor labels name these vendors and no other, if they do not already. */
+    public void setVendorLabels(List<Vendor> served) {
+        node.get(name).ifPresent(found -> {
+            Map<String, @Nullable String> changes =
+                    VendorLabels.changes(found.getMetadata().getLabels(), served);
+            if (!changes.isEmpty()) {
+                ObjectNode patch = JsonMapper.shared().createObjectNode();
+                changes.forEach(patch.putObject("metadata").putObject("labels")::put);
+                client.resource(found).patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString());
+            }
+        });
+    }
+
+    @Override
+    public void close() {
+        node.close();
+        foreignSlices.close();
+    }
+}

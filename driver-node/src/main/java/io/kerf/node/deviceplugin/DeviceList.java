@@ -1,0 +1,124 @@
+package io.kerf.node.deviceplugin;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.kerf.api.device.Capabilities;
+import io.kerf.api.device.DeviceId;
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Strategy;
+import io.kerf.api.plugin.PluginOffers;
+import io.kerf.api.plugin.PluginOffers.Offer;
+import io.kerf.api.plugin.PluginPolicy;
+import io.kerf.api.state.Capacity;
+import io.kerf.api.state.GpuState;
+import io.kerf.api.state.Owner;
+import io.kerf.api.state.Usage;
+import io.kerf.node.kubelet.Assignment.FromPlugin;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+
+/**
+ * Everything that the node lists to the kubelet. The kubelet knows only of the units that it has handed out itself, so
+ * hardware that is held in any other way is listed as unhealthy until that holder has gone.
+ *
+ * @param units by resource name
+ * @param problems what the administrator has to change before all GPUs are offered
+ */
+record DeviceList(Map<String, List<ListedDevice>> units, List<String> problems) {
+    static final DeviceList EMPTY = new DeviceList(Map.of(), List.of());
+
+    static DeviceList of(List<ServedGpu> served, PluginPolicy policy, PluginOffers offered) {
+        return switch (offered) {
+            case PluginOffers.Offered(List<Offer> offers) -> of(served, policy, offers);
+            // GPUs change their layouts one after another.
+            case PluginOffers.Impossible(String reason) ->
+                served.stream().noneMatch(ServedGpu::changing) ? new DeviceList(Map.of(), List.of(reason)) : EMPTY;
+        };
+    }
+
+    private static DeviceList of(List<ServedGpu> served, PluginPolicy policy, List<Offer> offers) {
+        Map<String, List<ListedDevice>> units = new TreeMap<>();
+        List<String> problems = new ArrayList<>();
+        for (ServedGpu gpu : served) {
+            for (Offer offer : offers) {
+                if (offer.device().card().equals(gpu.address())) {
+                    Strategy strategy = offer.replicas() > 1 && policy.sharing() != null
+                            ? policy.sharing().strategy()
+                            : null;
+                    var device = new DeviceName(offer.device(), strategy);
+                    Optional<String> problem = problem(gpu, device, offer.replicas());
+                    problem.ifPresent(problems::add);
+                    units.computeIfAbsent(offer.resource(), _ -> new ArrayList<>())
+                            .addAll(units(gpu, offer, device, problem.isEmpty()));
+                }
+            }
+        }
+        return new DeviceList(units, problems);
+    }
+
+    private static Optional<String> problem(ServedGpu gpu, DeviceName device, int replicas) {
+        Capabilities capabilities = gpu.gpu().capabilities();
+        DeviceId hardware = device.hardware();
+        if (!gpu.ready()) {
+            return Optional.empty();
+        }
+        if (hardware.slot() == null && gpu.gpu().partitioned()) {
+            return Optional.of("GPU %s is partitioned, so it cannot be used whole; use the MIG strategy single or mixed"
+                    .formatted(gpu.address()));
+        }
+        if (device.strategy() != null && !capabilities.strategies().contains(device.strategy())) {
+            return Optional.of("GPU %s and its driver can share only by %s, not by %s"
+                    .formatted(gpu.address(), capabilities.strategies(), device.strategy()));
+        }
+        int clients = capabilities.mpsClientsOf(hardware.slot());
+        return device.strategy() == Strategy.MPS && replicas > clients
+                ? Optional.of(
+                        "MPS serves %d clients on %s, too few for %d replicas".formatted(clients, hardware, replicas))
+                : Optional.empty();
+    }
+
+    private static List<ListedDevice> units(ServedGpu gpu, Offer offer, DeviceName device, boolean possible) {
+        List<String> ids = offer.replicas() == 1
+                ? List.of(offer.uuid())
+                : IntStream.range(0, offer.replicas())
+                        .mapToObj(number -> offer.uuid() + FromPlugin.REPLICA + number)
+                        .toList();
+        Set<String> own =
+                ids.stream().map(id -> allocation(gpu, offer, device, id).uid()).collect(toSet());
+        boolean healthy = possible && gpu.ready() && fitsWhole(gpu.state(), device, own);
+        return ids.stream()
+                .map(id -> new ListedDevice(
+                        id,
+                        allocation(gpu, offer, device, id),
+                        gpu.linkGroup(),
+                        gpu.gpu().pci().numaNode(),
+                        healthy))
+                .toList();
+    }
+
+    private static PluginAllocation allocation(ServedGpu gpu, Offer offer, DeviceName device, String id) {
+        var unit = new FromPlugin(offer.resource(), id);
+        DeviceId hardware = device.hardware();
+        if (device.strategy() == Strategy.MPS) {
+            return PluginAllocation.mps(
+                    unit, hardware, offer.replicas(), gpu.gpu().capabilities().mpsClientsOf(hardware.slot()));
+        }
+        return device.strategy() == null
+                ? PluginAllocation.exclusive(unit, hardware)
+                : PluginAllocation.timeSliced(unit, hardware);
+    }
+
+    /** Whether all of the device's replicas fit at once, beside whatever the kubelet does not count among them. */
+    private static boolean fitsWhole(GpuState state, DeviceName device, Set<String> own) {
+        Capacity all = device.strategy() == Strategy.TIME_SLICING ? Capacity.NONE : Capacity.WHOLE;
+        List<Usage> others = state.usages().stream()
+                .filter(usage -> !own.contains(usage.owner().uid()))
+                .toList();
+        return state.withUsages(others).fits(new Usage(new Owner.PluginDevice("", "", ""), device, all, null));
+    }
+}

@@ -1,0 +1,103 @@
+package io.kerf.node.deviceplugin;
+
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
+import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.plugin.DevicePluginScheme;
+import io.kerf.api.plugin.PluginPolicy;
+import io.kerf.node.checkpoint.ResourceNameStore;
+import io.kerf.node.cluster.ManagementState;
+import io.kerf.node.cluster.ProblemRecorder;
+import io.kerf.node.deviceplugin.config.SharingGroup;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Keeps what the kubelet is shown true to the GPUs and the policy. Used by one thread. */
+final class DeviceListPublisher {
+    private static final Logger LOG = LoggerFactory.getLogger(DeviceListPublisher.class);
+
+    private final NodeView view;
+    private final DevicePluginScheme scheme;
+    private final AllocateHandler handler;
+    private final PluginRegistry registry;
+    private final ResourceNameStore own;
+    private final AllocationReconciler reconciler;
+    private final ProblemRecorder problems;
+    private final StaleResourceCleaner cleaner;
+
+    DeviceListPublisher(
+            NodeView view,
+            DevicePluginScheme scheme,
+            AllocateHandler handler,
+            PluginRegistry registry,
+            ResourceNameStore own,
+            AllocationReconciler reconciler,
+            StaleResourceCleaner cleaner,
+            ProblemRecorder problems) {
+        this.view = view;
+        this.scheme = scheme;
+        this.handler = handler;
+        this.registry = registry;
+        this.own = own;
+        this.reconciler = reconciler;
+        this.problems = problems;
+        this.cleaner = cleaner;
+    }
+
+    /** Without a group nothing is offered. */
+    void run(Optional<SharingGroup> group) throws IOException, AdapterException {
+        Optional<PluginPolicy> policy = group.map(SharingGroup::policy);
+        if (!view.isKnown()) {
+            return;
+        }
+        if (view.management() instanceof ManagementState.OtherDriver) {
+            registry.giveWay();
+            return;
+        }
+        List<ServedGpu> served = view.served();
+        List<String> unplacedPods = policy.isPresent() ? reconciler.unplacedPods() : List.of();
+        DeviceList list = policy.isPresent() && unplacedPods.isEmpty()
+                ? DeviceList.of(served, policy.get(), scheme.offers(ServedGpu.gpus(served), policy.get()))
+                : new DeviceList(Map.of(), unplacedPods);
+        boolean dra = policy.isEmpty() && !served.isEmpty();
+        StaleResourceCleaner.Step step = cleaner.next(
+                own.get(), list.units().keySet(), view.capacity(), reconciler::isInUse, dra, Instant.now());
+        own.write(step.names());
+
+        Map<String, List<ListedDevice>> shown = new TreeMap<>(list.units());
+        step.names().advertised().forEach(resource -> shown.putIfAbsent(resource, List.of()));
+        handler.served(list, group);
+        try {
+            registry.show(shown);
+        } finally {
+            problems.are(list.problems());
+        }
+        if (!step.erase().isEmpty()) {
+            erase(step.erase());
+        }
+    }
+
+    private void erase(Set<String> resources) {
+        ObjectNode patch = JsonMapper.shared().createObjectNode();
+        ObjectNode status = patch.putObject("status");
+        for (String list : List.of("capacity", "allocatable")) {
+            resources.forEach(status.putObject(list)::putNull);
+        }
+        view.node()
+                .get()
+                .ifPresent(node -> view.client()
+                        .resource(node)
+                        .subresource("status")
+                        .patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString()));
+        LOG.debug("took {} off the node", resources);
+    }
+}

@@ -1,0 +1,219 @@
+package io.kerf.node.deviceplugin;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.adapter.Vendor;
+import io.kerf.api.layout.Layout;
+import io.kerf.api.plugin.DevicePluginScheme;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.node.checkpoint.ResourceNameStore;
+import io.kerf.node.cluster.LocalPlugins;
+import io.kerf.node.cluster.ManagementState;
+import io.kerf.node.cluster.NodeWatch;
+import io.kerf.node.cluster.ProblemRecorder;
+import io.kerf.node.cluster.Watch;
+import io.kerf.node.deviceplugin.config.SharingGroup;
+import io.kerf.node.deviceplugin.config.SharingGroupWatch;
+import io.kerf.node.gpu.GpuLocks;
+import io.kerf.node.kubelet.AssignmentLister;
+import io.kerf.node.kubelet.DeviceManagerCheckpoint;
+import io.kerf.node.kubelet.KubeletPods;
+import io.kerf.node.prepare.CdiHandler;
+import io.kerf.node.prepare.Preparer;
+import io.kerf.node.prepare.Unpreparer;
+import io.kerf.node.state.NodeSettings;
+import io.kerf.node.state.NodeState;
+import io.kerf.node.state.OperationTimer;
+import io.kerf.node.time.Loop;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The parts of Device Plugin mode, wired together. In DRA mode, with no group, one loop describes the GPUs in the Node's
+ * labels. The others run there only while a device plugin has left pods or resource names on the node.
+ */
+public final class DevicePluginMode implements AutoCloseable {
+    /** A pod that a restarted kubelet admits before the plugin is back fails for good. */
+    private static final Duration SOCKET_PERIOD = Duration.ofMillis(500);
+
+    /** Half a minute, in which a kubelet posts its status three times. */
+    private static final int STATUS_PERIODS = 6;
+
+    private final boolean enabled;
+    private final NodeView view;
+    private final SharingGroupWatch groups;
+    private final PluginRegistry sockets;
+    private final DeviceListPublisher publisher;
+    private final NodeLabeller labeller;
+    private final AllocationReconciler reconciler;
+    private final PluginPreparer allocations;
+    private final ResourceNameStore own;
+    private final Duration period;
+    private final Loop labelling;
+    /** Empty while nothing is to be served. */
+    private volatile List<Loop> serving = List.of();
+
+    private boolean closed;
+
+    /** The rest of the node. */
+    public record Core(
+            KubernetesClient client,
+            NodeWatch node,
+            Watch<PhysicalGPU> objects,
+            NodeState state,
+            GpuLocks locks,
+            Preparer preparer,
+            Unpreparer unpreparer,
+            CdiHandler cdi,
+            ResourceNameStore own,
+            AssignmentLister kubelet,
+            OperationTimer timer) {}
+
+    public DevicePluginMode(NodeSettings settings, DevicePluginSettings plugin, Core core) {
+        DevicePluginScheme scheme = plugin.scheme();
+        enabled = plugin.enabled();
+        own = core.own();
+        period = settings.period();
+        view = new NodeView(core.client(), core.node(), core.state(), core.objects(), plugin.vendor());
+        allocations = new PluginPreparer(
+                core.state(),
+                core.preparer(),
+                core.unpreparer(),
+                view::management,
+                core.timer(),
+                settings.claimTimeout());
+        reconciler = new AllocationReconciler(view, core.kubelet(), new KubeletPods(settings.pods()), allocations);
+
+        var kubeletCheckpoint = new DeviceManagerCheckpoint(settings.kubeletDirectory());
+        var preStart =
+                new PreStartHandler(view, allocations, core.cdi()::has, kubeletCheckpoint, InstantSource.system());
+        var handler = new AllocateHandler(view, core.kubelet(), allocations, preStart);
+        sockets = new PluginRegistry(settings.kubeletDirectory(), handler);
+
+        var problems = new ProblemRecorder(core.client(), settings.node(), "CardsNotOffered");
+        var cleaner = new StaleResourceCleaner(kubeletCheckpoint::lists, period.multipliedBy(STATUS_PERIODS));
+        publisher = new DeviceListPublisher(view, scheme, handler, sockets, own, reconciler, cleaner, problems);
+        labeller = new NodeLabeller(view, scheme, plugin.layoutLabel(), core.locks(), settings.callTimeout());
+        groups = new SharingGroupWatch(
+                core.client(), plugin.namespace(), plugin.configMap(), scheme, settings.node(), this::review);
+        labelling = new Loop("label the node", period, this::label);
+    }
+
+    /** If Kerf's own resource names cannot be read, it gives way to their capacity, which is safe. */
+    public static LocalPlugins plugins(
+            NodeSettings settings, DevicePluginSettings plugin, ResourceNameStore own, NodeState state, Vendor vendor) {
+        if (!vendor.equals(plugin.vendor())) {
+            return LocalPlugins.NONE;
+        }
+        List<String> rivals = PluginRegistry.listening(
+                settings.kubeletDirectory(), plugin.scheme().rivalSockets());
+        try {
+            return new LocalPlugins((state.isActive() ? own.get() : own.read()).advertised(), rivals);
+        } catch (IOException _) {
+            return new LocalPlugins(Set.of(), rivals);
+        }
+    }
+
+    /** Only for the active instance: the kubelet cannot have two plugins for one resource. */
+    public void start() {
+        serve(enabled);
+        labelling.start();
+    }
+
+    /** Has everything looked at soon. */
+    public void review() {
+        serving.forEach(Loop::nudge);
+        if (!enabled) {
+            labelling.nudge();
+        }
+    }
+
+    public boolean isEnabled() {
+        return enabled;
+    }
+
+    /** The layout that only the node's group defines. */
+    public List<Layout> layouts() {
+        return group()
+                .map(SharingGroup::layout)
+                .filter(layout -> !layout.rules().isEmpty())
+                .stream()
+                .toList();
+    }
+
+    /** Whether the GPUs are whole and the group asks for no layout. Empty until both are known. */
+    public Optional<Boolean> hasDefaultLayout() {
+        return !view.hasGpus() || (enabled && group().isEmpty())
+                ? Optional.empty()
+                : Optional.of(group().map(SharingGroup::layout).isEmpty() && view.isUnpartitioned());
+    }
+
+    private Optional<SharingGroup> group() {
+        return groups.current();
+    }
+
+    public Optional<String> whyNotReady() {
+        return sockets.whyNotReady();
+    }
+
+    private synchronized void serve(boolean wanted) {
+        if (wanted && serving.isEmpty() && !closed) {
+            serving = List.of(
+                    new Loop("list the devices to the kubelet", period, this::list),
+                    new Loop("follow the pods of the device plugin", period, reconciler::run),
+                    new Loop("serve the device plugin", SOCKET_PERIOD, sockets::maintain));
+            serving.forEach(Loop::start);
+        } else if (!wanted) {
+            serving.forEach(Loop::close);
+            serving = List.of();
+        }
+    }
+
+    private boolean hasRemains() throws IOException {
+        ResourceNameStore.Names names = own.get();
+        boolean hasCapacity = !view.capacity().isEmpty() && !(view.management() instanceof ManagementState.OtherDriver);
+        return hasCapacity
+                || !names.advertised().isEmpty()
+                || !names.withdrawn().isEmpty()
+                || !allocations.all().isEmpty();
+    }
+
+    private void list() throws IOException, AdapterException {
+        Optional<Node> node = view.node().get();
+        if (needsGroup() && node.isPresent()) {
+            groups.refresh(labeller.unshared(node.get()));
+        }
+        if (!needsGroup() || groups.isKnown()) {
+            labelling.nudge();
+            publisher.run(group());
+        }
+    }
+
+    /** A node whose group cannot be read keeps its labels, and with them its layout. */
+    private void label() throws AdapterException, IOException {
+        serve(enabled || hasRemains());
+        if (!enabled || group().isPresent()) {
+            labeller.run(group());
+        }
+    }
+
+    private boolean needsGroup() {
+        return enabled && view.hasGpus();
+    }
+
+    @Override
+    public void close() {
+        labelling.close();
+        synchronized (this) {
+            serve(false);
+            closed = true;
+        }
+        sockets.close();
+        groups.close();
+    }
+}

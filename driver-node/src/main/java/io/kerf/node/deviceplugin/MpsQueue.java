@@ -1,0 +1,57 @@
+package io.kerf.node.deviceplugin;
+
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.state.Tenant;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiPredicate;
+
+/**
+ * The pods that wait for MPS devices, in the order in which they first asked to start. One order for all devices rules out
+ * a deadlock, and nobody starves since a device's own tenant queues too.
+ */
+final class MpsQueue {
+    /** The kubelet asks about every ten seconds. A pod that has stopped asking must not keep others waiting. */
+    static final Duration EXPIRY = Duration.ofMinutes(1);
+
+    /**
+     * A pod, with all the MPS devices that it has or wants.
+     *
+     * @param workload the same for the pods of one Deployment or Job
+     */
+    record Request(String podUid, String workload, Tenant tenant, Set<DeviceName> devices) {}
+
+    private record Waiting(Request request, Instant askedAt) {}
+
+    private final Map<String, Waiting> byPod = new LinkedHashMap<>();
+
+    /**
+     * Puts the pod in the queue, where it stays until {@link #remove}. Returns a device for which another tenant has
+     * waited longer. A workload that runs on a device overtakes, since its running pods may be waiting for this one, as
+     * in a rolling update.
+     */
+    synchronized Optional<DeviceName> enqueue(Request request, BiPredicate<String, DeviceName> runsOn, Instant now) {
+        byPod.values().removeIf(waiting -> waiting.askedAt().plus(EXPIRY).isBefore(now));
+        byPod.put(request.podUid(), new Waiting(request, now));
+        return byPod.values().stream()
+                .map(Waiting::request)
+                .takeWhile(earlier -> !earlier.podUid().equals(request.podUid()))
+                .filter(earlier -> !earlier.tenant().equals(request.tenant()))
+                .flatMap(earlier -> earlier.devices().stream())
+                .filter(device -> request.devices().contains(device) && !runsOn.test(request.workload(), device))
+                .findFirst();
+    }
+
+    synchronized void remove(String podUid) {
+        byPod.remove(podUid);
+    }
+
+    synchronized void retainAll(Collection<String> podUids) {
+        byPod.keySet().retainAll(podUids);
+    }
+}

@@ -1,0 +1,136 @@
+package io.kerf.node.deviceplugin;
+
+import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.toMap;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.Names;
+import io.kerf.api.adapter.Vendor;
+import io.kerf.api.device.PciAddress;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.node.cluster.ManagementState;
+import io.kerf.node.cluster.NodeWatch;
+import io.kerf.node.cluster.Watch;
+import io.kerf.node.state.GpuReport;
+import io.kerf.node.state.NodeState;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The node, as far as it concerns one vendor's resources. The GPUs are as the node's own state has them. */
+final class NodeView {
+    private final KubernetesClient client;
+    private final NodeWatch node;
+    private final NodeState state;
+    private final Watch<PhysicalGPU> objects;
+    private final Vendor vendor;
+    /** As last seen, so that deleting a PhysicalGPU does not lift its cordon for a moment. */
+    private final Map<PciAddress, Boolean> cordons = new ConcurrentHashMap<>();
+
+    NodeView(KubernetesClient client, NodeWatch node, NodeState state, Watch<PhysicalGPU> objects, Vendor vendor) {
+        this.client = client;
+        this.node = node;
+        this.state = state;
+        this.objects = objects;
+        this.vendor = vendor;
+    }
+
+    KubernetesClient client() {
+        return client;
+    }
+
+    NodeWatch node() {
+        return node;
+    }
+
+    Vendor vendor() {
+        return vendor;
+    }
+
+    /** Whether the API server has shown the node and its PhysicalGPUs since this process started. */
+    boolean isKnown() {
+        return node.isKnown() && objects.isSynced();
+    }
+
+    ManagementState management() {
+        return node.management(vendor);
+    }
+
+    boolean hasGpus() {
+        return !served().isEmpty();
+    }
+
+    /** Whether some GPU could be partitioned, and none is but for a claim. */
+    boolean isUnpartitioned() {
+        List<ServedGpu> served = served();
+        return served.stream().anyMatch(each -> each.gpu().capabilities().partitionSupport() != null)
+                && served.stream()
+                        .noneMatch(each -> each.changing() || each.gpu().partitioned());
+    }
+
+    List<ServedGpu> served() {
+        return state.present().stream()
+                .filter(pci -> pci.vendorID().equals(vendor.pciId()))
+                .flatMap(pci -> served(pci.address()).stream())
+                .toList();
+    }
+
+    /** Until a GPU's first poll has ended, its PhysicalGPU stands in, or one that hangs would vanish with a restart. */
+    private Optional<ServedGpu> served(PciAddress address) {
+        Optional<PhysicalGPU> object = objects.get(PhysicalGPU.name(node.name(), address));
+        object.ifPresent(
+                found -> cordons.put(address, Names.isSet(found.getMetadata().getLabels(), Names.CORDON_LABEL)));
+        Boolean cordoned = cordons.get(address);
+        return cordoned == null
+                ? Optional.empty()
+                : state.report(address)
+                        .map(GpuReport::status)
+                        .or(() -> object.map(PhysicalGPU::getStatus))
+                        .flatMap(status -> ServedGpu.of(
+                                status, cordoned, state.checkpoints().usages()));
+    }
+
+    boolean isVendors(String resource) {
+        return vendor.rivalResources().stream().anyMatch(resource::startsWith);
+    }
+
+    /** Of the vendor's resources. */
+    Map<String, Long> capacity() {
+        return node
+                .get()
+                .flatMap(found -> Optional.ofNullable(found.getStatus()))
+                .map(status -> status.getCapacity())
+                .orElse(Map.of())
+                .entrySet()
+                .stream()
+                .filter(resource -> isVendors(resource.getKey()))
+                .collect(toMap(
+                        Map.Entry::getKey,
+                        resource -> resource.getValue().getNumericalAmount().longValue()));
+    }
+
+    /** Asks the API server each time, since a cache could lack a pod that the kubelet already has. */
+    List<Pod> pods() {
+        return client.pods()
+                .inAnyNamespace()
+                .withField("spec.nodeName", node.name())
+                .list()
+                .getItems();
+    }
+
+    List<NodePod> nodePods() {
+        return pods().stream().map(pod -> NodePod.of(pod, this::isVendors)).toList();
+    }
+
+    /** The pods that the kubelet has not started, in the order in which it admits them. */
+    List<NodePod> arriving() {
+        return pods().stream()
+                .filter(pod -> !NodePod.isFinished(pod)
+                        && (pod.getStatus() == null || pod.getStatus().getStartTime() == null))
+                .sorted(comparing(pod -> String.valueOf(pod.getMetadata().getCreationTimestamp())))
+                .map(pod -> NodePod.of(pod, this::isVendors))
+                .toList();
+    }
+}

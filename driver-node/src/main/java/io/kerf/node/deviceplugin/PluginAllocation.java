@@ -1,0 +1,47 @@
+package io.kerf.node.deviceplugin;
+
+import io.kerf.api.DnsNames;
+import io.kerf.api.device.DeviceId;
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Strategy;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.node.checkpoint.PreparedDevice;
+import io.kerf.node.kubelet.Assignment.FromPlugin;
+
+/**
+ * The claim that stands among the checkpoints for one {@link ListedDevice} while the kubelet has handed it out. Its UID follows from
+ * the unit alone, since the kubelet names no pod when it asks, and gives a unit to one pod at a time. It also stands
+ * for the pod's other replicas of the same device.
+ */
+record PluginAllocation(String uid, DeviceName device, int percent, PreparedDevice.Mps mps) {
+    /** In the UID of an MPS replica, it comes before the number of replicas. */
+    private static final String OF = "-of";
+
+    static PluginAllocation exclusive(FromPlugin unit, DeviceId device) {
+        return new PluginAllocation(stem(unit), DeviceName.exclusive(device), 100, PreparedDevice.Mps.NONE);
+    }
+
+    /** It takes no percent: only the kubelet counts such replicas, so their number can change under running pods. */
+    static PluginAllocation timeSliced(FromPlugin unit, DeviceId device) {
+        return new PluginAllocation(
+                stem(unit), new DeviceName(device, Strategy.TIME_SLICING), 0, PreparedDevice.Mps.NONE);
+    }
+
+    /** A replica of another size is another allocation, or its limits would change under its holder. */
+    static PluginAllocation mps(FromPlugin unit, DeviceId device, int replicas, int deviceClients) {
+        return new PluginAllocation(
+                stem(unit) + OF + replicas,
+                new DeviceName(device, Strategy.MPS),
+                100 / replicas,
+                new PreparedDevice.Mps(deviceClients / replicas, replicas, null));
+    }
+
+    /** What the UIDs of all allocations on this unit have in common. */
+    static String stem(FromPlugin unit) {
+        return Holder.FROM_PLUGIN + DnsNames.digest(unit.uuid()) + DnsNames.digest(unit.resource() + unit.id());
+    }
+
+    static String stem(String uid) {
+        return uid.contains(OF) ? uid.substring(0, uid.indexOf(OF)) : uid;
+    }
+}

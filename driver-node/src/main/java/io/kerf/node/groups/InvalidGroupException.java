@@ -1,8 +1,0 @@
-package io.kerf.node.groups;
-
-/** Settings that cannot be used. The message says where they are and what is wrong. */
-final class InvalidGroupException extends Exception {
-    InvalidGroupException(String message) {
-        super(message);
-    }
-}

@@ -1,5 +1,0 @@
-/** Which sharing group this node is in, and what that group asks for. */
-@NullMarked
-package io.kerf.node.groups;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,20 @@
+package io.kerf.node.kubelet;
+
+import io.kerf.node.checkpoint.Checkpoint;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * The kubelet's folder of pods. A pod has an entry from before its claims are prepared until its containers have ended.
+ * The pod-resources socket would not do: it stops listing a pod that was deleted by force while that still runs.
+ */
+public record KubeletPods(Path directory) {
+    /** Also true if the folder cannot be seen. */
+    public boolean mayRunAny(List<String> uids) {
+        return !Files.isDirectory(directory)
+                || uids.stream()
+                        .filter(Checkpoint::isValidUid)
+                        .anyMatch(uid -> !Files.notExists(directory.resolve(uid)));
+    }
+}

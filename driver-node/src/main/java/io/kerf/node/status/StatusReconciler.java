@@ -1,0 +1,134 @@
+package io.kerf.node.status;
+
+import io.fabric8.kubernetes.api.model.OwnerReference;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.kerf.api.adapter.Vendor;
+import io.kerf.api.device.PciInfo;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.node.cluster.ManagementState;
+import io.kerf.node.cluster.NodeWatch;
+import io.kerf.node.cluster.Watch;
+import io.kerf.node.gpu.AdapterRegistry;
+import io.kerf.node.state.GpuReport;
+import io.kerf.node.state.NodeState;
+import io.kerf.node.time.Loop;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps the API server true to the node's state. It has a thread of its own, so that an outage holds up no poll of a GPU. */
+public final class StatusReconciler implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(StatusReconciler.class);
+
+    private final KubernetesClient client;
+    private final NodeWatch node;
+    private final NodeState state;
+    private final AdapterRegistry vendors;
+    private final Watch<PhysicalGPU> objects;
+    private final MetadataStore metadata;
+    private final Map<PciInfo, PhysicalGpuWriter> writers = new HashMap<>();
+    private final Loop loop;
+
+    /** @param directory for what administrators have put on the PhysicalGPUs */
+    public StatusReconciler(
+            KubernetesClient client,
+            NodeWatch node,
+            NodeState state,
+            AdapterRegistry vendors,
+            Watch<PhysicalGPU> objects,
+            Path directory,
+            Duration period) {
+        this.client = client;
+        this.node = node;
+        this.state = state;
+        this.vendors = vendors;
+        this.objects = objects;
+        this.metadata = new MetadataStore(directory);
+        this.loop = new Loop("report the GPUs", period, this::reconcile);
+    }
+
+    public void start() {
+        objects.addHandler(metadata);
+        state.onChange(loop::nudge);
+        loop.start();
+    }
+
+    /** Has the objects looked at soon. */
+    public void review() {
+        loop.nudge();
+    }
+
+    /** A write that is refused holds up no other. */
+    private void reconcile() throws IOException {
+        OwnerReference owner = node.asOwner().orElse(null);
+        if (owner == null || !node.isKnown()) {
+            return;
+        }
+        List<GpuReport> reports = state.reports();
+        List<PciInfo> present = state.present();
+        writers.keySet().retainAll(present);
+        List<Runnable> writes = new ArrayList<>();
+        reports.forEach(report -> writes.add(() -> writer(report).publish(owner, report.status())));
+        writes.add(() -> deleteDeparted(present));
+        writes.add(() -> node.setVendorLabels(served(present)));
+        RuntimeException failure = null;
+        for (Runnable write : writes) {
+            try {
+                write.run();
+            } catch (KubernetesClientException | UncheckedIOException e) {
+                failure = e;
+            }
+        }
+        metadata.flush();
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    private PhysicalGpuWriter writer(GpuReport report) {
+        return writers.computeIfAbsent(
+                report.status().pciInfo(),
+                pci -> new PhysicalGpuWriter(client, objects, metadata, node, report.vendor(), pci.address()));
+    }
+
+    /** A vendor's DaemonSets go with its label, so that stays through maintenance and while claims need them. */
+    private List<Vendor> served(List<PciInfo> present) {
+        List<Vendor> withClaims = vendors.of(state.checkpoints().all().stream()
+                .flatMap(checkpoint -> checkpoint.gpus().stream())
+                .distinct()
+                .toList());
+        return vendors.all().stream()
+                .filter(vendor ->
+                        present.stream().anyMatch(pci -> pci.vendorID().equals(vendor.pciId())))
+                .filter(vendor -> !(node.management(vendor) instanceof ManagementState.OtherDriver)
+                        || withClaims.contains(vendor))
+                .toList();
+    }
+
+    private void deleteDeparted(List<PciInfo> present) {
+        List<String> names = present.stream()
+                .map(pci -> PhysicalGPU.name(node.name(), pci.address()))
+                .toList();
+        for (PhysicalGPU object : objects.list()) {
+            if (!names.contains(object.getMetadata().getName()) && !object.isMarkedForDeletion()) {
+                client.resource(object).delete();
+                LOG.info(
+                        "deleted PhysicalGPU {}: its GPU has left the PCI bus, or has no adapter any more",
+                        object.getMetadata().getName());
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        loop.close();
+    }
+}

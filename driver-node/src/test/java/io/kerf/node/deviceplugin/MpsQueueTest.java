@@ -1,0 +1,50 @@
+package io.kerf.node.deviceplugin;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.state.Tenant;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class MpsQueueTest {
+    private static final DeviceName ONE = DeviceName.of("gpu-0000-18-00-0-mps");
+    private static final DeviceName TWO = DeviceName.of("gpu-0000-2a-00-0-mps");
+
+    private final MpsQueue queue = new MpsQueue();
+    private Instant now = Instant.EPOCH;
+
+    @Test
+    void ofTwoPodsThatWantTheSameDevicesTheFirstGetsAllHoweverOftenEitherAsks() {
+        for (int round = 0; round < 3; round++) {
+            assertThat(ask("red", ONE, TWO)).isEmpty();
+            assertThat(ask("blue", TWO, ONE)).isPresent();
+        }
+        queue.remove("red");
+        assertThat(ask("blue", TWO, ONE)).isEmpty();
+    }
+
+    @Test
+    void aPodHoldsUpOnlyTheDevicesThatItWants() {
+        assertThat(ask("red", ONE)).isEmpty();
+        assertThat(ask("blue", TWO)).isEmpty();
+    }
+
+    @Test
+    void aPodThatStopsAskingLosesItsPlace() {
+        assertThat(ask("red", ONE)).isEmpty();
+        now = now.plus(MpsQueue.EXPIRY);
+        assertThat(ask("blue", ONE)).contains(ONE);
+
+        now = now.plusSeconds(1);
+        assertThat(ask("blue", ONE)).isEmpty();
+        assertThat(ask("red", ONE)).contains(ONE);
+    }
+
+    private Optional<DeviceName> ask(String name, DeviceName... devices) {
+        return queue.enqueue(
+                new MpsQueue.Request(name, name, new Tenant.Namespace(name), Set.of(devices)), (_, _) -> false, now);
+    }
+}
