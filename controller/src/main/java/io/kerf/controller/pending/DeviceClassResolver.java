@@ -16,7 +16,6 @@ import java.util.stream.Stream;
 
 /** What the names in pods and claims stand for at one moment. Each answer is empty for a name that is not Kerf's. */
 final class DeviceClassResolver {
-    private static final String IMPLICIT_PREFIX = "deviceclass.resource.kubernetes.io/";
 
     private final Catalog catalog;
     private final Set<String> pluginResources;
@@ -46,8 +45,8 @@ final class DeviceClassResolver {
         if (isVendorName(resource)) {
             return known.computeIfAbsent(resource, _ -> Optional.of(findVendorName(resource)));
         }
-        if (resource.startsWith(IMPLICIT_PREFIX)) {
-            return ofClass(resource.substring(IMPLICIT_PREFIX.length()));
+        if (resource.startsWith(Catalog.IMPLICIT_PREFIX)) {
+            return ofClass(resource.substring(Catalog.IMPLICIT_PREFIX.length()));
         }
         return resource.startsWith(Names.RESOURCE_PREFIX)
                 ? known.computeIfAbsent(

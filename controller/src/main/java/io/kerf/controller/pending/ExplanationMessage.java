@@ -77,7 +77,7 @@ record ExplanationMessage(ClusterFit cluster, Catalog catalog) {
     /** The nearest that one node or device comes to a single request, if it has anything. */
     private Optional<String> mostFree() {
         Request request = cluster.requests().getFirst();
-        if (cluster.requests().size() > 1 || !request.matches().isEmpty()) {
+        if (cluster.requests().size() > 1 || !request.constraints().isEmpty()) {
             return Optional.of("no node has all of that free");
         }
         long most = most(cluster.open(), Scenario.NOW);

@@ -1,9 +1,5 @@
 package io.kerf.controller.pending;
 
-import io.kerf.api.device.PciAddress;
-import io.kerf.api.device.ProfileName;
-import io.kerf.api.device.Slot;
-import io.kerf.api.device.Strategy;
 import io.kerf.api.state.Capacity;
 import io.kerf.controller.capacity.CandidateSearch;
 import io.kerf.controller.capacity.CandidateSet;
@@ -11,20 +7,14 @@ import io.kerf.controller.capacity.DeviceAvailability;
 import io.kerf.controller.capacity.GpuAvailability;
 import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.capacity.Scenario;
-import io.kerf.controller.pending.PodDemand.MatchConstraint;
 import io.kerf.controller.pending.PodDemand.Request;
 import io.kerf.controller.pending.PodDemand.Source;
 import io.kerf.controller.scheduler.NodeExclusion;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What one node could do for some requests.
@@ -37,22 +27,6 @@ record NodeFit(
         Optional<NodeExclusion> exclusion,
         List<Request> requests,
         List<CandidateSet> sets) {
-    /** Each further constraint multiplies the search, so it is taken to be met. */
-    private static final int MOST_CONSTRAINTS = 2;
-
-    /** The placements of one profile on one GPU have the same attributes. */
-    private record Kind(
-            PciAddress gpu,
-            @Nullable ProfileName profile,
-            @Nullable Strategy strategy) {
-        static Kind of(DeviceAvailability device) {
-            Slot slot = device.name().hardware().slot();
-            return new Kind(
-                    device.gpu().address(),
-                    slot == null ? null : slot.profile(),
-                    device.name().strategy());
-        }
-    }
 
     static NodeFit of(
             NodeAvailability availability,
@@ -94,11 +68,6 @@ record NodeFit(
                 : device -> expressions.stream().allMatch(each -> selectors.admit(each, device));
     }
 
-    private static <T> Function<DeviceAvailability, T> byKind(Function<DeviceAttributes, T> function) {
-        Map<Kind, T> known = new HashMap<>();
-        return device -> known.computeIfAbsent(Kind.of(device), _ -> function.apply(DeviceAttributes.of(device)));
-    }
-
     /** The same node, for one of the requests alone. */
     NodeFit only(int index) {
         return new NodeFit(availability, exclusion, List.of(requests.get(index)), List.of(sets.get(index)));
@@ -109,41 +78,7 @@ record NodeFit(
     }
 
     boolean fits(Scenario scenario) {
-        return CandidateSearch.fits(sets, scenario)
-                && fitsMatched(
-                        sets,
-                        requests.stream()
-                                .flatMap(each -> each.matches().stream())
-                                .distinct()
-                                .limit(MOST_CONSTRAINTS)
-                                .toList(),
-                        scenario);
-    }
-
-    private boolean fitsMatched(List<CandidateSet> unmatched, List<MatchConstraint> matches, Scenario scenario) {
-        if (matches.isEmpty()) {
-            return true;
-        }
-        MatchConstraint match = matches.getFirst();
-        Function<DeviceAvailability, Optional<Object>> valueOf =
-                byKind(attributes -> attributes.attribute(match.attribute()));
-        for (Object value : candidates()
-                .flatMap(device -> valueOf.apply(device).stream())
-                .distinct()
-                .toList()) {
-            Predicate<DeviceAvailability> hasValue =
-                    device -> valueOf.apply(device).equals(Optional.of(value));
-            List<CandidateSet> matched = IntStream.range(0, unmatched.size())
-                    .mapToObj(i -> requests.get(i).matches().contains(match)
-                            ? unmatched.get(i).narrowedTo(hasValue)
-                            : unmatched.get(i))
-                    .toList();
-            if (CandidateSearch.fits(matched, scenario)
-                    && fitsMatched(matched, matches.subList(1, matches.size()), scenario)) {
-                return true;
-            }
-        }
-        return false;
+        return CandidateSearch.fits(sets, scenario) && new ConstraintSearch(requests, scenario).fits(sets);
     }
 
     /** How many times the free memory would hold one of the requests, were it all in one piece. */

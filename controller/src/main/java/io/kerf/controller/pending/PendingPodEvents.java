@@ -32,7 +32,7 @@ final class PendingPodEvents {
     }
 
     /** Namespaces take turns, and in each the pods that have heard nothing go first. Returns when the next is due. */
-    Optional<Instant> tell(List<WaitingPod> waitingPods, Instant now) {
+    Optional<Instant> send(List<WaitingPod> waitingPods, Instant now) {
         Map<String, Integer> queued = new HashMap<>();
         List<Turn> turns = new ArrayList<>();
         waitingPods.stream()
@@ -41,7 +41,7 @@ final class PendingPodEvents {
                 .forEachOrdered(waiting ->
                         turns.add(new Turn(waiting, queued.merge(waiting.pod().getNamespace(), 1, Integer::sum))));
         turns.sort(Comparator.comparingInt(Turn::inNamespace));
-        turns.subList(0, Math.min(turns.size(), MOST_PER_ROUND)).forEach(turn -> tell(turn.waiting(), now));
+        turns.subList(0, Math.min(turns.size(), MOST_PER_ROUND)).forEach(turn -> send(turn.waiting(), now));
         return waitingPods.stream().map(this::due).min(Comparator.naturalOrder());
     }
 
@@ -57,7 +57,7 @@ final class PendingPodEvents {
                 waiting.pod().getUid(), earlier == null ? Instant.EPOCH : earlier.due(waiting.explanation()));
     }
 
-    private void tell(WaitingPod waiting, Instant now) {
+    private void send(WaitingPod waiting, Instant now) {
         String uid = waiting.pod().getUid();
         Explanation said = waiting.explanation();
         LastEvent earlier = told.get(uid);

@@ -118,7 +118,7 @@ public final class PendingPodReconciler {
 
         events.forgetAllBut(
                 unscheduled.stream().map(pod -> pod.getMetadata().getUid()).collect(Collectors.toSet()));
-        events.tell(waitingPods, Instant.now())
+        events.send(waitingPods, Instant.now())
                 .map(next -> Duration.between(Instant.now(), next))
                 .ifPresent(delay -> queue.addAfter(KEY, delay.compareTo(PAUSE) < 0 ? PAUSE : delay));
     }

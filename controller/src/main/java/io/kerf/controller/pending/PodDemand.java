@@ -47,8 +47,13 @@ record PodDemand(List<List<Request>> options, NodeConstraints nodeConstraints) {
         record Missing(String name, String why) implements Source {}
     }
 
-    /** The requests with the same constraint must all get devices with one value of the attribute. */
-    record MatchConstraint(int id, String attribute) {}
+    /** The devices of the requests that have it must all have one value of the attribute or, if distinct, each another. */
+    record Constraint(int id, String attribute, boolean distinct) {
+        @Override
+        public String toString() {
+            return (distinct ? "different " : "the same ") + attribute;
+        }
+    }
 
     /**
      * Some devices, or shares of devices.
@@ -61,7 +66,7 @@ record PodDemand(List<List<Request>> options, NodeConstraints nodeConstraints) {
     record Request(
             Source source,
             List<String> selectors,
-            List<MatchConstraint> matches,
+            List<Constraint> constraints,
             long count,
             Capacity each,
             boolean shared,
@@ -70,7 +75,7 @@ record PodDemand(List<List<Request>> options, NodeConstraints nodeConstraints) {
         static final long ALL = 0;
 
         Request times(long other) {
-            return new Request(source, selectors, matches, other, each, shared, apart, tenant);
+            return new Request(source, selectors, constraints, other, each, shared, apart, tenant);
         }
 
         String name() {
@@ -91,9 +96,7 @@ record PodDemand(List<List<Request>> options, NodeConstraints nodeConstraints) {
             return amount + " of " + name()
                     + (each.memoryMiB() > 0 ? " with " + each.memoryMiB() + "Mi" : "")
                     + (selectors.isEmpty() ? "" : " matching its selectors")
-                    + (matches.isEmpty()
-                            ? ""
-                            : " with the same " + matches.getFirst().attribute());
+                    + (constraints.isEmpty() ? "" : " with " + constraints.getFirst());
         }
     }
 }

@@ -14,10 +14,11 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceSubRequest;
 import io.fabric8.kubernetes.api.model.resource.v1.ExactDeviceRequest;
 import io.kerf.api.Names;
 import io.kerf.api.device.DeviceName;
-import io.kerf.controller.pending.PodDemand.MatchConstraint;
+import io.kerf.controller.pending.PodDemand.Constraint;
 import io.kerf.controller.pending.PodDemand.Request;
 import io.kerf.controller.scheduler.NodeConstraints;
 import io.kerf.controller.scheduler.SchedulingFailure;
+import io.kerf.controller.slices.UnpublishedDevice;
 import io.kerf.kube.resource.Claim;
 import io.kerf.kube.resource.Quantities;
 import java.util.ArrayList;
@@ -51,7 +52,7 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
         List<List<Request>> choices = new ArrayList<>();
         limits(pod).forEach(request -> choices.add(List.of(request)));
         Set<String> pools = new HashSet<>();
-        int matches = 0;
+        int firstId = 0;
         for (Claim claim : claimsOf(pod)) {
             claim.results().forEach(result -> pools.add(result.getPool()));
             if (!claim.isAllocated()) {
@@ -60,9 +61,9 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
                             pod.getMetadata().getNamespace(),
                             request,
                             claim.wanted().constraints(),
-                            matches));
+                            firstId));
                 }
-                matches += claim.wanted().constraints().size();
+                firstId += claim.wanted().constraints().size();
             }
         }
         choices.removeIf(List::isEmpty);
@@ -129,7 +130,7 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
         List<Request> alternatives = new ArrayList<>();
         for (DeviceSubRequest each : exactly == null ? request.getFirstAvailable() : List.of(asAlternative(exactly))) {
             List<String> names = List.of(request.getName(), request.getName() + "/" + each.getName());
-            Optional<Request> read = read(namespace, each, matches(constraints, names, firstId));
+            Optional<Request> read = read(namespace, each, constraintsOn(constraints, names, firstId));
             if (read.isEmpty()) {
                 return List.of();
             }
@@ -148,20 +149,23 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
         return alternative;
     }
 
-    private static List<MatchConstraint> matches(List<DeviceConstraint> constraints, List<String> names, int firstId) {
-        List<MatchConstraint> matches = new ArrayList<>();
+    private static List<Constraint> constraintsOn(List<DeviceConstraint> constraints, List<String> names, int firstId) {
+        List<Constraint> applying = new ArrayList<>();
         for (int i = 0; i < constraints.size(); i++) {
             DeviceConstraint constraint = constraints.get(i);
-            if (constraint.getMatchAttribute() != null
+            boolean distinct = constraint.getMatchAttribute() == null;
+            String attribute = distinct ? constraint.getDistinctAttribute() : constraint.getMatchAttribute();
+            if (attribute != null
+                    && !UnpublishedDevice.OMITTED.contains(DeviceAttributes.unqualified(attribute))
                     && (constraint.getRequests().isEmpty()
                             || names.stream().anyMatch(constraint.getRequests()::contains))) {
-                matches.add(new MatchConstraint(firstId + i, constraint.getMatchAttribute()));
+                applying.add(new Constraint(firstId + i, attribute, distinct));
             }
         }
-        return matches;
+        return applying;
     }
 
-    private Optional<Request> read(String namespace, DeviceSubRequest request, List<MatchConstraint> matches) {
+    private Optional<Request> read(String namespace, DeviceSubRequest request, List<Constraint> constraints) {
         Map<String, Quantity> capacities = new HashMap<>();
         Optional.ofNullable(request.getCapacity())
                 .map(CapacityRequirements::getRequests)
@@ -174,7 +178,7 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
                 .map(source -> new Request(
                         source,
                         CelSelectors.relevant(request.getSelectors()),
-                        matches,
+                        constraints,
                         count,
                         Quantities.capacity(capacities),
                         shared,

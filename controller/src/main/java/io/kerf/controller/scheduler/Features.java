@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
  * @param minor the Kubernetes version: 34 for 1.34.3
  */
 public record Features(int minor, int patch, Set<Gate> gates) {
-    /** Shares need both: one to divide a device, and one to hold a pod back while its share is arbitrated. */
+    /** Shares need both: one to divide a device, and one to hold a pod back while its share is decided. */
     private static final List<Gate> SHARING = List.of(Gate.CONSUMABLE_CAPACITY, Gate.BINDING_CONDITIONS);
 
     public enum Gate {

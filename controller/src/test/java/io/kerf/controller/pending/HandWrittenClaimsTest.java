@@ -174,6 +174,29 @@ class HandWrittenClaimsTest {
     }
 
     @Test
+    void aConstraintKeepsDevicesApartAndEveryConstraintCounts() {
+        cluster.node(node(H100, 2), held(whole(0)));
+        String two =
+                "spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu-3g40gb, count: 2}}], constraints: [%s]}}";
+        String same = "{matchAttribute: gpu.deckhouse.io/%s},";
+
+        assertTold(
+                cluster.byClaims(two.formatted("{distinctAttribute: gpu.deckhouse.io/gpuUUID}")),
+                PendingReason.FRAGMENTED,
+                "with different gpu.deckhouse.io/gpuUUID");
+        assertTold(
+                cluster.byClaims(two.formatted("{distinctAttribute: gpu.deckhouse.io/vendor}")),
+                PendingReason.TOO_MANY,
+                "even when idle");
+        assertTold(
+                cluster.byClaims(two.formatted(same.repeat(3).formatted("vendor", "ccMajor", "missing"))),
+                PendingReason.TOO_MANY,
+                "even when idle");
+        assertThat(cluster.byClaims(two.formatted(same.repeat(3).formatted("vendor", "gpuUUID", "ordinal"))))
+                .isEmpty();
+    }
+
+    @Test
     void aClaimThatIsAllocatedNeedsNothingButKeepsThePodOnItsNode() {
         cluster.node(node(H100, 1), held(whole(0)))
                 .node(List.of(new Card(H100, 0).on("other").build()));

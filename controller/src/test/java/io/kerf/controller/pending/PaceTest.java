@@ -43,7 +43,7 @@ class PaceTest {
     @Test
     void anUnchangedReasonIsRepeatedOnlyToKeepItsOneEventAlive() {
         for (int minute = 0; minute <= 60; minute++) {
-            events.tell(List.of(waiting(0, IN_USE)), now.plus(Duration.ofMinutes(minute)));
+            events.send(List.of(waiting(0, IN_USE)), now.plus(Duration.ofMinutes(minute)));
         }
 
         assertThat(written).map(EventSeries::count).containsExactly(1, 2, 3);
@@ -55,11 +55,11 @@ class PaceTest {
 
     @Test
     void aNewReasonIsToldSoonButOneThatFlapsEverMoreSeldom() {
-        events.tell(List.of(waiting(0, IN_USE)), now);
-        assertThat(events.tell(List.of(waiting(0, FRAGMENTED)), now)).contains(now.plusSeconds(2));
+        events.send(List.of(waiting(0, IN_USE)), now);
+        assertThat(events.send(List.of(waiting(0, FRAGMENTED)), now)).contains(now.plusSeconds(2));
 
         for (int second = 1; second < 3600; second++) {
-            events.tell(List.of(waiting(0, second % 2 == 0 ? FRAGMENTED : IN_USE)), now.plusSeconds(second));
+            events.send(List.of(waiting(0, second % 2 == 0 ? FRAGMENTED : IN_USE)), now.plusSeconds(second));
         }
         assertThat(written).hasSizeBetween(15, 20);
         assertThat(written.stream().map(event -> event.name()).distinct()).hasSize(2);
@@ -69,24 +69,24 @@ class PaceTest {
     void aCrowdIsToldOverSeveralRoundsAndNewcomersGoFirst() {
         List<WaitingPod> crowd =
                 IntStream.range(0, 60).mapToObj(pod -> waiting(pod, IN_USE)).toList();
-        assertThat(events.tell(crowd, now))
+        assertThat(events.send(crowd, now))
                 .hasValueSatisfying(next -> assertThat(next).isBefore(now));
         assertThat(written).hasSize(PendingPodEvents.MOST_PER_ROUND);
 
         List<WaitingPod> later =
                 IntStream.range(0, 60).mapToObj(pod -> waiting(pod, FRAGMENTED)).toList();
-        events.tell(later, now.plusSeconds(5));
+        events.send(later, now.plusSeconds(5));
         assertThat(written).map(event -> event.subject().getName()).hasSize(50).doesNotHaveDuplicates();
     }
 
     @Test
     void newFiguresDoNotDelayANewReason() {
         for (int second = 0; second < 100; second++) {
-            events.tell(
+            events.send(
                     List.of(waiting(0, new Explanation(PendingReason.IN_USE, "free: " + second))),
                     now.plusSeconds(second));
         }
-        events.tell(List.of(waiting(0, FRAGMENTED)), now.plusSeconds(100));
+        events.send(List.of(waiting(0, FRAGMENTED)), now.plusSeconds(100));
 
         assertThat(written).hasSizeLessThan(9);
         assertThat(written.getLast().reason()).isEqualTo("GPUsFragmented");
@@ -99,10 +99,10 @@ class PaceTest {
         List<WaitingPod> waitingPods = new ArrayList<>(
                 IntStream.range(0, 100).mapToObj(pod -> waiting(pod, IN_USE)).toList());
         waitingPods.getLast().pod().setNamespace("other");
-        limited.tell(waitingPods, now);
+        limited.send(waitingPods, now);
 
         assertThat(written).map(event -> event.subject().getName()).containsExactly("pod-99");
-        assertThat(limited.tell(List.of(waitingPods.getFirst()), now))
+        assertThat(limited.send(List.of(waitingPods.getFirst()), now))
                 .contains(now.plus(PendingPodEvents.AFTER_FAILURE));
     }
 
