@@ -16,6 +16,7 @@ import io.kerf.controller.claims.FinishedPodReconciler;
 import io.kerf.controller.eviction.ConflictReconciler;
 import io.kerf.controller.eviction.DrainReconciler;
 import io.kerf.controller.eviction.Evictor;
+import io.kerf.controller.eviction.LostSandboxReconciler;
 import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.gpuclass.ClassReconciler;
 import io.kerf.controller.gpuclass.DefaultClass;
@@ -205,6 +206,7 @@ public final class Main implements Callable<Integer> {
         var pods = new PendingPods(client);
         pods.start();
         webhooks.lead(pods, claims, evictor);
+        new LostSandboxReconciler(client, snapshots, evictor).start();
         var explanations = new PendingPodReconciler(client, claims, catalogs, capacity, nodes, pods);
         metrics.reportFleet(catalogs.current()::get, capacity::nodes, explanations::waitingByReason);
         explanations.start();

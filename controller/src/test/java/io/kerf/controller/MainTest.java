@@ -75,7 +75,8 @@ class MainTest {
                 return new MockResponse().setResponseCode(200).setBody("{}");
             }
             // The mock selects by no field but name and namespace.
-            String selecting = path.replaceAll("fieldSelector=spec.nodeName[^&]*", "labelSelector=unscheduled")
+            String selecting = path.replaceAll("fieldSelector=[^&]*restartPolicy[^&]*", "labelSelector=rebooted")
+                    .replaceAll("fieldSelector=spec.nodeName[^&]*", "labelSelector=unscheduled")
                     .replaceAll("fieldSelector=spec.driver[^&]*&", "");
             return super.dispatch(new RecordedRequest(
                     request.getHttpVersion(), request.method(), selecting, request.getHeaders(), request.getBody()));
@@ -130,8 +131,25 @@ class MainTest {
                                 .get()
                         == null);
 
+        rebooted("without-gpus");
+        claim("red", "rebooted", rebooted("rebooted"));
+        // The claim is known once its node has been counted again.
+        eventually()
+                .untilAsserted(() -> assertThat(client.resources(GPUClass.class)
+                                .withName("gpu")
+                                .get()
+                                .getStatus()
+                                .free())
+                        .isEqualTo("gpu=0,gpu-mps-percent=10"));
+        Stream.of("without-gpus", "rebooted")
+                .forEach(name -> client.pods().inNamespace("red").withName(name).edit(pod -> {
+                    pod.getStatus().getConditions().getFirst().setStatus("False");
+                    return pod;
+                }));
+        eventually().untilAsserted(() -> assertThat(evicted).contains("rebooted"));
+
         assertDrains();
-        assertThat(evicted).doesNotContain("running");
+        assertThat(evicted).doesNotContain("running", "without-gpus");
 
         controller.destroy();
         controller.waitFor();
@@ -225,11 +243,24 @@ class MainTest {
 
     /** A pod with 30 percent of the first GPU, in a claim that the scheduler made. Returns the claim's UID. */
     private String share(String namespace, String name, String phase) {
+        return claim(namespace, name, pod(namespace, name, phase));
+    }
+
+    private String rebooted(String name) {
+        return create("""
+            {apiVersion: v1, kind: Pod,
+             metadata: {namespace: red, name: %s, labels: {rebooted: "true"}, ownerReferences: [{kind: Job, controller: true}]},
+             spec: {nodeName: node-1, restartPolicy: Never},
+             status: {phase: Pending, containerStatuses: [{containerID: some, state: {waiting: {}}}], conditions: [
+               {type: PodReadyToStartContainers, status: "True", lastTransitionTime: "1970-01-01T00:00:00Z"}]}}""".formatted(name));
+    }
+
+    private String claim(String namespace, String name, String podUid) {
         return create("""
             {apiVersion: resource.k8s.io/v1, kind: ResourceClaim,
              metadata: {namespace: %1$s, name: %2$s, annotations: {resource.kubernetes.io/extended-resource-claim: "true"}},
              status: {reservedFor: [{resource: pods, name: %2$s, uid: "%3$s"}], allocation: {devices: {results: [
-               {driver: gpu.deckhouse.io, pool: gpus/node-1, device: %4$s, consumedCapacity: {sharePercent: "30"}}]}}}}""".formatted(namespace, name, pod(namespace, name, phase), SHARED));
+               {driver: gpu.deckhouse.io, pool: gpus/node-1, device: %4$s, consumedCapacity: {sharePercent: "30"}}]}}}}""".formatted(namespace, name, podUid, SHARED));
     }
 
     private String pod(String namespace, String name, String phase) {

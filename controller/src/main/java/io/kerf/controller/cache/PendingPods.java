@@ -88,7 +88,8 @@ public final class PendingPods {
                 .toList();
     }
 
-    private static Pod reduce(Pod pod) {
+    /** Leaves what any watch on pods that have not started needs. */
+    public static Pod reduce(Pod pod) {
         pod.getMetadata().setAnnotations(Map.of());
         pod.getSpec().setVolumes(List.of());
         pod.getSpec().setInitContainers(limitsOnly(pod.getSpec().getInitContainers()));

@@ -1,7 +1,6 @@
 package io.kerf.controller.eviction;
 
 import io.fabric8.kubernetes.api.model.ContainerStatus;
-import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.controller.cache.ClaimCache;
@@ -68,12 +67,7 @@ public final class ConflictReconciler implements NodeReconciler {
         if (pod.getSpec().getNodeName() == null) {
             return Optional.of(UNTIL_BOUND);
         }
-        boolean replaced = pod.getMetadata().getOwnerReferences().stream()
-                .map(OwnerReference::getController)
-                .anyMatch(Boolean.TRUE::equals);
-        String remedy =
-                replaced ? "evicting the pod so that it is scheduled afresh" : "delete the pod and create it again";
-        evictor.warn(pod, "DeviceConflict", why + "; " + remedy);
+        boolean replaced = evictor.warnOfEviction(pod, "DeviceConflict", why);
         return replaced && !evictor.evictUnstarted(pod, why) ? Optional.of(AFTER_REFUSAL) : Optional.empty();
     }
 }

@@ -1,6 +1,7 @@
 package io.kerf.controller.eviction;
 
 import io.fabric8.kubernetes.api.model.DeleteOptionsBuilder;
+import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.policy.v1.EvictionBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -60,6 +61,17 @@ public final class Evictor {
             LOG.warn("Cannot evict pod {}/{}: {}", namespace, name, e.getMessage());
         }
         return false;
+    }
+
+    /** Tells a pod that cannot start what will become of it. Returns whether it has an owner to replace it. */
+    boolean warnOfEviction(Pod pod, String reason, String why) {
+        boolean replaced = pod.getMetadata().getOwnerReferences().stream()
+                .map(OwnerReference::getController)
+                .anyMatch(Boolean.TRUE::equals);
+        String remedy =
+                replaced ? "evicting the pod so that it is scheduled afresh" : "delete the pod and create it again";
+        warn(pod, reason, why + "; " + remedy);
+        return replaced;
     }
 
     /** A pod gets one Event for a reason, however often it is found. */
