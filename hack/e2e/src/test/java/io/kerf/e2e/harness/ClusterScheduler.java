@@ -25,7 +25,7 @@ final class ClusterScheduler {
             .thenComparing(type -> wish(type).value())
             .thenComparing(type -> wish(type).last())
             .thenComparing(ClusterScheduler::isConcurrent)
-            .thenComparing(ClusterScheduler::order)
+            .thenComparingInt(ClusterScheduler::order)
             .thenComparing(Class::getName);
 
     private final Queue<Class<?>> waiting = new PriorityQueue<>(ORDER);
