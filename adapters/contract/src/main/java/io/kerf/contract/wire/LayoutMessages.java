@@ -84,7 +84,7 @@ public final class LayoutMessages {
                 .build();
     }
 
-    /** @param withoutModels whether the request had none, when the node labels itself with the answer as being whole */
+    /** The answer to a request without models names the default label, which says that every GPU is whole. */
     public static LayoutPresets read(LayoutsV1.GetPresetsResponse message, boolean withoutModels) {
         List<Layout> layouts = read(message.getLayoutsList());
         require(!layouts.isEmpty(), "there is no preset");
