@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.kerf.adapter.nvidia.HostPaths;
 import io.kerf.adapter.nvidia.NvidiaAdapter;
 import io.kerf.api.adapter.Adapter;
-import io.kerf.api.layout.LayoutScheme;
+import io.kerf.api.adapter.LayoutScheme;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.node.adapters.AdapterFeatures;
 import io.kerf.node.deviceplugin.DevicePluginSettings;

@@ -3,8 +3,8 @@ package io.kerf.node;
 import static org.awaitility.Awaitility.await;
 
 import io.kerf.api.adapter.Adapter;
+import io.kerf.api.adapter.HostCheck;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.host.HostCheck;
 import io.kerf.node.deviceplugin.DevicePluginSettings;
 import io.kerf.node.gpu.GpuSelector;
 import io.kerf.node.host.GuardSettings;

@@ -3,8 +3,8 @@ package io.kerf.contract;
 import static io.kerf.contract.Dispatcher.answer;
 
 import io.grpc.stub.StreamObserver;
+import io.kerf.api.adapter.DevicePluginScheme;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginGpu;
 import io.kerf.api.plugin.PluginPolicy;

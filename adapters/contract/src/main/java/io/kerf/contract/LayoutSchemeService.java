@@ -3,8 +3,8 @@ package io.kerf.contract;
 import static io.kerf.contract.Dispatcher.answer;
 
 import io.grpc.stub.StreamObserver;
+import io.kerf.api.adapter.LayoutScheme;
 import io.kerf.api.device.Profile;
-import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.layout.PciModel;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.contract.wire.LayoutMessages;

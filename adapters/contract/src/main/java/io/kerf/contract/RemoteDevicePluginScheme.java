@@ -1,8 +1,8 @@
 package io.kerf.contract;
 
 import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.adapter.DevicePluginScheme;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginGpu;
 import io.kerf.api.plugin.PluginOffers;

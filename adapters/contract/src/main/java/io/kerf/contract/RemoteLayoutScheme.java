@@ -2,10 +2,10 @@ package io.kerf.contract;
 
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.AdapterException.Reason;
+import io.kerf.api.adapter.LayoutScheme;
 import io.kerf.api.device.Profile;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutPresets;
-import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.layout.PciModel;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.contract.wire.LayoutMessages;

@@ -8,8 +8,6 @@ import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
 import io.kerf.api.host.Finding;
 import io.kerf.api.host.VendorRuntime;
-import io.kerf.api.layout.LayoutScheme;
-import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.cdi.ContainerEdits;
 import java.util.List;
 import java.util.Map;

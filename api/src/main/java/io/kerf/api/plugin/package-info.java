@@ -1,4 +1,4 @@
-/** What a vendor adds to be served through the kubelet's device plugin API. */
+/** The data of Device Plugin mode: policies, GPUs and offers. */
 @NullMarked
 package io.kerf.api.plugin;
 

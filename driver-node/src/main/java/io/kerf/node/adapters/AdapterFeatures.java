@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.toMap;
 
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.adapter.HostCheck;
 import io.kerf.api.adapter.WaitingClient;
-import io.kerf.api.host.HostCheck;
 import io.kerf.api.host.VendorRuntime;
 import java.util.List;
 import java.util.Map;

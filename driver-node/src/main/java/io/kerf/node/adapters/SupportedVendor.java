@@ -1,8 +1,8 @@
 package io.kerf.node.adapters;
 
+import io.kerf.api.adapter.LayoutScheme;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.host.VendorRuntime;
-import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.api.yaml.Value;
 import io.kerf.api.yaml.Yaml;

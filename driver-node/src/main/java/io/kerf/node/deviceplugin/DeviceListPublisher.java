@@ -3,7 +3,7 @@ package io.kerf.node.deviceplugin;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.adapter.AdapterException;
-import io.kerf.api.plugin.DevicePluginScheme;
+import io.kerf.api.adapter.DevicePluginScheme;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.node.checkpoint.ResourceNameStore;
 import io.kerf.node.cluster.ManagementState;

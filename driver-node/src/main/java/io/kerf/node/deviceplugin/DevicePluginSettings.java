@@ -1,9 +1,9 @@
 package io.kerf.node.deviceplugin;
 
 import io.kerf.api.adapter.Adapter;
+import io.kerf.api.adapter.DevicePluginScheme;
+import io.kerf.api.adapter.LayoutScheme;
 import io.kerf.api.adapter.Vendor;
-import io.kerf.api.layout.LayoutScheme;
-import io.kerf.api.plugin.DevicePluginScheme;
 import java.util.Optional;
 
 /**

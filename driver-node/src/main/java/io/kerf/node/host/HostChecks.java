@@ -1,10 +1,10 @@
 package io.kerf.node.host;
 
 import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.adapter.HostCheck;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.host.Finding;
-import io.kerf.api.host.HostCheck;
 import io.kerf.api.host.Root;
 import io.kerf.kube.v1alpha1.ConditionReason;
 import io.kerf.node.gpu.Passthrough;

@@ -1,6 +1,6 @@
 package io.kerf.node.host;
 
-import io.kerf.api.host.HostCheck;
+import io.kerf.api.adapter.HostCheck;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;

@@ -9,7 +9,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.Names;
-import io.kerf.api.layout.LayoutScheme;
+import io.kerf.api.adapter.LayoutScheme;
 import io.kerf.api.plugin.PluginNames;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.kerf.node.layout;
 
+import io.kerf.api.adapter.LayoutScheme;
 import io.kerf.api.adapter.Vendor;
-import io.kerf.api.layout.LayoutScheme;
 import java.io.IOException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

@@ -2,11 +2,11 @@ package io.kerf.node.layout;
 
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.Card;
+import io.kerf.api.adapter.LayoutScheme;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Profile;
-import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.layout.PciModel;
 import io.kerf.node.checkpoint.CheckpointSnapshot;
 import io.kerf.node.gpu.LockedGpu;

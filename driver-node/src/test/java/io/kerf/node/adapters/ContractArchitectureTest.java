@@ -117,6 +117,6 @@ class ContractArchitectureTest {
 
     @Test
     void noPackagesFormACycle() {
-        slices().matching("io.kerf.adapter.(**)").should().beFreeOfCycles().check(CLASSES);
+        slices().matching("io.kerf.(**)").should().beFreeOfCycles().check(CLASSES);
     }
 }

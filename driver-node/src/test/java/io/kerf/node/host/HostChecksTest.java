@@ -8,10 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
+import io.kerf.api.adapter.HostCheck;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.host.Finding;
-import io.kerf.api.host.HostCheck;
 import io.kerf.node.gpu.Passthrough;
 import java.io.IOException;
 import java.nio.file.Files;

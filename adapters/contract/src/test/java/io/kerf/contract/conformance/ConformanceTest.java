@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.grpc.stub.StreamObserver;
 import io.kerf.api.adapter.Fault;
+import io.kerf.api.adapter.LayoutScheme;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Profile;
@@ -14,7 +15,6 @@ import io.kerf.api.layout.GpuLayout;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutPresets;
 import io.kerf.api.layout.LayoutRule;
-import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.layout.PciModel;
 import io.kerf.contract.FullAdapter;
 import io.kerf.contract.LeastService;

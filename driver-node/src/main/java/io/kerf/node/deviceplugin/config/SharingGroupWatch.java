@@ -3,7 +3,7 @@ package io.kerf.node.deviceplugin.config;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.adapter.AdapterException;
-import io.kerf.api.plugin.DevicePluginScheme;
+import io.kerf.api.adapter.DevicePluginScheme;
 import io.kerf.node.cluster.ConfigFiles;
 import io.kerf.node.cluster.ProblemRecorder;
 import io.kerf.node.cluster.Watch;

@@ -1,8 +1,8 @@
 package io.kerf.node.deviceplugin.config;
 
 import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.adapter.DevicePluginScheme;
 import io.kerf.api.device.Strategy;
-import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.node.deviceplugin.config.ChartGroups.Fallback;

@@ -1,10 +1,10 @@
 package io.kerf.adapter.nvidia.layout;
 
 import io.kerf.api.DnsNames;
+import io.kerf.api.adapter.LayoutScheme;
 import io.kerf.api.device.Profile;
 import io.kerf.api.layout.Layout;
 import io.kerf.api.layout.LayoutPresets;
-import io.kerf.api.layout.LayoutScheme;
 import io.kerf.api.layout.PciModel;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.api.yaml.Yaml;

@@ -2,8 +2,8 @@ package io.kerf.adapter.nvidia.plugin;
 
 import static java.util.stream.Collectors.toMap;
 
+import io.kerf.api.adapter.DevicePluginScheme;
 import io.kerf.api.device.ProfileName;
-import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.nvml.Mig;
 import io.kerf.nvml.Nvml;
 import io.kerf.nvml.NvmlDevice;

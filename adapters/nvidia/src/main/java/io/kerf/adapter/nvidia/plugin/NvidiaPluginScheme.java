@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.toMap;
 
 import io.kerf.api.DnsNames;
+import io.kerf.api.adapter.DevicePluginScheme;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginGpu;
 import io.kerf.api.plugin.PluginOffers;

@@ -1,6 +1,6 @@
-package io.kerf.api.host;
+package io.kerf.api.adapter;
 
-import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.host.Finding;
 import java.io.IOException;
 import java.util.List;
 

@@ -1,7 +1,9 @@
-package io.kerf.api.layout;
+package io.kerf.api.adapter;
 
-import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.device.Profile;
+import io.kerf.api.layout.Layout;
+import io.kerf.api.layout.LayoutPresets;
+import io.kerf.api.layout.PciModel;
 import io.kerf.api.yaml.InvalidFileException;
 import java.util.List;
 import java.util.Map;

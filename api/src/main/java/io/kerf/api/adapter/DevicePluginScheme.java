@@ -1,7 +1,10 @@
-package io.kerf.api.plugin;
+package io.kerf.api.adapter;
 
-import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.plugin.MigStrategy;
+import io.kerf.api.plugin.PluginGpu;
+import io.kerf.api.plugin.PluginOffers;
+import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.yaml.InvalidFileException;
 import java.util.List;
 import java.util.Map;
