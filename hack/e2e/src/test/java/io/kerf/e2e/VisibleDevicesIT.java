@@ -13,8 +13,10 @@ import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** A node whose default runtime honours NVIDIA_VISIBLE_DEVICES. */
-@OnCluster(value = OnCluster.CONTROL_PLANE, node = Containerd2IT.NODE)
+/** A node whose default runtime honours NVIDIA_VISIBLE_DEVICES, and which was in the cluster before Kerf. */
+@OnCluster(
+        value = Containerd2IT.NODE + " -- --set visibleDevices.exemptNamespaces={kerf},controller.replicas=1",
+        last = true)
 class VisibleDevicesIT {
     private static final String MOUNT =
             "volumeMounts: [{name: device-plugins, mountPath: /var/lib/kubelet/device-plugins}]";

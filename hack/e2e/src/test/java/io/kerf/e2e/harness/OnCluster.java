@@ -17,7 +17,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(ClusterExtension.class)
 public @interface OnCluster {
     /** A cluster whose first node has no GPU, for the classes that bring a {@link #node} of their own. */
-    String CONTROL_PLANE = "--gpus none -- --set visibleDevices.exemptNamespaces={kerf}";
+    String CONTROL_PLANE = "--gpus none";
 
     /** The same with Kubernetes' default gates, and with leave to reboot for a layout, as kured does it. */
     String DEFAULT_GATES_CONTROL_PLANE = "--gpus none --gates default -- --set layouts.reboot.enabled=true"
