@@ -10,37 +10,39 @@ import java.util.Optional;
 
 /** A container's limit on one of Kerf's resources. */
 sealed interface ContainerLimit {
-    PodContainer container();
+    ContainerSummary container();
 
     /** The resource, as the container spells it. */
     String name();
 
-    record Known(PodContainer container, String name, Found found, int quantity) implements ContainerLimit {
+    record Known(ContainerSummary container, String name, Found found, int quantity) implements ContainerLimit {
         GpuResource resource() {
             return found.offer();
         }
     }
 
     /** No GPUClass offers it. */
-    record Unknown(PodContainer container, String name, String why) implements ContainerLimit {}
+    record Unknown(ContainerSummary container, String name, String why) implements ContainerLimit {}
 
     /** It breaks the rules of any extended resource. The problem reads on from the name. */
-    record Malformed(PodContainer container, String name, String problem) implements ContainerLimit {}
+    record Malformed(ContainerSummary container, String name, String problem) implements ContainerLimit {}
 
     /** Empty for a limit of no devices, as charts write it for "off". No percent of a GPU is a mistake, and is kept. */
-    static Optional<ContainerLimit> read(PodContainer container, String name, Catalog catalog) {
+    static Optional<ContainerLimit> read(ContainerSummary container, String name, Catalog catalog) {
         String limit = container.limits().get(name);
         if (limit == null) {
             return Optional.of(
                     new Malformed(container, name, "is in resources.requests only; put it in resources.limits"));
         }
         String request = container.requests().getOrDefault(name, limit);
-        Optional<String> problem = problem(limit).or(() -> problem(request));
+        Optional<BigDecimal> number = Quantities.parse(limit);
+Optional<BigDecimal> requested = request.equals(limit) ? number : Quantities.parse(request);
+Optional<String> problem = problem(limit, number).or(() -> problem(request, requested));
         if (problem.isPresent()) {
             return Optional.of(new Malformed(container, name, problem.get()));
         }
-        int quantity = Quantities.parse(limit).orElseThrow().intValue();
-        if (Quantities.parse(request).orElseThrow().intValue() != quantity) {
+        int quantity = number.orElseThrow().intValue();
+        if (requested.orElseThrow().intValue() != quantity) {
             return Optional.of(new Malformed(
                     container,
                     name,
@@ -56,8 +58,8 @@ sealed interface ContainerLimit {
         };
     }
 
-    private static Optional<String> problem(String quantity) {
-        Optional<BigDecimal> number = Quantities.parse(quantity).map(BigDecimal::stripTrailingZeros);
+    private static Optional<String> problem(String quantity, Optional<BigDecimal> parsed) {
+Optional<BigDecimal> number = parsed.map(BigDecimal::stripTrailingZeros);
         String shown = number.map(BigDecimal::toPlainString).orElse(quantity);
         if (number.isEmpty() || number.get().signum() < 0 || number.get().scale() > 0) {
             return Optional.of(

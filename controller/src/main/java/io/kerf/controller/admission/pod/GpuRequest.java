@@ -1,4 +1,6 @@
 package io.kerf.controller.admission.pod;
+import java.util.stream.IntStream;
+import java.util.TreeSet;
 
 import io.kerf.api.state.Capacity;
 import io.kerf.controller.gpuclass.Amount;
@@ -7,8 +9,6 @@ import io.kerf.controller.gpuclass.GpuResource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
-import java.util.stream.Gatherers;
-import java.util.stream.Stream;
 
 /**
  * All that a pod asks of one resource and, for shares, of one size.
@@ -30,7 +30,7 @@ record GpuRequest(Found found, Amount size, List<ContainerDevices> containers) {
         }
     }
 
-    record ContainerDevices(PodContainer container, Range devices) {}
+    record ContainerDevices(ContainerSummary container, Range devices) {}
 
     /** The request to which a container that asks for this amount is added. */
     static GpuRequest none(Found found, Amount amount) {
@@ -38,7 +38,7 @@ record GpuRequest(Found found, Amount size, List<ContainerDevices> containers) {
     }
 
     /** With the devices of a container that starts after all the others. */
-    GpuRequest and(PodContainer container, int devices) {
+    GpuRequest and(ContainerSummary container, int devices) {
         int from = containers.stream()
                 .filter(each -> each.container().lasting())
                 .mapToInt(each -> each.devices().size())
@@ -75,13 +75,10 @@ record GpuRequest(Found found, Amount size, List<ContainerDevices> containers) {
 
     /** The devices cut at every container's bounds. Each piece becomes a claim, so a container sees only its own. */
     List<Range> pieces() {
-        return containers.stream()
-                .flatMap(each -> Stream.of(each.devices().from(), each.devices().to()))
-                .distinct()
-                .sorted()
-                .gather(Gatherers.windowSliding(2))
-                .map(bounds -> new Range(bounds.getFirst(), bounds.getLast()))
-                .toList();
+        TreeSet<Integer> bounds = new TreeSet<>();
+containers.forEach(each -> bounds.addAll(List.of(each.devices().from(), each.devices().to())));
+List<Integer> sorted = List.copyOf(bounds);
+return IntStream.range(1, sorted.size()).mapToObj(i -> new Range(sorted.get(i - 1), sorted.get(i))).toList();
     }
 
     @Override

@@ -25,9 +25,10 @@ import java.util.stream.Stream;
  * <p>A pod comes again when another webhook has added to it. Only if it is judged as a whole can a new init container
  * borrow, or the total be held to what a node has, so the claims of an earlier review are read as the limits they were.
  *
+  * @param byResource the known limits together: one for each resource and size of share, in the order of their names
  * @param generatedClaims the names of those entries of {@code spec.resourceClaims}
  */
-public record GpuRequests(PodSummary pod, List<ContainerLimit> limits, Set<String> generatedClaims) {
+public record GpuRequests(PodSummary pod, List<ContainerLimit> limits, List<GpuRequest> byResource, Set<String> generatedClaims) {
     /** How the entries that admission adds are named. A number follows. */
     static final String CLAIM_PREFIX = "gpu-";
 
@@ -44,17 +45,24 @@ public record GpuRequests(PodSummary pod, List<ContainerLimit> limits, Set<Strin
             }
         }
         List<ContainerLimit> limits = new ArrayList<>();
-        for (PodContainer container : pod.containers()) {
-            PodContainer asking = withLimitsOf(generated, container);
-            asking.resourceNames().stream()
+Map<String, GpuRequest> byKind = new TreeMap<>();
+        for (ContainerSummary container : pod.containers()) {
+            ContainerSummary asking = generated.isEmpty() ? container : withLimitsOf(generated, container);
+List<ContainerLimit> own = asking.resourceNames().stream()
                     .filter(name -> catalog.mayOffer(name) && !isForeign.test(name))
-                    .forEach(name -> ContainerLimit.read(asking, name, catalog).ifPresent(limits::add));
+                    .flatMap(name -> ContainerLimit.read(asking, name, catalog).stream()).toList();
+limits.addAll(own);
+quantities(own).forEach((found, quantity) -> {
+Amount amount = found.offer().amountOf(quantity);
+var none = GpuRequest.none(found, amount);
+byKind.compute(found.offer().name() + " " + none.percent(), (_, before) -> requireNonNullElse(before, none).and(container, amount.devices()));
+});
         }
-        return new GpuRequests(pod, limits, generated.keySet());
+        return new GpuRequests(pod, limits, List.copyOf(byKind.values()), generated.keySet());
     }
 
     // A limit beside the claims that replaced it is a default, which a LimitRange or a webhook set on finding it gone.
-    private static PodContainer withLimitsOf(Map<String, GeneratedTemplate> generated, PodContainer container) {
+    private static ContainerSummary withLimitsOf(Map<String, GeneratedTemplate> generated, ContainerSummary container) {
         Map<String, Integer> quantities = new HashMap<>();
         container.claims().stream()
                 .flatMap(use -> Stream.ofNullable(generated.get(use.claim())))
@@ -66,7 +74,7 @@ public record GpuRequests(PodSummary pod, List<ContainerLimit> limits, Set<Strin
             limits.put(resource, quantity.toString());
             requests.remove(resource);
         });
-        return new PodContainer(
+        return new ContainerSummary(
                 container.name(),
                 container.path(),
                 container.lasting(),
@@ -81,39 +89,27 @@ public record GpuRequests(PodSummary pod, List<ContainerLimit> limits, Set<Strin
         return limits.stream().filter(Known.class::isInstance).map(Known.class::cast);
     }
 
-    List<ContainerLimit> limitsOf(PodContainer container) {
+    List<ContainerLimit> limitsOf(ContainerSummary container) {
         return limits.stream()
                 .filter(limit -> limit.container().path().equals(container.path()))
                 .toList();
     }
 
-    /** Two spellings of one name add up. */
-    Map<Found, Integer> quantitiesOf(PodContainer container) {
-        Map<Found, Integer> quantities = new LinkedHashMap<>();
-        known().filter(limit -> limit.container().path().equals(container.path()))
-                .forEachOrdered(limit -> quantities.merge(limit.found(), limit.quantity(), Integer::sum));
-        return quantities;
-    }
-
-    /** One for each resource and size of share, in the order of their names. */
-    List<GpuRequest> byResource() {
-        Map<String, GpuRequest> byKind = new TreeMap<>();
-        for (PodContainer container : pod.containers()) {
-            quantitiesOf(container).forEach((found, quantity) -> {
-                Amount amount = found.offer().amountOf(quantity);
-                var none = GpuRequest.none(found, amount);
-                byKind.compute(
-                        found.offer().name() + " " + none.size(),
-                        (_, before) -> requireNonNullElse(before, none).and(container, amount.devices()));
-            });
-        }
-        return List.copyOf(byKind.values());
-    }
+/** Of one container's known limits. Two spellings of one name add up. */
+static Map<Found, Integer> quantities(List<ContainerLimit> limits) {
+Map<Found, Integer> quantities = new LinkedHashMap<>();
+for (ContainerLimit limit : limits) {
+if (limit instanceof Known known) {
+quantities.merge(known.found(), known.quantity(), Integer::sum);
+}
+}
+return quantities;
+}
 
     /** What a quota has counted of the pod's limits. The scheduler claims more if an init container has one too. */
     public static int charged(PodSummary pod, Found found) {
         var request = GpuRequest.none(found, new Amount.Devices(0));
-        for (PodContainer container : pod.containers()) {
+        for (ContainerSummary container : pod.containers()) {
             String limit = container.limits().getOrDefault(found.offer().resourceName(), "0");
             request = request.and(
                     container, Quantities.parse(limit).orElse(BigDecimal.ZERO).intValue());

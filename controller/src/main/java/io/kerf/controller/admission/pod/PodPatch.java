@@ -96,7 +96,7 @@ final class PodPatch {
         return operations;
     }
 
-    private ObjectNode resourcesOf(PodContainer container) {
+    private ObjectNode resourcesOf(ContainerSummary container) {
         return resourcesByPath.computeIfAbsent(container.path() + "/resources", path ->
                 (ObjectNode) pod.at(path).deepCopy());
     }

@@ -21,7 +21,7 @@ import tools.jackson.databind.json.JsonMapper;
  * @param nodeName empty unless the pod names its node
  */
 public record PodSummary(
-        List<PodContainer> containers,
+        List<ContainerSummary> containers,
         List<ClaimReference> claims,
         String nodeName,
         NodeConstraints constraints,
@@ -34,7 +34,7 @@ public record PodSummary(
 
     public static PodSummary parse(JsonNode pod) {
         JsonNode spec = pod.path("spec");
-        List<PodContainer> containers = new ArrayList<>();
+        List<ContainerSummary> containers = new ArrayList<>();
         for (String list : List.of("initContainers", "containers")) {
             for (int i = 0; i < spec.path(list).size(); i++) {
                 containers.add(container(list, i, spec.path(list).path(i)));
@@ -61,9 +61,9 @@ public record PodSummary(
                 .anyMatch(test);
     }
 
-    private static PodContainer container(String list, int index, JsonNode json) {
+    private static ContainerSummary container(String list, int index, JsonNode json) {
         JsonNode resources = json.path("resources");
-        return new PodContainer(
+        return new ContainerSummary(
                 text(json, "name"),
                 "/spec/" + list + "/" + index,
                 list.equals("containers") || text(json, "restartPolicy").equals("Always"),
@@ -71,10 +71,10 @@ public record PodSummary(
                 texts(resources.path("requests")),
                 each(
                         resources.path("claims"),
-                        claim -> new PodContainer.ClaimUse(text(claim, "name"), text(claim, "request"))),
+                        claim -> new ContainerSummary.ClaimUse(text(claim, "name"), text(claim, "request"))),
                 each(
                         json.path("volumeMounts"),
-                        mount -> new PodContainer.VolumeMount(text(mount, "name"), text(mount, "mountPath"))));
+                        mount -> new ContainerSummary.VolumeMount(text(mount, "name"), text(mount, "mountPath"))));
     }
 
     private static NodeConstraints constraints(JsonNode spec) {

@@ -4,14 +4,12 @@ import io.kerf.controller.admission.AdmissionResponse;
 import io.kerf.controller.admission.AdmissionResponse.PatchOperation;
 import io.kerf.controller.gpuclass.Catalog;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
@@ -26,7 +24,7 @@ public record PodUpdateAdmission(Catalog catalog, Tolerations tolerations) {
         GpuRequests asked = GpuRequests.parse(PodSummary.parse(stored), catalog, _ -> false);
         Predicate<JsonNode> isGenerated =
                 claim -> asked.generatedClaims().contains(claim.path("name").asString(""));
-        for (PodContainer container : PodSummary.parse(updated).containers()) {
+        for (ContainerSummary container : PodSummary.parse(updated).containers()) {
             String path = container.path() + "/resources";
             if (updated.at(path) instanceof ObjectNode resources
                     && !resources.equals(stored.at(path))
@@ -44,7 +42,7 @@ public record PodUpdateAdmission(Catalog catalog, Tolerations tolerations) {
     }
 
     // A patch keeps the stored limits, and adds the manifest's. An update has only the manifest's.
-    private boolean asksAlike(PodContainer updated, GpuRequests asked) {
+    private boolean asksAlike(ContainerSummary updated, GpuRequests asked) {
         List<ContainerLimit> before = asked.limitsOf(updated);
         List<ContainerLimit> now = updated.resourceNames().stream()
                 .filter(this::isOurs)
@@ -56,29 +54,19 @@ public record PodUpdateAdmission(Catalog catalog, Tolerations tolerations) {
         Map<String, String> storedLimits = asked.pod().containers().stream()
                 .filter(container -> container.path().equals(updated.path()))
                 .findAny()
-                .map(PodContainer::limits)
+                .map(ContainerSummary::limits)
                 .orElse(Map.of());
-        Map<String, Integer> wanted = quantities(before.stream());
-        Map<String, Integer> limits = quantities(now.stream());
-        limits.putAll(quantities(now.stream()
+        Map<Catalog.Lookup.Found, Integer> wanted = GpuRequests.quantities(before);
+        Map<Catalog.Lookup.Found, Integer> limits = GpuRequests.quantities(now);
+        limits.putAll(GpuRequests.quantities(now.stream()
                 .filter(limit -> !Objects.equals(
-                        storedLimits.get(limit.name()), updated.limits().get(limit.name())))));
+                        storedLimits.get(limit.name()), updated.limits().get(limit.name()))).toList()));
         if (updated.claims().stream().anyMatch(use -> asked.generatedClaims().contains(use.claim()))) {
             wanted.forEach(limits::putIfAbsent);
         }
         return limits.equals(wanted);
     }
 
-    /** By the names that Kerf gives the resources, however the container spells them. */
-    private static Map<String, Integer> quantities(Stream<ContainerLimit> limits) {
-        Map<String, Integer> quantities = new HashMap<>();
-        limits.forEach(limit -> {
-            if (limit instanceof ContainerLimit.Known known) {
-                quantities.merge(known.resource().resourceName(), known.quantity(), Integer::sum);
-            }
-        });
-        return quantities;
-    }
 
     private boolean isOurs(String name) {
         return catalog.mayOffer(name) && catalog.findResource(name) instanceof Catalog.Lookup.Found;

@@ -25,8 +25,7 @@ final class RequestValidator {
     static AdmissionResponse validate(GpuRequests requests, Features features) {
         return ofEach(
                         requests.pod().containers(),
-                        container -> ofEach(requests.limitsOf(container), RequestValidator::checkLimit)
-                                .and(() -> checkContainer(container, requests.quantitiesOf(container))))
+                        container -> checkContainer(container, requests.limitsOf(container)))
                 .and(() -> checkPod(requests.pod(), requests.byResource(), features));
     }
 
@@ -39,7 +38,11 @@ final class RequestValidator {
         };
     }
 
-    private static AdmissionResponse checkContainer(PodContainer container, Map<Found, Integer> quantities) {
+    private static AdmissionResponse checkContainer(ContainerSummary container, List<ContainerLimit> limits) {
+return ofEach(limits, RequestValidator::checkLimit).and(() -> checkTogether(container, GpuRequests.quantities(limits)));
+}
+
+private static AdmissionResponse checkTogether(ContainerSummary container, Map<Found, Integer> quantities) {
         int partitions = quantities.entrySet().stream()
                 .filter(each -> each.getKey().offer().shape().isPartition())
                 .mapToInt(
@@ -53,7 +56,7 @@ final class RequestValidator {
                 .and(() -> DeviceCounts.checkPartitions(container.toString(), partitions));
     }
 
-    private static AdmissionResponse checkShare(PodContainer container, GpuResource resource, int quantity) {
+    private static AdmissionResponse checkShare(ContainerSummary container, GpuResource resource, int quantity) {
         if (resource.isByPercent() && (quantity < 1 || quantity > Capacity.WHOLE_PERCENT)) {
             return refuse(
                     container,
@@ -70,7 +73,7 @@ final class RequestValidator {
         return allow();
     }
 
-    private static AdmissionResponse checkMps(PodContainer container, GpuResource resource, List<GpuResource> all) {
+    private static AdmissionResponse checkMps(ContainerSummary container, GpuResource resource, List<GpuResource> all) {
         if (resource.strategy() != Strategy.MPS) {
             return allow();
         }
@@ -127,7 +130,7 @@ final class RequestValidator {
                 : allow();
     }
 
-    private static AdmissionResponse refuse(PodContainer container, String resource, String problem) {
+    private static AdmissionResponse refuse(ContainerSummary container, String resource, String problem) {
         return deny("%s: %s %s".formatted(container, resource, problem));
     }
 }

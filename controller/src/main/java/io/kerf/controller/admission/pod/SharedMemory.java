@@ -21,7 +21,7 @@ public record SharedMemory(List<ClaimedDevice> devices) {
 
     /** A request of one of the pod's claims. The request's name is empty where the claim has no other. */
     public record ClaimedDevice(String claim, String request, boolean mps) {
-        boolean isUsedBy(PodContainer.ClaimUse use) {
+        boolean isUsedBy(ContainerSummary.ClaimUse use) {
             return use.claim().equals(claim)
                     && (use.request().isEmpty()
                             || request.isEmpty()
@@ -29,13 +29,13 @@ public record SharedMemory(List<ClaimedDevice> devices) {
         }
     }
 
-    public AdmissionResponse check(List<PodContainer> containers) {
+    public AdmissionResponse check(List<ContainerSummary> containers) {
         return ofEach(
                 containers.stream().filter(each -> !sharesOf(each).isEmpty()).toList(),
                 client -> ofEach(containers, other -> other.equals(client) ? allow() : check(client, other)));
     }
 
-    private AdmissionResponse check(PodContainer client, PodContainer other) {
+    private AdmissionResponse check(ContainerSummary client, ContainerSummary other) {
         Optional<String> volume = client.volumeAt(PATH);
         boolean samePlace = other.volumeAt(PATH).equals(volume);
         if (samePlace && devicesOf(other).containsAll(sharesOf(client))) {
@@ -55,18 +55,18 @@ public record SharedMemory(List<ClaimedDevice> devices) {
                 : warn("%s gets its MPS daemon's %s, and does not see that of %s".formatted(client, PATH, other));
     }
 
-    private static AdmissionResponse refuse(PodContainer client, PodContainer other, String shared) {
+    private static AdmissionResponse refuse(ContainerSummary client, ContainerSummary other, String shared) {
         return deny(
                 ("%1$s shares %2$s with %3$s, but under MPS it gets its daemon's %4$s instead; if they pass nothing that way,"
                                 + " mount an emptyDir at %4$s in %1$s alone; if they do, use time-slicing, or one ResourceClaim for both")
                         .formatted(client, shared, other, PATH));
     }
 
-    private List<ClaimedDevice> sharesOf(PodContainer container) {
+    private List<ClaimedDevice> sharesOf(ContainerSummary container) {
         return devicesOf(container).stream().filter(ClaimedDevice::mps).toList();
     }
 
-    private List<ClaimedDevice> devicesOf(PodContainer container) {
+    private List<ClaimedDevice> devicesOf(ContainerSummary container) {
         return devices.stream()
                 .filter(device -> container.claims().stream().anyMatch(device::isUsedBy))
                 .toList();

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  * @param path its JSON pointer in the pod
  * @param lasting whether it runs for the pod's whole life; an ordinary init container hands its devices on
  */
-public record PodContainer(
+public record ContainerSummary(
         String name,
         String path,
         boolean lasting,
