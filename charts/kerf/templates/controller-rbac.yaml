@@ -69,7 +69,7 @@ rules:
     resources: [resourceclaimtemplates]
     verbs: [get, list, watch, create]
   - apiGroups: [""]
-    resources: [resourcequotas]
+    resources: [resourcequotas, limitranges]
     verbs: [list, watch]
   {{- if eq (include "kerf.defaultClassMaker" .) "controller" }}
   - apiGroups: [gpu.deckhouse.io]

@@ -1,6 +1,6 @@
 {{- if .Values.dra.enabled }}
 # The controller writes these policies, since they list classes and nodes. The garbage collector removes each with its binding.
-{{- $policies := list "kerf-all-devices" "kerf-claim-quotas" "kerf-quota-reviews" "kerf-mps-tenants" }}
+{{- $policies := list "kerf-all-devices" "kerf-claim-quotas" "kerf-quota-reviews" "kerf-mps-tenants" "kerf-unreviewed-pods" }}
 {{- if include "kerf.vendorNames" . }}{{ $policies = append $policies "kerf-vendor-pods" }}{{ end }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -44,7 +44,7 @@ spec:
   # Whatever the controller writes, the policy can refuse nothing else.
   matchResources:
     resourceRules:
-      {{- if eq . "kerf-vendor-pods" }}
+      {{- if hasSuffix "-pods" . }}
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
       {{- else }}
       - {apiGroups: [resource.k8s.io], apiVersions: [v1], resources: [resourceclaims], operations: [CREATE]}

@@ -156,21 +156,21 @@ webhooks:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
     {{- include "kerf.asksByVendorName" . | nindent 4 }}
   {{- end }}
-  # An MPS container gets its daemon's /dev/shm. This sees the pod with all its sidecars, and other drivers' pods too.
-  - name: shared-memory.gpu.deckhouse.io
-    {{- include "kerf.webhook" (list $ "/shared-memory") | nindent 4 }}
+  # Checks the /dev/shm of a pod with all its sidecars, and holds the claims that it names to its quotas' scopes.
+  # It sees other drivers' pods too.
+  - name: pod-claims.gpu.deckhouse.io
+    {{- include "kerf.webhook" (list $ "/pod-claims") | nindent 4 }}
     failurePolicy: Ignore
     sideEffects: None
     timeoutSeconds: 3
     rules:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
     matchConditions:
-      - name: has-several-containers
-        expression: size(object.spec.containers) + size(object.spec.?initContainers.orValue([])) > 1
-      - name: may-have-a-share
+      - name: names-a-claim-or-may-have-a-share-beside-another-container
         expression: >-
-          object.spec.?resourceClaims.orValue([]).exists(c, [c.?resourceClaimTemplateName.orValue('')].all(name,
-            !name.startsWith('kerf.') || name.endsWith('-percent')))
+          object.spec.?resourceClaims.orValue([]).exists(c, has(c.resourceClaimName) ||
+            (size(object.spec.containers) + size(object.spec.?initContainers.orValue([])) > 1 &&
+              [c.?resourceClaimTemplateName.orValue('')].all(name, !name.startsWith('kerf.') || name.endsWith('-percent'))))
   # What this misses, the node refuses. Claims that the control plane makes were checked as pods or templates.
   - name: claims.gpu.deckhouse.io
     {{- include "kerf.webhook" (list $ "/claims") | nindent 4 }}

@@ -136,7 +136,7 @@ public final class Main implements Callable<Integer> {
         Supplier<ServingCertificate> certificates = certificateSecret.isEmpty()
                 ? new CertificateReconciler(client, namespace).start()
                 : new SuppliedCertificate(client, namespace, certificateSecret).start();
-        var webhooks = new Webhooks(client, gpus, catalogs, tolerations);
+        var webhooks = new Webhooks(client, namespace, gpus, catalogs, tolerations);
         WebhookServer server = webhooks.serve(new InetSocketAddress(webhookPort), certificates);
         metrics.reportCertificate(
                 () -> certificates.get().certificate().getNotAfter().toInstant());

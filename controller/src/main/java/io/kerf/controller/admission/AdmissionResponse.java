@@ -7,6 +7,8 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /** What a webhook answers. Each check answers with one too, and {@link #and} joins them. */
 public sealed interface AdmissionResponse {
@@ -16,7 +18,14 @@ public sealed interface AdmissionResponse {
     record Allowed(List<String> warnings, List<PatchOperation> patch) implements AdmissionResponse {}
 
     /** Sets the field at a JSON pointer, whether or not it is there. */
-    record PatchOperation(String path, JsonNode value) {}
+    record PatchOperation(String path, JsonNode value) {
+        public static PatchOperation addLabel(JsonNode object, String key, String value) {
+            String path = "/metadata/labels";
+            ObjectNode labels =
+                    object.at(path) instanceof ObjectNode own ? own.deepCopy() : JsonNodeFactory.instance.objectNode();
+            return new PatchOperation(path, labels.put(key, value));
+        }
+    }
 
     static AdmissionResponse allow() {
         return new Allowed(List.of(), List.of());

@@ -3,6 +3,7 @@ package io.kerf.controller.eviction;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.state.Conflict;
 import io.kerf.controller.cache.ClaimCache;
 import io.kerf.controller.cache.NodeReconciler;
 import io.kerf.controller.snapshot.AllocatedClaim;
@@ -20,6 +21,7 @@ import java.util.stream.Stream;
 /** Gives each pod of the {@link StrandedClaims} an Event and, if something will replace it, evicts it. */
 @PerformsIo
 public final class ConflictReconciler implements NodeReconciler {
+    private static final String REASON = "DeviceConflict";
     private static final Duration UNTIL_BOUND = Duration.ofSeconds(2);
     private static final Duration AFTER_REFUSAL = Duration.ofSeconds(10);
 
@@ -40,10 +42,27 @@ public final class ConflictReconciler implements NodeReconciler {
             if (conflict != null) {
                 String why = "claim %s cannot be prepared: %s"
                         .formatted(claim.owner().name(), conflict.message());
-                unstartedPods(claim).forEach(pod -> turnAway(pod, why).ifPresent(retries::add));
+                for (Pod pod : unstartedPods(claim)) {
+                    if (wouldRecur(conflict, claim, pod)) {
+                        evictor.warn(
+                                pod,
+                                REASON,
+                                why + "; the claim is older than that rule, so delete it and create it again");
+                    } else {
+                        turnAway(pod, why).ifPresent(retries::add);
+                    }
+                }
             }
         }
         return retries.stream().min(Comparator.naturalOrder());
+    }
+
+    /** A claim that outlives its pod, and does not avoid other tenants, would take the next pod to the same device. */
+    private static boolean wouldRecur(DeviceConflict conflict, AllocatedClaim claim, Pod pod) {
+        return conflict instanceof DeviceConflict.OnGpu onGpu
+                && onGpu.cause() instanceof Conflict.OtherTenant
+                && claim.object().ignoresTenants()
+                && !claim.object().hasOwnerReferenceFor(pod);
     }
 
     // Whatever the PhysicalGPU says, a pod that has started has its device and is left alone.
@@ -67,7 +86,7 @@ public final class ConflictReconciler implements NodeReconciler {
         if (pod.getSpec().getNodeName() == null) {
             return Optional.of(UNTIL_BOUND);
         }
-        boolean replaced = evictor.warnOfEviction(pod, "DeviceConflict", why);
+        boolean replaced = evictor.warnOfEviction(pod, REASON, why);
         return replaced && !evictor.evictUnstarted(pod, why) ? Optional.of(AFTER_REFUSAL) : Optional.empty();
     }
 }

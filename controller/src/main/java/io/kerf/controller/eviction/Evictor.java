@@ -10,6 +10,7 @@ import io.kerf.kube.runtime.Clients;
 import io.kerf.kube.runtime.EventRecorder;
 import io.kerf.kube.runtime.PerformsIo;
 import java.time.InstantSource;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,15 +33,28 @@ public final class Evictor {
 
     /** Asks once, and for this very pod. False if it must be tried again, as after a disruption budget has refused. */
     public boolean evict(Pod pod, String why) {
-        return budget.spendOn(() -> request(pod, why));
+        return budget.spendOn(() -> request(pod, null, why));
     }
 
     /** The same for a pod that has not started, so that its Job does not count it as failed. */
     public boolean evictUnstarted(Pod pod, String why) {
-        return budget.spendOn(() -> jobs.uncounted(pod, () -> request(pod, why)));
+        return budget.spendOn(() -> jobs.uncounted(pod, () -> request(pod, null, why)));
     }
 
-    private boolean request(Pod pod, String why) {
+    /** The same for a pod that is to go only while it has no node. */
+    public boolean evictUnscheduled(Pod pod, String why) {
+        return budget.spendOn(() -> jobs.uncounted(pod, () -> {
+            Pod now = client.pods()
+                    .inNamespace(pod.getMetadata().getNamespace())
+                    .withName(pod.getMetadata().getName())
+                    .get();
+            return now != null
+                    && now.getSpec().getNodeName() == null
+                    && request(pod, now.getMetadata().getResourceVersion(), why);
+        }));
+    }
+
+    private boolean request(Pod pod, @Nullable String resourceVersion, String why) {
         String namespace = pod.getMetadata().getNamespace();
         String name = pod.getMetadata().getName();
         var eviction = new EvictionBuilder()
@@ -49,7 +63,7 @@ public final class Evictor {
                 .withName(name)
                 .endMetadata()
                 .withDeleteOptions(new DeleteOptionsBuilder()
-                        .withNewPreconditions(null, pod.getMetadata().getUid())
+                        .withNewPreconditions(resourceVersion, pod.getMetadata().getUid())
                         .build())
                 .build();
         try {

@@ -36,7 +36,9 @@ record ClaimUserWebhook(KubernetesClient client, CatalogCache catalogs, Tolerati
 
     AdmissionResponse checkSharedMemory(AdmissionRequest request) {
         PodSummary pod = PodSummary.parse(request.object());
-        return new SharedMemory(devices(pod, request.namespace())).check(pod.containers());
+        return pod.containers().size() < 2
+                ? AdmissionResponse.allow()
+                : new SharedMemory(devices(pod, request.namespace())).check(pod.containers());
     }
 
     private List<ClaimedDevice> devices(PodSummary pod, String namespace) {

@@ -26,6 +26,7 @@ import tools.jackson.databind.JsonNode;
 final class PodWebhook {
     private final CatalogCache catalogs;
     private final QuotaCache quotas;
+    private final LimitRangeCache limitRanges;
     private final VendorNodeCache nodes;
     private final TemplateStore templates;
     private final Tolerations tolerations;
@@ -34,11 +35,13 @@ final class PodWebhook {
     PodWebhook(
             CatalogCache catalogs,
             QuotaCache quotas,
+            LimitRangeCache limitRanges,
             VendorNodeCache nodes,
             TemplateStore templates,
             Tolerations tolerations) {
         this.catalogs = catalogs;
         this.quotas = quotas;
+        this.limitRanges = limitRanges;
         this.nodes = nodes;
         this.templates = templates;
         this.tolerations = tolerations;
@@ -92,8 +95,9 @@ final class PodWebhook {
         VendorNames vendorNames = catalog.vendorNames();
         Set<String> foreign = catalogs.handWritten().byResource().keySet();
         Predicate<String> isForeign = resource -> vendorNames.covers(resource) ? !optedIn : foreign.contains(resource);
-        BiFunction<Catalog, List<Quota>, Decision> decide = (classes, limits) ->
-                decide(new PodAdmission(classes, limits, isForeign, true, given), request.object());
+        BiFunction<Catalog, List<Quota>, Decision> decide = (classes, limits) -> decide(
+                new PodAdmission(classes, limits, limitRanges.of(request.namespace()), isForeign, true, given),
+                request.object());
 
         List<Quota> watched = quotas.watched(request.namespace());
         Decision decision = decide.apply(catalog, watched);

@@ -23,6 +23,10 @@ final class QuotaCache {
         informer.run();
     }
 
+    void onChange(Runnable listener) {
+        Informers.onChange(informer, ResourceQuota::getSpec, _ -> listener.run());
+    }
+
     SharedIndexInformer<ResourceQuota> informer() {
         return informer;
     }

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Holds claims to the quotas, and reviews the quotas themselves. */
@@ -30,10 +31,23 @@ final class QuotaWebhook {
     private final CatalogCache catalogs;
     private final QuotaCache quotas;
     private final VendorNodeCache nodes;
+
+    /** Those who make a claim from a template, and name its pod truly. Anyone else could name a pod that no quota covers. */
+    private final Set<String> claimMakers;
+
     private final RepeatedRefusals refusals = new RepeatedRefusals();
 
-    QuotaWebhook(KubernetesClient client, CatalogCache catalogs, QuotaCache quotas, VendorNodeCache nodes) {
+    QuotaWebhook(
+            KubernetesClient client,
+            String kerfNamespace,
+            CatalogCache catalogs,
+            QuotaCache quotas,
+            VendorNodeCache nodes) {
         this.client = client;
+        claimMakers = Set.of(
+                "system:kube-controller-manager",
+                "system:serviceaccount:kube-system:resource-claim-controller",
+                "system:serviceaccount:" + kerfNamespace + ":kerf-controller");
         this.catalogs = catalogs;
         this.quotas = quotas;
         this.nodes = nodes;
@@ -52,6 +66,26 @@ final class QuotaWebhook {
         return claim.isSchedulers(request.user(), request.namespace())
                 ? response
                 : response.and(() -> checkBesidePlugin(request.namespace(), found -> claim.devices(found.offer())));
+    }
+
+    /** A claim that was made for a pod outside a quota's scopes can be named by one inside them. */
+    AdmissionResponse checkNamedClaims(AdmissionRequest request) {
+        PodSummary pod = PodSummary.parse(request.object());
+        Set<String> named = pod.claims().stream()
+                .map(PodSummary.ClaimReference::claimName)
+                .filter(name -> !name.isEmpty())
+                .collect(Collectors.toSet());
+        NamespaceQuotas covering = NamespaceQuotas.of(catalogs.current().get(), quotas.watched(request.namespace()))
+                .covering(pod.quotaSubject());
+        if (named.isEmpty() || !covering.needReview() || covering.all().stream().noneMatch(Quota::isScoped)) {
+            return AdmissionResponse.allow();
+        }
+        var guard = new ClaimQuotaGuard(covering, catalogs.handWritten());
+        return AdmissionResponse.ofEach(
+                new StoredObjects(client, request.namespace()).list(ResourceClaim.class),
+                claim -> named.contains(claim.at("/metadata/name").asString(""))
+                        ? guard.check(ClaimSummary.parse(claim), Optional.empty(), false)
+                        : AdmissionResponse.allow());
     }
 
     AdmissionResponse checkPodBesidePlugin(AdmissionRequest request) {
@@ -78,7 +112,8 @@ final class QuotaWebhook {
         boolean isSchedulers = claim.isSchedulers(request.user(), request.namespace());
         AdmissionResponse response = guard.check(claim, Optional.empty(), isSchedulers);
         // Reading the pod costs a request, so it waits until a quota is at stake or has scopes.
-        if (response instanceof AdmissionResponse.Denied || all.stream().anyMatch(Quota::isScoped)) {
+        if ((isSchedulers || claimMakers.contains(request.user()))
+                && (response instanceof AdmissionResponse.Denied || all.stream().anyMatch(Quota::isScoped))) {
             response = guard.check(
                     claim,
                     new StoredObjects(client, request.namespace())

@@ -6,11 +6,13 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.device.Strategy;
 import io.kerf.controller.admission.pod.GeneratedTemplate;
 import io.kerf.controller.cache.ClaimCache;
 import io.kerf.controller.cache.Live;
 import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.kube.resource.Claim;
 import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
 import java.util.Optional;
@@ -18,9 +20,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes a waiting pod's claim again, if it came from one of Kerf's templates. Runs in the leader.
+ * Makes a waiting pod's claim again, if it came from one of Kerf's templates and has gone, or is for an MPS share and
+ * older than the selector on its tenant. Runs in the leader.
  *
- * <p>Kubernetes means to do that. But its controller keeps each claim that it made in a cache for an hour, finds the
+ * <p>Kubernetes means to replace a claim that has gone. But its controller keeps each claim that it made in a cache for an hour, finds the
  * deleted one there, and does not look again.
  */
 final class TemplateClaimReconciler implements AutoCloseable {
@@ -60,20 +63,43 @@ final class TemplateClaimReconciler implements AutoCloseable {
 
     private void reconcile(String key) {
         String name = key.substring(key.indexOf('/') + 1);
-        pods.waitingFor(key)
-                .filter(pod ->
-                        claims.named(pod.getMetadata().getNamespace(), name).isEmpty())
-                .flatMap(pod -> claimFor(pod, key, name))
-                .ifPresent(claim -> {
-                    client.resource(claim).create();
-                    LOG.info("claim {}: made again, since its pod still waits for it", key);
-                });
+        Pod pod = pods.waitingFor(key).orElse(null);
+        PodResourceClaim entry = pod == null ? null : PendingPods.claimsOf(pod).get(key);
+        if (pod == null || entry == null) {
+            return;
+        }
+        Optional<ResourceClaimTemplate> template =
+                GeneratedTemplate.named(entry.getResourceClaimTemplateName(), catalog.get());
+        Claim stored = claims.named(pod.getMetadata().getNamespace(), name).orElse(null);
+        if (template.isPresent() && stored == null && !isNamedByAnotherPod(pod, name)) {
+            client.resource(claim(pod, entry, name, template.get())).create();
+            LOG.info("claim {}: made again, since its pod still waits for it", key);
+        } else if (template.isPresent() && stored != null && lacksTenantSelector(stored, entry)) {
+            client.resources(Claim.class)
+                    .inNamespace(pod.getMetadata().getNamespace())
+                    .withName(name)
+                    .lockResourceVersion(stored.getMetadata().getResourceVersion())
+                    .delete();
+            LOG.info("claim {}: deleted, to be made again with a selector on its tenant", key);
+        }
     }
 
-    private Optional<ResourceClaim> claimFor(Pod pod, String key, String name) {
-        return Optional.ofNullable(PendingPods.claimsOf(pod).get(key))
-                .flatMap(entry -> GeneratedTemplate.named(entry.getResourceClaimTemplateName(), catalog.get())
-                        .map(template -> claim(pod, entry, name, template)));
+    /** That pod's quotas would not have been asked about the claim. */
+    private boolean isNamedByAnotherPod(Pod owner, String claim) {
+        return pods.all().stream()
+                .filter(pod -> pod.getMetadata()
+                        .getNamespace()
+                        .equals(owner.getMetadata().getNamespace()))
+                .flatMap(pod -> pod.getSpec().getResourceClaims().stream())
+                .anyMatch(entry -> claim.equals(entry.getResourceClaimName()));
+    }
+
+    private boolean lacksTenantSelector(Claim claim, PodResourceClaim entry) {
+        return !claim.isAllocated()
+                && claim.ignoresTenants()
+                && GeneratedTemplate.parse(entry.getResourceClaimTemplateName(), catalog.get())
+                        .filter(template -> template.resource().strategy() == Strategy.MPS)
+                        .isPresent();
     }
 
     private static ResourceClaim claim(Pod pod, PodResourceClaim entry, String name, ResourceClaimTemplate template) {

@@ -10,7 +10,6 @@ import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.kube.runtime.Informers;
 import java.util.List;
-import java.util.Set;
 
 /** Watches which nodes serve the vendor's names by a device plugin, and which are left to Kerf. */
 final class VendorNodeCache {
@@ -39,28 +38,17 @@ final class VendorNodeCache {
     }
 
     VendorRoute route(Catalog catalog) {
-        Set<String> withGpus = fleet.nodes();
-        List<Node> all = informer.getStore().list();
-        return new VendorRoute(
-                catalog,
-                all.stream().filter(VendorNodeCache::runsPlugin).toList(),
-                all.stream()
-                        .filter(node -> withGpus.contains(node.getMetadata().getName()) && !runsPlugin(node))
-                        .toList(),
-                fleet::on);
+        return VendorRoute.of(catalog, informer.getStore().list(), fleet.nodes(), fleet::on);
     }
 
     /** Whether a device plugin has the resource on any node. */
     boolean hasPlugin(String resource) {
         return informer.getStore().list().stream()
-                .anyMatch(node -> node.getStatus().getCapacity().containsKey(resource));
+                .anyMatch(node -> node.getStatus().getCapacity().containsKey(resource)
+                        && VendorRoute.runsPlugin(node, fleet::on));
     }
 
-    private static boolean runsPlugin(Node node) {
-        return !node.getStatus().getCapacity().isEmpty();
-    }
-
-    // A plugin that has left leaves its names at zero. Kubernetes' own taints pass, and do not say whom a node is for.
+    // Kubernetes' own taints pass, and do not say whom a node is for.
     private Node reduce(Node node) {
         Node lean = new NodeBuilder()
                 .withMetadata(node.getMetadata())
@@ -72,7 +60,7 @@ final class VendorNodeCache {
         lean.getSpec().getTaints().removeIf(taint -> taint.getKey().startsWith("node.kubernetes.io/"));
         if (node.getStatus() != null) {
             node.getStatus().getCapacity().forEach((resource, amount) -> {
-                if (names.covers(resource) && amount.getNumericalAmount().signum() > 0) {
+                if (names.covers(resource)) {
                     lean.getStatus().getCapacity().put(resource, amount);
                 }
             });

@@ -49,6 +49,8 @@ final class VendorPodReconciler implements AutoCloseable {
     /** How long a replacement that is no better stays, so that an owner is never kept in a loop. */
     private static final Duration REST = Duration.ofMinutes(5);
 
+    private static final Duration AFTER_REFUSAL = Duration.ofSeconds(15);
+
     private final PendingPods pods;
     private final Supplier<VendorRoute> route;
     private final Function<String, List<Quota>> quotas;
@@ -112,7 +114,7 @@ final class VendorPodReconciler implements AutoCloseable {
                 evictor.warn(
                         pod,
                         REASON,
-                        "the scheduler cannot serve this pod's limits as they are, and Kerf can change them only in a new pod; create it again");
+                        "Kerf would now send this pod to its GPUs another way, but can change only a new pod; create it again");
             }
         }
         told = uids(misrouted.stream());
@@ -120,11 +122,13 @@ final class VendorPodReconciler implements AutoCloseable {
 
     private void evict(Pod pod, Eviction round) {
         String why =
-                "the scheduler cannot serve this pod's limits as they are; it is evicted, so that its owner makes one that Kerf can change";
-        if (round.pods().contains(pod.getMetadata().getUid()) && evictor.evictUnstarted(pod, why)) {
+                "Kerf would now send this pod to its GPUs another way; it is evicted, so that its owner makes a new one";
+        if (!round.pods().contains(pod.getMetadata().getUid())) {
+            queue.addAfter(KEY, REST);
+        } else if (evictor.evictUnscheduled(pod, why)) {
             evictor.warn(pod, REASON, why);
         } else {
-            queue.addAfter(KEY, REST);
+            queue.addAfter(KEY, AFTER_REFUSAL);
         }
     }
 

@@ -14,6 +14,7 @@ import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.webhook.policy.ClaimPolicies;
 import io.kerf.controller.webhook.policy.PolicyReconciler;
+import io.kerf.controller.webhook.policy.UnreviewedPodPolicy;
 import io.kerf.controller.webhook.policy.VendorPodPolicy;
 import io.kerf.controller.webhook.server.AdmissionRequest;
 import io.kerf.controller.webhook.server.ServingCertificate;
@@ -29,14 +30,17 @@ import java.util.function.Supplier;
 /** Every replica {@linkplain #serve serves} the webhooks, and the {@linkplain #lead leader} keeps what they rely on. */
 public final class Webhooks {
     private final KubernetesClient client;
+    private final String namespace;
     private final CatalogCache catalogs;
     private final Tolerations tolerations;
     private final QuotaCache quotas;
     private final TemplateStore templates;
     private final VendorNodeCache nodes;
 
-    public Webhooks(KubernetesClient client, GpuCache gpus, CatalogCache catalogs, Tolerations tolerations) {
+    public Webhooks(
+            KubernetesClient client, String namespace, GpuCache gpus, CatalogCache catalogs, Tolerations tolerations) {
         this.client = client;
+        this.namespace = namespace;
         this.catalogs = catalogs;
         this.tolerations = tolerations;
         quotas = new QuotaCache(client);
@@ -48,10 +52,12 @@ public final class Webhooks {
     public WebhookServer serve(InetSocketAddress address, Supplier<ServingCertificate> certificate)
             throws IOException, GeneralSecurityException {
         quotas.start();
+        var limitRanges = new LimitRangeCache(client);
+        limitRanges.start();
         templates.start();
         nodes.start();
-        var quotaWebhook = new QuotaWebhook(client, catalogs, quotas, nodes);
-        var pods = new PodWebhook(catalogs, quotas, nodes, templates, tolerations);
+        var quotaWebhook = new QuotaWebhook(client, namespace, catalogs, quotas, nodes);
+        var pods = new PodWebhook(catalogs, quotas, limitRanges, nodes, templates, tolerations);
         var claimUsers = new ClaimUserWebhook(client, catalogs, tolerations);
         var claims = new ClaimWebhook(client, catalogs);
         return new WebhookServer(
@@ -68,7 +74,11 @@ public final class Webhooks {
                                         .and(() -> pods.checkVendorLimits(request))),
                         Map.entry("/pod-updates", pods::update),
                         Map.entry("/claim-users", claimUsers::addTolerations),
-                        Map.entry("/shared-memory", claimUsers::checkSharedMemory),
+                        Map.entry(
+                                "/pod-claims",
+                                request -> quotaWebhook
+                                        .checkNamedClaims(request)
+                                        .and(() -> claimUsers.checkSharedMemory(request))),
                         Map.entry("/claims", claims::validate),
                         Map.entry("/claim-tenants", claims::addTenant),
                         Map.entry("/bound-claims", claims::keepBound),
@@ -85,12 +95,14 @@ public final class Webhooks {
         keep(ClaimPolicies.ALL_DEVICES, () -> claimPolicies().allDevices());
         keep(ClaimPolicies.MPS_TENANTS, () -> claimPolicies().mpsTenants());
         keep(ClaimPolicies.QUOTA_REVIEWS, () -> claimPolicies().quotaReviews());
+        keep(UnreviewedPodPolicy.NAME, () -> new UnreviewedPodPolicy(catalog(), catalogs.handWritten()).spec());
         if (!catalog().vendorNames().equals(VendorNames.NONE)) {
             nodes.onChange(
                     keep(VendorPodPolicy.NAME, () -> new VendorPodPolicy(nodes.route(catalog())).spec())::refresh);
             var vendorPods = new VendorPodReconciler(
                     pods, () -> nodes.route(catalog()), quotas::watched, evictor, InstantSource.system());
             nodes.onChange(vendorPods::refresh);
+            quotas.onChange(vendorPods::refresh);
             catalogs.current().onChange((_, _) -> vendorPods.refresh());
             vendorPods.start();
         }

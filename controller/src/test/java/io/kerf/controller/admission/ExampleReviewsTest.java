@@ -16,6 +16,7 @@ import io.kerf.controller.admission.claim.ClaimAdmission;
 import io.kerf.controller.admission.claim.ClaimQuotaGuard;
 import io.kerf.controller.admission.claim.ClaimSummary;
 import io.kerf.controller.admission.claim.MpsTenantSelector;
+import io.kerf.controller.admission.pod.LimitRanges;
 import io.kerf.controller.admission.pod.PodAdmission;
 import io.kerf.controller.admission.pod.Tolerations;
 import io.kerf.controller.admission.quota.NamespaceQuotas;
@@ -72,8 +73,9 @@ class ExampleReviewsTest {
     private static Map<String, JsonNode> reviewPod(JsonNode cluster, JsonNode pod) {
         var tolerations =
                 new Tolerations(cluster.path("tolerations").valueStream().toList());
-        PodAdmission.Decision decision =
-                new PodAdmission(catalogOf(cluster), quotasOf(cluster), _ -> false, true, tolerations).decide(pod);
+        PodAdmission.Decision decision = new PodAdmission(
+                        catalogOf(cluster), quotasOf(cluster), LimitRanges.NONE, _ -> false, true, tolerations)
+                .decide(pod);
         Map<String, JsonNode> results = results("out-pod.yaml", pod, decision.response());
         decision.templates()
                 .forEach(template ->

@@ -30,6 +30,7 @@ class PodWebhookTest {
     private final PodWebhook webhook = new PodWebhook(
             new CatalogCache(client, gpus, new Live<>(NO_GATES), VendorNames.NONE),
             new QuotaCache(client),
+            new LimitRangeCache(client),
             new VendorNodeCache(client, gpus, VendorNames.NONE),
             new TemplateStore(client),
             Tolerations.NONE);

@@ -11,6 +11,7 @@ import static org.awaitility.Awaitility.await;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.server.mock.KubernetesCrudDispatcher;
@@ -118,16 +119,53 @@ class TemplateReconcilerTest {
         }
     }
 
+    @Test
+    void anMpsClaimOfAnEarlierReleaseIsReplaced() {
+        String template = "kerf.gpu-mps-percent.30-percent";
+        createGatedPod(template);
+        var stored = client.resources(ResourceClaim.class).inNamespace("team");
+        String first = stored.resource(new ResourceClaimBuilder()
+                        .withNewMetadata()
+                        .withName("gated-1")
+                        .endMetadata()
+                        .withSpec(GeneratedTemplate.named(template, CATALOG)
+                                .orElseThrow()
+                                .getSpec()
+                                .getSpec())
+                        .build())
+                .create()
+                .getMetadata()
+                .getUid();
+        var claims = new ClaimCache(client);
+        claims.start();
+        pods.start();
+        catalog.set(CATALOG);
+
+        try (var claimReconciler = new TemplateClaimReconciler(client, pods, claims, catalog)) {
+            claimReconciler.start();
+
+            await().atMost(Duration.ofSeconds(30))
+                    .until(
+                            stored.withName("gated-1")::get,
+                            claim -> claim != null
+                                    && !claim.getMetadata().getUid().equals(first));
+        }
+    }
+
     private Pod createGatedPod() {
+        return createGatedPod("kerf.gpu.x2");
+    }
+
+    private Pod createGatedPod(String template) {
         return client.resource(client.getKubernetesSerialization().unmarshal("""
                 metadata: {name: gated, namespace: team}
                 spec:
                   resourceClaims:
                     - {name: nic, resourceClaimTemplateName: mine}
-                    - {name: gpu-0, resourceClaimTemplateName: kerf.gpu.x2}
+                    - {name: gpu-0, resourceClaimTemplateName: %s}
                 status:
                   resourceClaimStatuses: [{name: nic, resourceClaimName: gated-0}, {name: gpu-0, resourceClaimName: gated-1}]
-                """, Pod.class))
+                """.formatted(template), Pod.class))
                 .create();
     }
 

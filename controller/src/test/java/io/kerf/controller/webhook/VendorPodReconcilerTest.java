@@ -19,6 +19,7 @@ import io.fabric8.mockwebserver.http.MockResponse;
 import io.fabric8.mockwebserver.http.RecordedRequest;
 import io.kerf.controller.MockServers;
 import io.kerf.controller.admission.pod.VendorRoute;
+import io.kerf.controller.admission.quota.Quota;
 import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.eviction.Evictor;
 import io.kerf.controller.snapshot.Gpu;
@@ -29,6 +30,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -69,16 +71,8 @@ class VendorPodReconcilerTest {
     private Instant now = Instant.EPOCH;
 
     @AutoClose
-    private final VendorPodReconciler reconciler = new VendorPodReconciler(
-            pods,
-            () -> new VendorRoute(
-                    catalog(NO_GATES, gpus, NVIDIA, Map.of(), gpuClass("gpu", "{}")),
-                    List.of(),
-                    List.of(NODE),
-                    _ -> gpus),
-            _ -> List.of(),
-            new Evictor(client),
-            () -> now);
+    private final VendorPodReconciler reconciler =
+            new VendorPodReconciler(pods, this::route, _ -> List.of(), new Evictor(client), () -> now);
 
     @Test
     void oncePodsCanBeServedThoseWithAnOwnerAreEvictedAndTheOthersAreTold() {
@@ -119,6 +113,33 @@ class VendorPodReconcilerTest {
         now = now.plus(Duration.ofHours(1));
         reconciler.reconcile();
         assertThat(evicted).containsExactly("first", "replacement");
+    }
+
+    @Test
+    void aPodThatIsBoundInTheMiddleOfAPassStays() {
+        gpus = node(H100, 2);
+        Pod pod = create("bound", "apps/v1, kind: ReplicaSet", 1);
+        pods.start();
+        Function<String, List<Quota>> binding = _ -> {
+            client.resource(pod.edit()
+                            .editSpec()
+                            .withNodeName("node-1")
+                            .endSpec()
+                            .build())
+                    .update();
+            return List.of();
+        };
+
+        try (var late = new VendorPodReconciler(pods, this::route, binding, new Evictor(client), () -> now)) {
+            late.reconcile();
+        }
+
+        assertThat(evicted).isEmpty();
+    }
+
+    private VendorRoute route() {
+        return new VendorRoute(
+                catalog(NO_GATES, gpus, NVIDIA, Map.of(), gpuClass("gpu", "{}")), List.of(), List.of(NODE), _ -> gpus);
     }
 
     private Pod create(String name, String owner, int count) {

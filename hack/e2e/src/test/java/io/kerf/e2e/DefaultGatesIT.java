@@ -99,6 +99,21 @@ class DefaultGatesIT {
     }
 
     @Test
+    void aLimitRangesMaximumHoldsForAPodThatGetsAClaim(Namespace namespace) {
+        namespace.apply("""
+    apiVersion: v1
+    kind: LimitRange
+    metadata: {name: one}
+    spec: {limits: [{type: Container, max: {gpu.deckhouse.io/gpu: 1}}]}
+    """);
+
+        eventually(() -> namespace.run("one", "gpu", 1));
+
+        assertThat(namespace.listing("one").cards()).hasSize(1);
+        assertThat(namespace.tryApply(Manifests.pod("two", "gpu", 2)).refusal()).contains("at most 1");
+    }
+
+    @Test
     void aJobForNvidiasPluginRunsOnATaintedNodeOnceItsNamespaceHasOptedIn(
             Cluster cluster, Namespace namespace, Hardware hardware) {
         cluster.kubectl("label", "namespace", namespace.name(), "gpu.deckhouse.io/vendor-names=true");

@@ -51,6 +51,12 @@ class PoliciesIT {
       containers: [{name: main, image: none}]
     """);
 
+        // Unlike the controller, kubectl reads what it is about to patch.
+        namespace.kubectl("create", "role", "reader", "--verb=get", "--resource=pods/status");
+        namespace.kubectl("create", "rolebinding", "reader", "--role=reader", "--serviceaccount=kerf:kerf-controller");
+        eventually(() -> patchAsController(namespace, "metadata: {finalizers: [batch.kubernetes.io/job-tracking]}")
+                .succeeded());
+
         for (String patch : List.of(
                 "status: {phase: Failed}",
                 "metadata: {labels: {a: b}}",
@@ -58,8 +64,6 @@ class PoliciesIT {
                 "metadata: {finalizers: [example.com/other]}")) {
             assertThat(patchAsController(namespace, patch).refusal()).contains("kerf-controller-pods");
         }
-        patchAsController(namespace, "metadata: {finalizers: [batch.kubernetes.io/job-tracking]}")
-                .succeeded();
     }
 
     private static Result dryRun(Cluster cluster, String spec) {

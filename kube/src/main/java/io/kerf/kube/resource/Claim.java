@@ -8,9 +8,11 @@ import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.resource.v1.CapacityRequirements;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceConstraint;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequest;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequestAllocationResult;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceSelector;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceSubRequest;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimConsumerReference;
 import io.fabric8.kubernetes.model.annotation.Group;
@@ -97,6 +99,25 @@ public final class Claim implements HasMetadata, Namespaced {
 
     public Wanted wanted() {
         return spec.devices() == null ? new Wanted(List.of(), List.of()) : spec.devices();
+    }
+
+    /** Whether it asks for part of a device and has no selector on its tenant, as one from an earlier release. */
+    public boolean ignoresTenants() {
+        return wanted().requests().stream()
+                .anyMatch(request -> request.getExactly() != null
+                        ? ignoresTenants(
+                                request.getExactly().getCapacity(),
+                                request.getExactly().getSelectors())
+                        : request.getFirstAvailable().stream()
+                                .anyMatch(each -> ignoresTenants(each.getCapacity(), each.getSelectors())));
+    }
+
+    private static boolean ignoresTenants(@Nullable CapacityRequirements capacity, List<DeviceSelector> selectors) {
+        return capacity != null
+                && capacity.getRequests().containsKey(DeviceName.SHARE_PERCENT)
+                && selectors.stream()
+                        .noneMatch(each -> each.getCel() != null
+                                && each.getCel().getExpression().contains(Tenant.ATTRIBUTE));
     }
 
     public boolean isAllocated() {

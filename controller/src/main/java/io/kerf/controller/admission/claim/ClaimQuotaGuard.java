@@ -16,8 +16,6 @@ import io.kerf.controller.gpuclass.HandWrittenClasses;
 import java.util.List;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.JsonNodeFactory;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Refuses a ResourceClaim that would get past a quota. Every device is had through a claim, so this also catches a
@@ -66,13 +64,9 @@ public record ClaimQuotaGuard(NamespaceQuotas quotas, HandWrittenClasses handWri
 
     /** Adds the {@link #REVIEW_LABEL} where the quotas call for it. */
     public AdmissionResponse label(JsonNode claim) {
-        JsonNode present = claim.at("/metadata/labels");
-        if (present.has(REVIEW_LABEL) || !quotas.needReview()) {
-            return allow();
-        }
-        ObjectNode labels = present instanceof ObjectNode own ? own.deepCopy() : JsonNodeFactory.instance.objectNode();
-        return change(List.of(
-                new AdmissionResponse.PatchOperation("/metadata/labels", labels.put(REVIEW_LABEL, "required"))));
+        return claim.at("/metadata/labels").has(REVIEW_LABEL) || !quotas.needReview()
+                ? allow()
+                : change(List.of(AdmissionResponse.PatchOperation.addLabel(claim, REVIEW_LABEL, "required")));
     }
 
     private boolean isOfHandWrittenClass(ClaimRequest request) {

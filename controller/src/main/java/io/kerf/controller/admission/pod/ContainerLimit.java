@@ -36,8 +36,8 @@ sealed interface ContainerLimit {
         }
         String request = container.requests().getOrDefault(name, limit);
         Optional<BigDecimal> number = Quantities.parse(limit);
-Optional<BigDecimal> requested = request.equals(limit) ? number : Quantities.parse(request);
-Optional<String> problem = problem(limit, number).or(() -> problem(request, requested));
+        Optional<BigDecimal> requested = request.equals(limit) ? number : Quantities.parse(request);
+        Optional<String> problem = problem(limit, number).or(() -> problem(request, requested));
         if (problem.isPresent()) {
             return Optional.of(new Malformed(container, name, problem.get()));
         }
@@ -59,7 +59,7 @@ Optional<String> problem = problem(limit, number).or(() -> problem(request, requ
     }
 
     private static Optional<String> problem(String quantity, Optional<BigDecimal> parsed) {
-Optional<BigDecimal> number = parsed.map(BigDecimal::stripTrailingZeros);
+        Optional<BigDecimal> number = parsed.map(BigDecimal::stripTrailingZeros);
         String shown = number.map(BigDecimal::toPlainString).orElse(quantity);
         if (number.isEmpty() || number.get().signum() < 0 || number.get().scale() > 0) {
             return Optional.of(

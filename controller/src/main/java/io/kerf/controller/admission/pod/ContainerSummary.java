@@ -25,6 +25,10 @@ public record ContainerSummary(
 
     record VolumeMount(String volume, String path) {}
 
+    ContainerSummary withAmounts(Map<String, String> otherLimits, Map<String, String> otherRequests) {
+        return new ContainerSummary(name, path, lasting, otherLimits, otherRequests, claims, mounts);
+    }
+
     /** The resources that it names, as it spells them. */
     List<String> resourceNames() {
         return Stream.concat(limits.keySet().stream(), requests.keySet().stream())

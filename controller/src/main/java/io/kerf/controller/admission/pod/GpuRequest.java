@@ -1,6 +1,4 @@
 package io.kerf.controller.admission.pod;
-import java.util.stream.IntStream;
-import java.util.TreeSet;
 
 import io.kerf.api.state.Capacity;
 import io.kerf.controller.gpuclass.Amount;
@@ -8,7 +6,9 @@ import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
 import io.kerf.controller.gpuclass.GpuResource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * All that a pod asks of one resource and, for shares, of one size.
@@ -76,9 +76,12 @@ record GpuRequest(Found found, Amount size, List<ContainerDevices> containers) {
     /** The devices cut at every container's bounds. Each piece becomes a claim, so a container sees only its own. */
     List<Range> pieces() {
         TreeSet<Integer> bounds = new TreeSet<>();
-containers.forEach(each -> bounds.addAll(List.of(each.devices().from(), each.devices().to())));
-List<Integer> sorted = List.copyOf(bounds);
-return IntStream.range(1, sorted.size()).mapToObj(i -> new Range(sorted.get(i - 1), sorted.get(i))).toList();
+        containers.forEach(each ->
+                bounds.addAll(List.of(each.devices().from(), each.devices().to())));
+        List<Integer> sorted = List.copyOf(bounds);
+        return IntStream.range(1, sorted.size())
+                .mapToObj(i -> new Range(sorted.get(i - 1), sorted.get(i)))
+                .toList();
     }
 
     @Override

@@ -25,10 +25,11 @@ import java.util.stream.Stream;
  * <p>A pod comes again when another webhook has added to it. Only if it is judged as a whole can a new init container
  * borrow, or the total be held to what a node has, so the claims of an earlier review are read as the limits they were.
  *
-  * @param byResource the known limits together: one for each resource and size of share, in the order of their names
+ * @param byResource the known limits together: one for each resource and size of share, in the order of their names
  * @param generatedClaims the names of those entries of {@code spec.resourceClaims}
  */
-public record GpuRequests(PodSummary pod, List<ContainerLimit> limits, List<GpuRequest> byResource, Set<String> generatedClaims) {
+public record GpuRequests(
+        PodSummary pod, List<ContainerLimit> limits, List<GpuRequest> byResource, Set<String> generatedClaims) {
     /** How the entries that admission adds are named. A number follows. */
     static final String CLAIM_PREFIX = "gpu-";
 
@@ -45,18 +46,21 @@ public record GpuRequests(PodSummary pod, List<ContainerLimit> limits, List<GpuR
             }
         }
         List<ContainerLimit> limits = new ArrayList<>();
-Map<String, GpuRequest> byKind = new TreeMap<>();
+        Map<String, GpuRequest> byKind = new TreeMap<>();
         for (ContainerSummary container : pod.containers()) {
             ContainerSummary asking = generated.isEmpty() ? container : withLimitsOf(generated, container);
-List<ContainerLimit> own = asking.resourceNames().stream()
+            List<ContainerLimit> own = asking.resourceNames().stream()
                     .filter(name -> catalog.mayOffer(name) && !isForeign.test(name))
-                    .flatMap(name -> ContainerLimit.read(asking, name, catalog).stream()).toList();
-limits.addAll(own);
-quantities(own).forEach((found, quantity) -> {
-Amount amount = found.offer().amountOf(quantity);
-var none = GpuRequest.none(found, amount);
-byKind.compute(found.offer().name() + " " + none.percent(), (_, before) -> requireNonNullElse(before, none).and(container, amount.devices()));
-});
+                    .flatMap(name -> ContainerLimit.read(asking, name, catalog).stream())
+                    .toList();
+            limits.addAll(own);
+            quantities(own).forEach((found, quantity) -> {
+                Amount amount = found.offer().amountOf(quantity);
+                var none = GpuRequest.none(found, amount);
+                byKind.compute(
+                        found.offer().name() + " " + none.percent(),
+                        (_, before) -> requireNonNullElse(before, none).and(container, amount.devices()));
+            });
         }
         return new GpuRequests(pod, limits, List.copyOf(byKind.values()), generated.keySet());
     }
@@ -74,14 +78,7 @@ byKind.compute(found.offer().name() + " " + none.percent(), (_, before) -> requi
             limits.put(resource, quantity.toString());
             requests.remove(resource);
         });
-        return new ContainerSummary(
-                container.name(),
-                container.path(),
-                container.lasting(),
-                limits,
-                requests,
-                container.claims(),
-                container.mounts());
+        return container.withAmounts(limits, requests);
     }
 
     /** The limits that are neither malformed nor unknown. */
@@ -95,16 +92,16 @@ byKind.compute(found.offer().name() + " " + none.percent(), (_, before) -> requi
                 .toList();
     }
 
-/** Of one container's known limits. Two spellings of one name add up. */
-static Map<Found, Integer> quantities(List<ContainerLimit> limits) {
-Map<Found, Integer> quantities = new LinkedHashMap<>();
-for (ContainerLimit limit : limits) {
-if (limit instanceof Known known) {
-quantities.merge(known.found(), known.quantity(), Integer::sum);
-}
-}
-return quantities;
-}
+    /** Of one container's known limits. Two spellings of one name add up. */
+    static Map<Found, Integer> quantities(List<ContainerLimit> limits) {
+        Map<Found, Integer> quantities = new LinkedHashMap<>();
+        for (ContainerLimit limit : limits) {
+            if (limit instanceof Known known) {
+                quantities.merge(known.found(), known.quantity(), Integer::sum);
+            }
+        }
+        return quantities;
+    }
 
     /** What a quota has counted of the pod's limits. The scheduler claims more if an init container has one too. */
     public static int charged(PodSummary pod, Found found) {

@@ -17,6 +17,9 @@ public record PluginNodeAffinity(VendorNames names) {
     /** Where an affinity has its terms, of which a node must meet one. */
     static final String TERMS = "/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms";
 
+    /** On a pod that has the affinity from Kerf, and not from its author. */
+    static final String ADDED_LABEL = Names.DRIVER + "/kept-on-plugin";
+
     private static final String PATH = "/spec/affinity";
     private static final String OPERATOR = "DoesNotExist";
 
@@ -30,7 +33,7 @@ public record PluginNodeAffinity(VendorNames names) {
     }
 
     public AdmissionResponse addTo(JsonNode pod) {
-        return AdmissionResponse.change(List.of(add(pod)));
+        return AdmissionResponse.change(List.of(add(pod), PatchOperation.addLabel(pod, ADDED_LABEL, "true")));
     }
 
     /** For a manifest that is applied again. */

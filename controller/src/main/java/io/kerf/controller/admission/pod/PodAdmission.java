@@ -12,13 +12,14 @@ import tools.jackson.databind.JsonNode;
 /**
  * Decides what becomes of a pod that names Kerf's resources, in five stages: parse, validate, route, quota and patch.
  *
- * @param quotas those of the pod's namespace
+ * @param quotas those of the pod's namespace, as are the LimitRanges
  * @param isForeign whether a resource name is, for this pod, not Kerf's to judge
  * @param hasDeviceClasses false where the leader has yet to write those of the catalog
  */
 public record PodAdmission(
         Catalog catalog,
         List<Quota> quotas,
+        LimitRanges limitRanges,
         Predicate<String> isForeign,
         boolean hasDeviceClasses,
         Tolerations tolerations) {
@@ -47,7 +48,7 @@ public record PodAdmission(
     }
 
     public PodAdmission withoutDeviceClasses() {
-        return new PodAdmission(catalog, quotas, isForeign, false, tolerations);
+        return new PodAdmission(catalog, quotas, limitRanges, isForeign, false, tolerations);
     }
 
     public Decision decide(JsonNode pod) {
@@ -62,7 +63,9 @@ public record PodAdmission(
         NamespaceQuotas covering =
                 NamespaceQuotas.of(catalog, quotas).covering(requests.pod().quotaSubject());
         boolean needsLimits = requests.pod().labelKeys().contains(KUEUE_LABEL)
-                || all.stream().anyMatch(request -> covering.limitsResource(request.resource()));
+                || all.stream()
+                        .anyMatch(request ->
+                                covering.limitsResource(request.resource()) || limitRanges.bounds(request.resource()));
         Route route = RoutePlanner.choose(
                 all, catalog.features(), resource -> hasDeviceClasses && catalog.has(resource), needsLimits);
         if (route instanceof Route.TooSlow(String message)) {
@@ -70,8 +73,9 @@ public record PodAdmission(
         }
 
         AdmissionResponse response = validity.and(() -> QuotaGuard.check(route, covering))
+                .and(() -> limitRanges.check(route))
                 .and(() -> AdmissionResponse.change(all.isEmpty() ? List.of() : tolerations.patchFor(pod)))
-                .and(() -> AdmissionResponse.change(PodPatch.of(pod, requests, route)));
+                .and(() -> AdmissionResponse.change(PodPatch.of(pod, requests, route, limitRanges)));
         return new Decision(response, route);
     }
 }

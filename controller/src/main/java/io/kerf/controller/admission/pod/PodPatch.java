@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
@@ -28,12 +29,19 @@ final class PodPatch {
         pod.at(CLAIMS).forEach(claims::add);
     }
 
-    static List<PatchOperation> of(JsonNode pod, GpuRequests requests, Route route) {
+    static List<PatchOperation> of(JsonNode pod, GpuRequests requests, Route route, LimitRanges limitRanges) {
         var patch = new PodPatch(pod);
         patch.remove(requests);
         switch (route) {
-            case Route.ByLimit(GpuRequest request) -> patch.addLimits(request);
-            case Route.ByTemplates(var plans) -> plans.forEach(patch::addClaims);
+            case Route.ByLimit(GpuRequest request) -> patch.addLimits(request, GpuRequest.Range::size);
+            case Route.ByTemplates(var plans) -> {
+                for (ClaimPlan plan : plans) {
+                    patch.addClaims(plan);
+                    if (limitRanges.bounds(plan.request().resource())) {
+                        patch.addLimits(plan.request(), _ -> 0);
+                    }
+                }
+            }
             case Route.TooSlow _ -> throw new IllegalArgumentException("a pod that is refused has no patch");
         }
         return patch.operations();
@@ -58,9 +66,9 @@ final class PodPatch {
     }
 
     /** Under the resource's own name, however the pod spelt it. */
-    private void addLimits(GpuRequest request) {
+    private void addLimits(GpuRequest request, ToIntFunction<GpuRequest.Range> quantityOf) {
         for (GpuRequest.ContainerDevices each : request.containers()) {
-            String quantity = Integer.toString(each.devices().size());
+            String quantity = Integer.toString(quantityOf.applyAsInt(each.devices()));
             AMOUNTS.forEach(field -> resourcesOf(each.container())
                     .withObjectProperty(field)
                     .put(request.resource().resourceName(), quantity));

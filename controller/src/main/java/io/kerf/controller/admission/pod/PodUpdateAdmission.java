@@ -4,6 +4,7 @@ import io.kerf.controller.admission.AdmissionResponse;
 import io.kerf.controller.admission.AdmissionResponse.PatchOperation;
 import io.kerf.controller.gpuclass.Catalog;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -44,29 +45,34 @@ public record PodUpdateAdmission(Catalog catalog, Tolerations tolerations) {
     // A patch keeps the stored limits, and adds the manifest's. An update has only the manifest's.
     private boolean asksAlike(ContainerSummary updated, GpuRequests asked) {
         List<ContainerLimit> before = asked.limitsOf(updated);
-        List<ContainerLimit> now = updated.resourceNames().stream()
-                .filter(this::isOurs)
-                .flatMap(name -> ContainerLimit.read(updated, name, catalog).stream())
-                .toList();
-        if (now.stream().anyMatch(ContainerLimit.Malformed.class::isInstance)) {
-            return false;
-        }
         Map<String, String> storedLimits = asked.pod().containers().stream()
                 .filter(container -> container.path().equals(updated.path()))
                 .findAny()
                 .map(ContainerSummary::limits)
                 .orElse(Map.of());
+        // The request beside a limit of zero is Kerf's, and a patch leaves it.
+        Map<String, String> requests = new HashMap<>(updated.requests());
+        requests.entrySet()
+                .removeIf(request -> request.getValue().equals("0") && "0".equals(storedLimits.get(request.getKey())));
+        ContainerSummary asking = updated.withAmounts(updated.limits(), requests);
+        List<ContainerLimit> now = asking.resourceNames().stream()
+                .filter(this::isOurs)
+                .flatMap(name -> ContainerLimit.read(asking, name, catalog).stream())
+                .toList();
+        if (now.stream().anyMatch(ContainerLimit.Malformed.class::isInstance)) {
+            return false;
+        }
         Map<Catalog.Lookup.Found, Integer> wanted = GpuRequests.quantities(before);
         Map<Catalog.Lookup.Found, Integer> limits = GpuRequests.quantities(now);
         limits.putAll(GpuRequests.quantities(now.stream()
                 .filter(limit -> !Objects.equals(
-                        storedLimits.get(limit.name()), updated.limits().get(limit.name()))).toList()));
+                        storedLimits.get(limit.name()), updated.limits().get(limit.name())))
+                .toList()));
         if (updated.claims().stream().anyMatch(use -> asked.generatedClaims().contains(use.claim()))) {
             wanted.forEach(limits::putIfAbsent);
         }
         return limits.equals(wanted);
     }
-
 
     private boolean isOurs(String name) {
         return catalog.mayOffer(name) && catalog.findResource(name) instanceof Catalog.Lookup.Found;

@@ -23,9 +23,7 @@ final class RequestValidator {
     private RequestValidator() {}
 
     static AdmissionResponse validate(GpuRequests requests, Features features) {
-        return ofEach(
-                        requests.pod().containers(),
-                        container -> checkContainer(container, requests.limitsOf(container)))
+        return ofEach(requests.pod().containers(), container -> checkContainer(container, requests.limitsOf(container)))
                 .and(() -> checkPod(requests.pod(), requests.byResource(), features));
     }
 
@@ -39,10 +37,11 @@ final class RequestValidator {
     }
 
     private static AdmissionResponse checkContainer(ContainerSummary container, List<ContainerLimit> limits) {
-return ofEach(limits, RequestValidator::checkLimit).and(() -> checkTogether(container, GpuRequests.quantities(limits)));
-}
+        return ofEach(limits, RequestValidator::checkLimit)
+                .and(() -> checkTogether(container, GpuRequests.quantities(limits)));
+    }
 
-private static AdmissionResponse checkTogether(ContainerSummary container, Map<Found, Integer> quantities) {
+    private static AdmissionResponse checkTogether(ContainerSummary container, Map<Found, Integer> quantities) {
         int partitions = quantities.entrySet().stream()
                 .filter(each -> each.getKey().offer().shape().isPartition())
                 .mapToInt(

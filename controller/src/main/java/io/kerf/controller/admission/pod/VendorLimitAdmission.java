@@ -28,7 +28,9 @@ public record VendorLimitAdmission(Catalog catalog, List<Quota> quotas, Predicat
     public AdmissionResponse decide(PodSummary pod) {
         var asked = VendorRequests.parse(pod, catalog);
         // The policy kerf-vendor-pods refuses a pod that names a node of Kerf's.
-        if (asked.isMalformed() || !pod.nodeName().isEmpty()) {
+        if (asked.isMalformed()
+                || !pod.nodeName().isEmpty()
+                || !asked.requests().generatedClaims().isEmpty()) {
             return allow();
         }
         NamespaceQuotas covering = NamespaceQuotas.of(catalog, quotas).covering(pod.quotaSubject());

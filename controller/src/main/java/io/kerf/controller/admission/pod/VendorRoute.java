@@ -1,12 +1,15 @@
 package io.kerf.controller.admission.pod;
 
 import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Quantity;
 import io.kerf.controller.admission.quota.NamespaceQuotas;
 import io.kerf.controller.admission.quota.Quota;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.snapshot.Gpu;
+import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -33,6 +36,30 @@ public record VendorRoute(
         KEEP_ON_PLUGIN
     }
 
+    /**
+     * Sorts the cluster's nodes, whose capacities hold only the vendor's names.
+     *
+     * @param withGpus the names of those that have a PhysicalGPU, managed by Kerf or not
+     */
+    public static VendorRoute of(
+            Catalog catalog, List<Node> nodes, Set<String> withGpus, Function<String, List<Gpu>> gpus) {
+        return new VendorRoute(
+                catalog,
+                nodes.stream().filter(node -> runsPlugin(node, gpus)).toList(),
+                nodes.stream()
+                        .filter(node -> withGpus.contains(node.getMetadata().getName()) && !runsPlugin(node, gpus))
+                        .toList(),
+                gpus);
+    }
+
+    /** A name is at zero after its plugin has left, but also after a restart of the kubelet. Only Kerf's taking over tells. */
+    public static boolean runsPlugin(Node node, Function<String, List<Gpu>> gpus) {
+        Collection<Quantity> amounts = node.getStatus().getCapacity().values();
+        return amounts.stream().anyMatch(amount -> amount.getNumericalAmount().signum() > 0)
+                || (!amounts.isEmpty()
+                        && gpus.apply(node.getMetadata().getName()).isEmpty());
+    }
+
     /** The quotas are those of the pod's namespace. */
     public Choice choose(PodSummary pod, List<Quota> quotas) {
         var asked = VendorRequests.parse(pod, catalog);
@@ -46,20 +73,28 @@ public record VendorRoute(
         if (mustTake(pod, asked)) {
             return Choice.TAKE;
         }
-        NamespaceQuotas covering = NamespaceQuotas.of(catalog, quotas).covering(pod.quotaSubject());
-        boolean closed = asked.searched().stream()
-                .map(GpuRequest::resource)
-                .anyMatch(
-                        resource -> covering.escapeByLimit(resource).isPresent() && hasPlugin(resource.resourceName()));
-        return closed && !avoidsKerf(pod) && !new PluginNodeAffinity(catalog.vendorNames()).isIn(pod)
+        return onlyAPluginMayServe(pod, asked, quotas)
+                        && !avoidsKerf(pod)
+                        && !new PluginNodeAffinity(catalog.vendorNames()).isIn(pod)
                 ? Choice.KEEP_ON_PLUGIN
                 : Choice.LEAVE;
     }
 
     /** Whether a stored pod would get another route if it were created now. */
     public boolean needsNewPod(PodSummary pod, List<Quota> quotas) {
-        return VendorRequests.parse(pod, catalog).requests().generatedClaims().isEmpty()
-                && choose(pod, quotas) != Choice.LEAVE;
+        var asked = VendorRequests.parse(pod, catalog);
+        if (pod.labelKeys().contains(PluginNodeAffinity.ADDED_LABEL)) {
+            return !asked.searched().isEmpty() && !onlyAPluginMayServe(pod, asked, quotas);
+        }
+        return asked.requests().generatedClaims().isEmpty() && choose(pod, quotas) != Choice.LEAVE;
+    }
+
+    private boolean onlyAPluginMayServe(PodSummary pod, VendorRequests asked, List<Quota> quotas) {
+        NamespaceQuotas covering = NamespaceQuotas.of(catalog, quotas).covering(pod.quotaSubject());
+        return asked.searched().stream()
+                .map(GpuRequest::resource)
+                .anyMatch(
+                        resource -> covering.escapeByLimit(resource).isPresent() && hasPlugin(resource.resourceName()));
     }
 
     private boolean mustTake(PodSummary pod, VendorRequests asked) {

@@ -24,6 +24,7 @@ abstract class PodReviews {
     Features features = ALL_GATES;
     List<Gpu> fleet = node(H100, 2);
     String pool = "{}";
+    LimitRanges limitRanges = LimitRanges.NONE;
 
     static String asking(String limits) {
         return "containers: [{name: main, resources: {limits: {%1$s}, requests: {%1$s}}}]".formatted(limits);
@@ -47,7 +48,8 @@ abstract class PodReviews {
 
     private Decision decide(JsonNode pod) {
         var catalog = offered();
-        return new PodAdmission(catalog, List.of(), "gpu.deckhouse.io/theirs"::equals, true, Tolerations.NONE)
+        return new PodAdmission(
+                        catalog, List.of(), limitRanges, "gpu.deckhouse.io/theirs"::equals, true, Tolerations.NONE)
                 .decide(pod);
     }
 

@@ -62,7 +62,7 @@ class TolerationsTest {
 
     private static List<String> changedFor(int gpus) {
         var catalog = catalog(ALL_GATES, node(H100, 1), gpuClass("gpu", "{}"));
-        AdmissionResponse response = new PodAdmission(catalog, List.of(), _ -> false, true, GIVEN)
+        AdmissionResponse response = new PodAdmission(catalog, List.of(), LimitRanges.NONE, _ -> false, true, GIVEN)
                 .decide(yaml("spec: {containers: [{resources: {limits: {gpu.deckhouse.io/gpu: %d}}}]}".formatted(gpus)))
                 .response();
         return ((AdmissionResponse.Allowed) response)

@@ -117,6 +117,14 @@ class VendorPodsTest {
             assertThat(check(many)).isEqualTo(SILENCE);
         }
 
+        @Test
+        void aPodThatHasClaimsForItsLimitsIsNotJudgedByThem() {
+            assertThat(
+                            check(
+                                    "resourceClaims: [{name: gpu-0, resourceClaimTemplateName: kerf.nvidia.gpu.x8-in-pairs}], containers: [{resources: {limits: {nvidia.com/gpu: 0}, claims: [{name: gpu-0}]}}]"))
+                    .isEqualTo(SILENCE);
+        }
+
         private AdmissionResponse check(String spec) {
             return new VendorLimitAdmission(catalog(), List.of(), _ -> false).decide(PodSummary.parse(pod(spec)));
         }
@@ -132,7 +140,12 @@ class VendorPodsTest {
 
     private Decision decide(String spec, boolean optedIn) {
         return new PodAdmission(
-                        catalog(), List.of(), resource -> !optedIn && NVIDIA.covers(resource), true, Tolerations.NONE)
+                        catalog(),
+                        List.of(),
+                        LimitRanges.NONE,
+                        resource -> !optedIn && NVIDIA.covers(resource),
+                        true,
+                        Tolerations.NONE)
                 .decide(pod(spec));
     }
 

@@ -22,6 +22,7 @@ import io.kerf.controller.snapshot.Gpu;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -120,7 +121,7 @@ class VendorRouteTest {
                 .build();
         pluginNodes = List.of(theirs);
         ours.getMetadata().getLabels().put("vendor.gpu.deckhouse.io/nvidia", "true");
-        JsonNode manifest = yaml("spec: {affinity: %s, %s}".formatted(affinity, asking("gpu: 1")));
+        JsonNode manifest = yaml("metadata: {}\nspec: {affinity: %s, %s}".formatted(affinity, asking("gpu: 1")));
         assertThat(choose(manifest, "requests.nvidia.com/gpu")).isEqualTo(Choice.LEAVE);
 
         assertThat(choose(manifest, "requests.gpu.deckhouse.io/gpu")).isEqualTo(Choice.KEEP_ON_PLUGIN);
@@ -131,14 +132,52 @@ class VendorRouteTest {
                 .containsExactly(theirs);
         assertThat(choose(stored, "requests.gpu.deckhouse.io/gpu")).isEqualTo(Choice.LEAVE);
         assertThat(changed(
-                        manifest, new PodUpdateAdmission(route().catalog(), Tolerations.NONE).decide(stored, manifest)))
+                                manifest,
+                                new PodUpdateAdmission(route().catalog(), Tolerations.NONE).decide(stored, manifest))
+                        .path("spec"))
                 .as("applied again")
-                .isEqualTo(stored);
+                .isEqualTo(stored.path("spec"));
+
+        PodSummary kept = PodSummary.parse(stored);
+        assertThat(route().needsNewPod(kept, quota("requests.gpu.deckhouse.io/gpu")))
+                .isFalse();
+        assertThat(route().needsNewPod(kept, quota("requests.nvidia.com/gpu")))
+                .as("once the quota opens")
+                .isTrue();
+        pluginNodes = List.of();
+        assertThat(route().needsNewPod(kept, quota("requests.gpu.deckhouse.io/gpu")))
+                .as("once the plugin has gone")
+                .isTrue();
+        stored.withObject("/metadata").remove("labels");
+        assertThat(route().needsNewPod(PodSummary.parse(stored), List.of()))
+                .as("with its author's own affinity")
+                .isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"4, false, true", "4, true, true", "0, false, true", "0, true, false"})
+    void aNodeStaysThePluginsThroughARestartOfItsKubeletUntilKerfManagesAGpuThere(
+            String capacity, boolean managed, boolean plugins) {
+        Node node = node("old", "")
+                .edit()
+                .withNewStatus()
+                .addToCapacity("nvidia.com/gpu", new Quantity(capacity))
+                .endStatus()
+                .build();
+
+        VendorRoute route =
+                VendorRoute.of(route().catalog(), List.of(node), Set.of("old"), _ -> managed ? fleet : List.of());
+
+        assertThat(plugins ? route.pluginNodes() : route.kerfNodes()).containsExactly(node);
+        assertThat(plugins ? route.kerfNodes() : route.pluginNodes()).isEmpty();
     }
 
     private Choice choose(JsonNode pod, String quotaKey) {
-        var quota = new Quota("gpus", new TreeMap<>(Map.of(quotaKey, BigDecimal.TWO)), Map.of(), List.of());
-        return route().choose(PodSummary.parse(pod), List.of(quota));
+        return route().choose(PodSummary.parse(pod), quota(quotaKey));
+    }
+
+    private static List<Quota> quota(String key) {
+        return List.of(new Quota("gpus", new TreeMap<>(Map.of(key, BigDecimal.TWO)), Map.of(), List.of()));
     }
 
     private boolean takes(String spec) {

@@ -17,6 +17,7 @@ import io.kerf.controller.admission.AdmissionResponse;
 import io.kerf.controller.admission.Patches;
 import io.kerf.controller.admission.claim.ClaimQuotaGuard;
 import io.kerf.controller.admission.claim.ClaimSummary;
+import io.kerf.controller.admission.pod.LimitRanges;
 import io.kerf.controller.admission.pod.PodAdmission;
 import io.kerf.controller.admission.pod.PodAdmission.Decision;
 import io.kerf.controller.admission.pod.PodSummary;
@@ -313,7 +314,8 @@ class NamespaceQuotasTest {
     }
 
     private Decision decide(JsonNode pod) {
-        return new PodAdmission(all().catalog(), quotas, _ -> false, true, Tolerations.NONE).decide(pod);
+        return new PodAdmission(all().catalog(), quotas, LimitRanges.NONE, _ -> false, true, Tolerations.NONE)
+                .decide(pod);
     }
 
     /** Each claim passes for the scheduler's own, as far as its author can make it. */
