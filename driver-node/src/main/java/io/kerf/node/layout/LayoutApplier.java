@@ -199,7 +199,7 @@ final class LayoutApplier {
     LayoutCheckpoint abandon(LayoutCheckpoint checkpoint) throws IOException {
         Change change = requireNonNull(checkpoint.change());
         Map<PciAddress, AdapterException> failures = rollBack(change);
-        labels.checkpoint(
+        labels.recordEvent(
                 !failures.isEmpty(),
                 "LayoutAbandoned",
                 "the layout %s is no longer wanted; %s"

@@ -14,16 +14,19 @@ import org.jspecify.annotations.Nullable;
  * @param request the name that the label last had; empty for none
  * @param mayDestroy whether the request may still destroy partitions and evict pods. That lasts from when an
  *     administrator makes it until it succeeds
+ * @param predatesRelease whether the request may be one that an earlier release refused or ignored. That lasts until this
+ *     release has checked it
  * @param applied the last layout that succeeded, which is put back after a boot
  * @param failure of the present request; it is not tried again by itself
  */
 record LayoutCheckpoint(
         String request,
         boolean mayDestroy,
+        boolean predatesRelease,
         @Nullable ResolvedLayout applied,
         @Nullable Change change,
         @Nullable Failure failure) {
-    static final LayoutCheckpoint EMPTY = new LayoutCheckpoint("", false, null, null, null);
+    static final LayoutCheckpoint EMPTY = new LayoutCheckpoint("", false, false, null, null, null);
 
     LayoutCheckpoint {
         requireNonNull(request, "request");
@@ -44,7 +47,7 @@ record LayoutCheckpoint(
             Map<PciAddress, MigConfig> before,
             String rebootFrom) {
         Change {
-            requireNonNull(layout, "goal");
+            requireNonNull(layout, "layout");
             requireNonNull(rebootFrom, "rebootFrom");
             gpus = List.copyOf(gpus);
             before = Map.copyOf(before);
@@ -71,23 +74,27 @@ record LayoutCheckpoint(
 
     /** Without a request nothing is kept up, and the partitions stay as anyone else's would. */
     LayoutCheckpoint requested(String name, boolean byAdministrator) {
-        return new LayoutCheckpoint(name, byAdministrator, name.isEmpty() ? null : applied, change, null);
+        return new LayoutCheckpoint(name, byAdministrator, false, name.isEmpty() ? null : applied, change, null);
     }
 
     LayoutCheckpoint with(@Nullable Change other) {
-        return new LayoutCheckpoint(request, mayDestroy, applied, other, failure);
+        return new LayoutCheckpoint(request, mayDestroy, predatesRelease, applied, other, failure);
+    }
+
+    LayoutCheckpoint predatingRelease(boolean predates) {
+        return new LayoutCheckpoint(request, mayDestroy, predates, applied, change, failure);
     }
 
     LayoutCheckpoint retried() {
-        return new LayoutCheckpoint(request, mayDestroy, applied, change, null);
+        return new LayoutCheckpoint(request, mayDestroy, false, applied, change, null);
     }
 
     LayoutCheckpoint succeeded(ResolvedLayout layout) {
-        return new LayoutCheckpoint(request, false, layout, null, null);
+        return new LayoutCheckpoint(request, false, false, layout, null, null);
     }
 
     LayoutCheckpoint failed(ResolvedLayout layout, String message) {
-        return new LayoutCheckpoint(request, mayDestroy, applied, change, new Failure(layout, message));
+        return new LayoutCheckpoint(request, mayDestroy, false, applied, change, new Failure(layout, message));
     }
 
     Optional<MigConfig> appliedTo(PciAddress gpu) {

@@ -30,6 +30,9 @@ final class LayoutCheckpointJson {
                 .putNull("applied")
                 .putNull("change")
                 .putNull("failure");
+        if (checkpoint.predatesRelease()) {
+            json.put("predatesRelease", true);
+        }
         if (checkpoint.applied() != null) {
             write(checkpoint.applied(), json.putObject("applied"));
         }
@@ -79,6 +82,8 @@ final class LayoutCheckpointJson {
         return new LayoutCheckpoint(
                 text(json, "request"),
                 json.required("handedOver").booleanValue(),
+                // A change under way is one that the first release had accepted.
+                json.has("version") ? json.path("predatesRelease").asBoolean(false) : !json.hasNonNull("change"),
                 json.hasNonNull("applied") ? layout(json.get("applied")) : null,
                 json.hasNonNull("change") ? change(json.get("change")) : null,
                 json.hasNonNull("failure") ? failure(json.get("failure")) : null);

@@ -9,5 +9,13 @@ sealed interface LayoutPlan {
     record Waiting(String cause) implements LayoutPlan {}
 
     /** With no GPUs to change, the layout is in place. */
-    record Ready(ResolvedLayout layout, List<LayoutTarget> changing) implements LayoutPlan {}
+    record Ready(ResolvedLayout layout, List<LayoutTarget> changing) implements LayoutPlan {
+        /** Whether it would evict a pod or destroy a MIG device. */
+        boolean isDisruptive() {
+            return changing.stream()
+                    .anyMatch(target -> target.state() instanceof LayoutTarget.Inspected inspected
+                            && !(inspected.consumers().isEmpty()
+                                    && inspected.persistent().isEmpty()));
+        }
+    }
 }

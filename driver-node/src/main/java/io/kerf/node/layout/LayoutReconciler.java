@@ -48,7 +48,9 @@ public final class LayoutReconciler implements AutoCloseable {
     private final MigConfigurer configurer;
     private final LayoutApplier applier;
     private final Loop loop;
+    private final String stateLabel;
     private @Nullable String fileFault;
+    private boolean sawLabel;
 
     /** The machine as layouts need it. */
     public record Machine(
@@ -72,6 +74,7 @@ public final class LayoutReconciler implements AutoCloseable {
         this.groupLayouts = groupLayouts;
         this.hasDefault = hasDefault;
         this.period = period;
+        this.stateLabel = settings.stateLabel();
         store = machine.blocks().store();
         labels = new LayoutStatusWriter(client, node, settings.stateLabel());
         defaultLabel = new DefaultLayoutLabel(client);
@@ -149,6 +152,8 @@ public final class LayoutReconciler implements AutoCloseable {
     private LayoutCheckpoint take(String request) throws IOException {
         LayoutCheckpoint checkpoint = store.read();
         Labels current = labels.current();
+        boolean foundAtStart = !sawLabel && checkpoint.request().isEmpty() && !request.isEmpty();
+        sawLabel = true;
         if (request.isEmpty() && !checkpoint.request().isEmpty()) {
             labels.clear();
         }
@@ -159,7 +164,9 @@ public final class LayoutReconciler implements AutoCloseable {
         boolean inherited = checkpoint.request().isEmpty()
                 && !current.state().isEmpty()
                 && (current.layout().isEmpty() || current.layout().equals(request));
-        return applier.save(checkpoint, checkpoint.requested(request, !request.isEmpty() && !inherited));
+        return applier.save(
+                checkpoint,
+                checkpoint.requested(request, !request.isEmpty() && !inherited).predatingRelease(foundAtStart));
     }
 
     private void follow(LayoutCheckpoint checkpoint) throws IOException, AdapterException {
@@ -235,7 +242,7 @@ public final class LayoutReconciler implements AutoCloseable {
     private Optional<Definitions> definitions() throws AdapterException {
         return custom.read(Deadline.after(period)).map(read -> {
             if (read.fault() != null && !read.fault().equals(fileFault)) {
-                labels.checkpoint(true, "LayoutFileInvalid", read.fault());
+                labels.recordEvent(true, "LayoutFileInvalid", read.fault());
             }
             fileFault = read.fault();
             return new Definitions(
@@ -250,7 +257,7 @@ public final class LayoutReconciler implements AutoCloseable {
         LayoutCheckpoint.Failure failure = checkpoint.failure();
         switch (plan) {
             case LayoutPlan.Refused(String cause) ->
-                rest(checkpoint, checkpoint.with(null), LayoutStatus.failed(name, cause));
+                rest(checkpoint, checkpoint.with(null).predatingRelease(false), LayoutStatus.failed(name, cause));
             case LayoutPlan.Waiting(String cause) ->
                 rest(checkpoint, checkpoint.with(null), LayoutStatus.pending(name, cause));
             case LayoutPlan.Ready ready
@@ -258,7 +265,17 @@ public final class LayoutReconciler implements AutoCloseable {
                 rest(checkpoint, checkpoint.succeeded(ready.layout()), LayoutStatus.success(name));
             case LayoutPlan.Ready ready
             when failure != null && failure.layout().isEquivalentTo(ready.layout()) ->
-                rest(checkpoint, checkpoint.with(null), LayoutStatus.failed(name, failure.message()));
+                rest(
+                        checkpoint,
+                        checkpoint.with(null).predatingRelease(false),
+                        LayoutStatus.failed(name, failure.message()));
+            case LayoutPlan.Ready ready
+            when checkpoint.predatesRelease() && ready.isDisruptive() -> {
+                String cause =
+                        "it was asked for before this version of Kerf started, and would evict pods or destroy MIG devices; to apply it, remove the label "
+                                + stateLabel;
+                rest(checkpoint, checkpoint.failed(ready.layout(), cause), LayoutStatus.failed(name, cause));
+            }
             case LayoutPlan.Ready ready -> applier.drain(applier.save(checkpoint, checkpoint.retried()), ready);
         }
     }

@@ -52,13 +52,13 @@ final class LayoutStatusWriter {
         boolean oldNews =
                 status.equals(lastStatus) || (lastStatus == null && status.state() == LayoutStatus.State.SUCCESS);
         if (!oldNews || !next.equals(current)) {
-            checkpoint(status.state() == LayoutStatus.State.FAILED, status.state().reason, status.message());
+            recordEvent(status.state() == LayoutStatus.State.FAILED, status.state().reason, status.message());
         }
         lastStatus = status;
         write(next);
     }
 
-    void checkpoint(boolean warning, String reason, String message) {
+    void recordEvent(boolean warning, String reason, String message) {
         if (warning) {
             LOG.warn("{}", message);
             events.warning(EventRecorder.aboutNode(node.name()), reason, message);

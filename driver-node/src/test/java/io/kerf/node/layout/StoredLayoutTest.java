@@ -58,7 +58,8 @@ class StoredLayoutTest {
     @MethodSource("checkpoints")
     void theFirstReleasesFileIsReadWhole(String golden, LayoutCheckpoint checkpoint) throws IOException {
         Files.copy(GOLDEN.resolve(golden), state.resolve("layout.json"));
-        assertThat(new LayoutCheckpointStore(state).read()).isEqualTo(checkpoint);
+        assertThat(new LayoutCheckpointStore(state).read())
+                .isEqualTo(checkpoint.predatingRelease(checkpoint.change() == null));
     }
 
     @ParameterizedTest
