@@ -26,6 +26,10 @@
       <groupId>io.kerf</groupId>
       <artifactId>adapter-metax</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+    </dependency>
   </dependencies>
 
   <!-- The jar and the folder libs beside it run on any host with Java. -->
