@@ -2,7 +2,6 @@ package io.kerf.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.protobuf.MessageOrBuilder;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -16,7 +15,7 @@ class ClassNamesTest {
         List<String> names = new ClassFileImporter()
                 .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS).importPackages("io.kerf").stream()
                         .filter(JavaClass::isTopLevelClass)
-                        .filter(type -> !isGenerated(type))
+                        .filter(type -> !isOfAProtocol(type))
                         .map(JavaClass::getSimpleName)
                         .filter(name -> !name.equals("Main") && !name.equals("package-info"))
                         .toList();
@@ -26,8 +25,8 @@ class ClassNamesTest {
                 .doesNotHaveDuplicates();
     }
 
-    /** The protocols name their messages. */
-    private static boolean isGenerated(JavaClass type) {
-        return type.isAssignableTo(MessageOrBuilder.class);
+    /** The protocols name their own messages and services. */
+    private static boolean isOfAProtocol(JavaClass type) {
+        return type.getPackageName().contains(".wire");
     }
 }
