@@ -123,11 +123,11 @@ class EveryStepIT extends WithSharedGpus {
     @ParameterizedTest
     @EnumSource(
             names = {
-                "WHOLE_CARD",
+                "WHOLE_GPU",
                 "PASSTHROUGH",
                 "FIRST_PARTITION",
                 "LATER_TIME_SLICE_OF_A_PARTITION",
-                "LATER_MPS_SHARE_OF_A_CARD"
+                "LATER_MPS_SHARE_OF_A_GPU"
             })
     void onAFullDiskAPrepareChangesNothingAndAReleaseWorks(Scene scene) throws Exception {
         arrange(scene);

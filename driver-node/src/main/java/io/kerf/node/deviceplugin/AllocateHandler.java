@@ -30,11 +30,11 @@ final class AllocateHandler {
 
     private record Listed(DeviceList list, @Nullable PluginPolicy policy, boolean acrossNamespaces) {
         boolean hasMps(String resource) {
-            return units(resource).stream().anyMatch(unit -> unit.device().strategy() == Strategy.MPS);
+            return entries(resource).stream().anyMatch(entry -> entry.device().strategy() == Strategy.MPS);
         }
 
-        List<ListedDevice> units(String resource) {
-            return list.units().getOrDefault(resource, List.of());
+        List<ListedDevice> entries(String resource) {
+            return list.entries().getOrDefault(resource, List.of());
         }
     }
 
@@ -62,7 +62,7 @@ final class AllocateHandler {
     List<String> prefer(String resource, Set<String> available, Set<String> required, int size) {
         Listed now = listed;
         return PreferredAllocation.choose(
-                now.units(resource),
+                now.entries(resource),
                 available,
                 required,
                 size,
@@ -75,7 +75,7 @@ final class AllocateHandler {
         try {
             var ranks = new TenantPreference(
                     resource, PodMatcher.of(kubelet.list(), view::isVendors), view.arriving(), now.acrossNamespaces());
-            return comparing(unit -> ranks.of(new Assignment.FromPlugin(resource, unit.id()).uuid()));
+            return comparing(entry -> ranks.of(new Assignment.FromPlugin(resource, entry.id()).uuid()));
         } catch (IOException | KubernetesClientException e) {
             LOG.debug("{}: the devices' tenants are not known: {}", resource, e.getMessage());
             return (_, _) -> 0;
@@ -99,8 +99,8 @@ final class AllocateHandler {
     /** Makes the devices ready, and returns their CDI ids. A refusal fails the pod for good. */
     List<String> allocate(String resource, List<String> ids) throws ClaimException {
         Listed now = listed;
-        List<PluginAllocation> wanted = allocations(resource, now.units(resource), ids);
-        // Also for a container that will not start: the kubelet counts these units as its pod's all the same.
+        List<PluginAllocation> wanted = allocations(resource, now.entries(resource), ids);
+        // Also for a container that will not start: the kubelet counts these devices as its pod's all the same.
         List<String> cdiIds = allocations.allocate(wanted);
         PluginPolicy.Sharing sharing =
                 now.policy() == null ? null : now.policy().sharing();
@@ -123,10 +123,10 @@ final class AllocateHandler {
     }
 
     /** Further replicas of a device give a container nothing more, so the allocation of the first id stands for them all. */
-    private static List<PluginAllocation> allocations(String resource, List<ListedDevice> units, List<String> ids)
+    private static List<PluginAllocation> allocations(String resource, List<ListedDevice> entries, List<String> ids)
             throws ClaimException {
         Map<String, PluginAllocation> offered = new HashMap<>();
-        units.forEach(unit -> offered.put(unit.id(), unit.allocation()));
+        entries.forEach(entry -> offered.put(entry.id(), entry.allocation()));
         Map<DeviceName, PluginAllocation> byDevice = new LinkedHashMap<>();
         for (String id : new TreeSet<>(ids)) {
             PluginAllocation allocation = offered.get(id);

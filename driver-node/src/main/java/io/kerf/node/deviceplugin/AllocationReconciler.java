@@ -38,7 +38,7 @@ final class AllocationReconciler {
         this.allocations = allocations;
     }
 
-    /** Whether a pod may still have a unit of this resource. */
+    /** Whether a pod may still have a device of this resource. */
     boolean isInUse(String resource) {
         return inUse.test(resource);
     }
@@ -61,7 +61,7 @@ final class AllocationReconciler {
         }
         PodMatcher matcher = PodMatcher.of(kubelet.list(), view::isVendors);
         Set<String> resources =
-                matcher.listed().stream().map(each -> each.unit().resource()).collect(toSet());
+                matcher.listed().stream().map(each -> each.source().resource()).collect(toSet());
         boolean unlisted =
                 all.stream().anyMatch(seen -> matcher.find(seen.checkpoint()).isEmpty());
         inUse = resource -> unlisted || resources.contains(resource);
@@ -78,21 +78,21 @@ final class AllocationReconciler {
         List<ServedGpu> served = view.served();
         List<String> unplaced = new ArrayList<>();
         for (Listed listed : matcher.withoutCheckpoint(known)) {
-            FromPlugin unit = listed.unit();
+            FromPlugin source = listed.source();
             DeviceId device = served.stream()
-                    .flatMap(gpu -> gpu.withUuid(unit.uuid()).stream())
+                    .flatMap(gpu -> gpu.withUuid(source.uuid()).stream())
                     .findFirst()
                     .orElse(null);
             if (device != null) {
                 // How another plugin shares is not known. Time-slicing assumes the least.
-                PluginAllocation allocation = unit.isReplica()
-                        ? PluginAllocation.timeSliced(unit, device)
-                        : PluginAllocation.exclusive(unit, device);
+                PluginAllocation allocation = source.isReplica()
+                        ? PluginAllocation.timeSliced(source, device)
+                        : PluginAllocation.exclusive(source, device);
                 allocations.adopt(allocation, view.vendor().name(), listed.namespace(), listed.pod());
             } else if (!served.isEmpty()) {
                 unplaced.add(
                         "pod %s/%s has %s from another device plugin, which could be any GPU; none is offered until it ends"
-                                .formatted(listed.namespace(), listed.pod(), unit.id()));
+                                .formatted(listed.namespace(), listed.pod(), source.id()));
             }
         }
         unplacedPods = List.copyOf(unplaced);

@@ -23,13 +23,13 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /**
- * Everything that the node lists to the kubelet. The kubelet knows only of the units that it has handed out itself, so
+ * Everything that the node lists to the kubelet. The kubelet knows only of the devices that it has handed out itself, so
  * hardware that is held in any other way is listed as unhealthy until that holder has gone.
  *
- * @param units by resource name
+ * @param entries by resource name
  * @param problems what the administrator has to change before all GPUs are offered
  */
-record DeviceList(Map<String, List<ListedDevice>> units, List<String> problems) {
+record DeviceList(Map<String, List<ListedDevice>> entries, List<String> problems) {
     static final DeviceList EMPTY = new DeviceList(Map.of(), List.of());
 
     static DeviceList of(List<ServedGpu> served, PluginPolicy policy, PluginOffers offered) {
@@ -42,7 +42,7 @@ record DeviceList(Map<String, List<ListedDevice>> units, List<String> problems) 
     }
 
     private static DeviceList of(List<ServedGpu> served, PluginPolicy policy, List<Offer> offers) {
-        Map<String, List<ListedDevice>> units = new TreeMap<>();
+        Map<String, List<ListedDevice>> entries = new TreeMap<>();
         List<String> problems = new ArrayList<>();
         for (ServedGpu gpu : served) {
             for (Offer offer : offers) {
@@ -53,21 +53,21 @@ record DeviceList(Map<String, List<ListedDevice>> units, List<String> problems) 
                     var device = new DeviceName(offer.device(), strategy);
                     Optional<String> problem = problem(gpu, device, offer.replicas());
                     problem.ifPresent(problems::add);
-                    units.computeIfAbsent(offer.resource(), _ -> new ArrayList<>())
-                            .addAll(units(gpu, offer, device, problem.isEmpty()));
+                    entries.computeIfAbsent(offer.resource(), _ -> new ArrayList<>())
+                            .addAll(entries(gpu, offer, device, problem.isEmpty()));
                 }
             }
         }
-        return new DeviceList(units, problems);
+        return new DeviceList(entries, problems);
     }
 
     private static Optional<String> problem(ServedGpu gpu, DeviceName device, int replicas) {
-        Capabilities capabilities = gpu.gpu().capabilities();
+        Capabilities capabilities = gpu.description().capabilities();
         DeviceId hardware = device.hardware();
         if (!gpu.ready()) {
             return Optional.empty();
         }
-        if (hardware.slot() == null && gpu.gpu().partitioned()) {
+        if (hardware.slot() == null && gpu.description().partitioned()) {
             return Optional.of("GPU %s is partitioned, so it cannot be used whole; use the MIG strategy single or mixed"
                     .formatted(gpu.address()));
         }
@@ -82,7 +82,7 @@ record DeviceList(Map<String, List<ListedDevice>> units, List<String> problems) 
                 : Optional.empty();
     }
 
-    private static List<ListedDevice> units(ServedGpu gpu, Offer offer, DeviceName device, boolean possible) {
+    private static List<ListedDevice> entries(ServedGpu gpu, Offer offer, DeviceName device, boolean possible) {
         List<String> ids = offer.replicas() == 1
                 ? List.of(offer.uuid())
                 : IntStream.range(0, offer.replicas())
@@ -96,21 +96,21 @@ record DeviceList(Map<String, List<ListedDevice>> units, List<String> problems) 
                         id,
                         allocation(gpu, offer, device, id),
                         gpu.linkGroup(),
-                        gpu.gpu().pci().numaNode(),
+                        gpu.description().pci().numaNode(),
                         healthy))
                 .toList();
     }
 
     private static PluginAllocation allocation(ServedGpu gpu, Offer offer, DeviceName device, String id) {
-        var unit = new FromPlugin(offer.resource(), id);
+        var source = new FromPlugin(offer.resource(), id);
         DeviceId hardware = device.hardware();
         if (device.strategy() == Strategy.MPS) {
             return PluginAllocation.mps(
-                    unit, hardware, offer.replicas(), gpu.gpu().capabilities().mpsClientsOf(hardware.slot()));
+                    source, hardware, offer.replicas(), gpu.description().capabilities().mpsClientsOf(hardware.slot()));
         }
         return device.strategy() == null
-                ? PluginAllocation.exclusive(unit, hardware)
-                : PluginAllocation.timeSliced(unit, hardware);
+                ? PluginAllocation.exclusive(source, hardware)
+                : PluginAllocation.timeSliced(source, hardware);
     }
 
     /** Whether all of the device's replicas fit at once, beside whatever the kubelet does not count among them. */

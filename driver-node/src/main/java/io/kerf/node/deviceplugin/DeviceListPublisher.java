@@ -70,10 +70,10 @@ final class DeviceListPublisher {
                 : new DeviceList(Map.of(), unplacedPods);
         boolean dra = policy.isEmpty() && !served.isEmpty();
         StaleResourceCleaner.Step step = cleaner.next(
-                own.get(), list.units().keySet(), view.capacity(), reconciler::isInUse, dra, Instant.now());
+                own.get(), list.entries().keySet(), view.capacity(), reconciler::isInUse, dra, Instant.now());
         own.write(step.names());
 
-        Map<String, List<ListedDevice>> shown = new TreeMap<>(list.units());
+        Map<String, List<ListedDevice>> shown = new TreeMap<>(list.entries());
         step.names().advertised().forEach(resource -> shown.putIfAbsent(resource, List.of()));
         handler.served(list, group);
         try {

@@ -53,9 +53,9 @@ final class DevicePluginService extends DevicePluginGrpc.DevicePluginImplBase {
     }
 
     /** The kubelet writes its checkpoint at every message, so only a change is sent. */
-    synchronized void list(List<ListedDevice> units) {
+    synchronized void list(List<ListedDevice> entries) {
         ListAndWatchResponse now = ListAndWatchResponse.newBuilder()
-                .addAllDevices(units.stream().map(DevicePluginService::device).toList())
+                .addAllDevices(entries.stream().map(DevicePluginService::device).toList())
                 .build();
         if (!now.equals(devices)) {
             devices = now;
@@ -63,16 +63,16 @@ final class DevicePluginService extends DevicePluginGrpc.DevicePluginImplBase {
             LOG.info(
                     "{}: {} of {} devices are offered",
                     resource,
-                    units.stream().filter(ListedDevice::healthy).count(),
-                    units.size());
+                    entries.stream().filter(ListedDevice::healthy).count(),
+                    entries.size());
         }
     }
 
-    private static Device device(ListedDevice unit) {
+    private static Device device(ListedDevice entry) {
         Device.Builder device =
-                Device.newBuilder().setId(unit.id()).setHealth(unit.healthy() ? "Healthy" : "Unhealthy");
-        if (unit.numaNode() >= 0) {
-            device.getTopologyBuilder().addNodesBuilder().setId(unit.numaNode());
+                Device.newBuilder().setId(entry.id()).setHealth(entry.healthy() ? "Healthy" : "Unhealthy");
+        if (entry.numaNode() >= 0) {
+            device.getTopologyBuilder().addNodesBuilder().setId(entry.numaNode());
         }
         return device.build();
     }

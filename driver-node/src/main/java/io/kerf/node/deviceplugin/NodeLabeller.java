@@ -112,7 +112,7 @@ final class NodeLabeller {
         if (!gpu.ready()) {
             askedAs.remove(address);
         }
-        if (details.containsKey(address) && (!gpu.ready() || gpu.gpu().equals(askedAs.get(address)))) {
+        if (details.containsKey(address) && (!gpu.ready() || gpu.description().equals(askedAs.get(address)))) {
             return;
         }
         try (LockedGpuSet locked = gpus.lock(List.of(address), Deadline.after(timeout))) {
@@ -120,7 +120,7 @@ final class NodeLabeller {
             details.put(address, answer);
             failures.remove(address);
             if (!answer.containsKey(DevicePluginScheme.INCOMPLETE)) {
-                askedAs.put(address, gpu.gpu());
+                askedAs.put(address, gpu.description());
             }
         } catch (AdapterException | IOException | TimeoutException e) {
             // The PhysicalGPU of a GPU that is not ready tells why.

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 /**
  * A pod of this node, as the API server has it.
  *
- * @param demand the least number of units of each of the vendor's resources that the kubelet keeps for it
+ * @param demand the least number of devices of each of the vendor's resources that the kubelet keeps for it
  */
 record NodePod(String namespace, String name, String uid, boolean finished, Map<String, Long> demand) {
     static NodePod of(Pod pod, Predicate<String> isVendors) {

@@ -65,9 +65,9 @@ final class NodeView {
     /** Whether some GPU could be partitioned, and none is but for a claim. */
     boolean isUnpartitioned() {
         List<ServedGpu> served = served();
-        return served.stream().anyMatch(each -> each.gpu().capabilities().partitionSupport() != null)
+        return served.stream().anyMatch(each -> each.description().capabilities().partitionSupport() != null)
                 && served.stream()
-                        .noneMatch(each -> each.changing() || each.gpu().partitioned());
+                        .noneMatch(each -> each.changing() || each.description().partitioned());
     }
 
     List<ServedGpu> served() {

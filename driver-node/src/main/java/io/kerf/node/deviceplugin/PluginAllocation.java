@@ -10,35 +10,35 @@ import io.kerf.node.kubelet.Assignment.FromPlugin;
 
 /**
  * The claim that stands among the checkpoints for one {@link ListedDevice} while the kubelet has handed it out. Its UID follows from
- * the unit alone, since the kubelet names no pod when it asks, and gives a unit to one pod at a time. It also stands
+ * the device alone, since the kubelet names no pod when it asks, and gives a device to one pod at a time. It also stands
  * for the pod's other replicas of the same device.
  */
 record PluginAllocation(String uid, DeviceName device, int percent, PreparedDevice.Mps mps) {
     /** In the UID of an MPS replica, it comes before the number of replicas. */
     private static final String OF = "-of";
 
-    static PluginAllocation exclusive(FromPlugin unit, DeviceId device) {
-        return new PluginAllocation(stem(unit), DeviceName.exclusive(device), 100, PreparedDevice.Mps.NONE);
+    static PluginAllocation exclusive(FromPlugin source, DeviceId device) {
+        return new PluginAllocation(stem(source), DeviceName.exclusive(device), 100, PreparedDevice.Mps.NONE);
     }
 
     /** It takes no percent: only the kubelet counts such replicas, so their number can change under running pods. */
-    static PluginAllocation timeSliced(FromPlugin unit, DeviceId device) {
+    static PluginAllocation timeSliced(FromPlugin source, DeviceId device) {
         return new PluginAllocation(
-                stem(unit), new DeviceName(device, Strategy.TIME_SLICING), 0, PreparedDevice.Mps.NONE);
+                stem(source), new DeviceName(device, Strategy.TIME_SLICING), 0, PreparedDevice.Mps.NONE);
     }
 
     /** A replica of another size is another allocation, or its limits would change under its holder. */
-    static PluginAllocation mps(FromPlugin unit, DeviceId device, int replicas, int deviceClients) {
+    static PluginAllocation mps(FromPlugin source, DeviceId device, int replicas, int deviceClients) {
         return new PluginAllocation(
-                stem(unit) + OF + replicas,
+                stem(source) + OF + replicas,
                 new DeviceName(device, Strategy.MPS),
                 100 / replicas,
                 new PreparedDevice.Mps(deviceClients / replicas, replicas, null));
     }
 
-    /** What the UIDs of all allocations on this unit have in common. */
-    static String stem(FromPlugin unit) {
-        return Holder.FROM_PLUGIN + DnsNames.digest(unit.uuid()) + DnsNames.digest(unit.resource() + unit.id());
+    /** What the UIDs of all allocations on this device have in common. */
+    static String stem(FromPlugin source) {
+        return Holder.FROM_PLUGIN + DnsNames.digest(source.uuid()) + DnsNames.digest(source.resource() + source.id());
     }
 
     static String stem(String uid) {

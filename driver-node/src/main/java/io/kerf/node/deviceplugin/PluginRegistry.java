@@ -63,13 +63,13 @@ final class PluginRegistry implements AutoCloseable {
     }
 
     /** Lists exactly these resources and devices, from now on. */
-    synchronized void show(Map<String, List<ListedDevice>> units) throws IOException {
+    synchronized void show(Map<String, List<ListedDevice>> entries) throws IOException {
         if (silent) {
             // The kubelet listens to whoever registered last.
             List.copyOf(endpoints.keySet()).forEach(this::stop);
             silent = false;
         }
-        shown = units;
+        shown = entries;
         maintain();
     }
 
@@ -89,12 +89,12 @@ final class PluginRegistry implements AutoCloseable {
             return;
         }
         for (var entry : Map.copyOf(endpoints).entrySet()) {
-            List<ListedDevice> units = shown.get(entry.getKey());
+            List<ListedDevice> entries = shown.get(entry.getKey());
             Endpoint endpoint = entry.getValue();
-            if (units == null || endpoint.isLost() || endpoint.service().hasStaleOptions()) {
+            if (entries == null || endpoint.isLost() || endpoint.service().hasStaleOptions()) {
                 stop(entry.getKey());
             } else {
-                endpoint.service().list(units);
+                endpoint.service().list(entries);
             }
         }
         for (var resource : shown.entrySet()) {
@@ -106,7 +106,7 @@ final class PluginRegistry implements AutoCloseable {
     }
 
     /** The kubelet calls back during the registration, so the socket comes first. */
-    private void start(String resource, List<ListedDevice> units) throws IOException {
+    private void start(String resource, List<ListedDevice> entries) throws IOException {
         if (sockets == null) {
             sockets = new UnixSockets();
         }
@@ -114,7 +114,7 @@ final class PluginRegistry implements AutoCloseable {
         var service = new DevicePluginService(resource, handler);
         Path socket = directory.resolve(name);
         endpoints.put(resource, new Endpoint(socket, sockets.listen(socket, service), service));
-        service.list(units);
+        service.list(entries);
         RegisterRequest request = RegisterRequest.newBuilder()
                 .setVersion("v1beta1")
                 .setEndpoint(name)

@@ -22,9 +22,9 @@ import java.util.function.Predicate;
  * @param listed what the kubelet lists of the vendor's resources
  */
 record PodMatcher(List<Listed> listed) {
-    record Listed(String namespace, String pod, FromPlugin unit, String stem) {
-        Listed(String namespace, String pod, FromPlugin unit) {
-            this(namespace, pod, unit, PluginAllocation.stem(unit));
+    record Listed(String namespace, String pod, FromPlugin source, String stem) {
+        Listed(String namespace, String pod, FromPlugin source) {
+            this(namespace, pod, source, PluginAllocation.stem(source));
         }
     }
 
@@ -39,30 +39,30 @@ record PodMatcher(List<Listed> listed) {
     static PodMatcher of(List<Assignment> assignments, Predicate<String> isVendors) {
         return new PodMatcher(assignments.stream()
                 .<Listed>mapMulti((each, keep) -> {
-                    if (each.source() instanceof FromPlugin unit && isVendors.test(unit.resource())) {
-                        keep.accept(new Listed(each.namespace(), each.pod(), unit));
+                    if (each.source() instanceof FromPlugin source && isVendors.test(source.resource())) {
+                        keep.accept(new Listed(each.namespace(), each.pod(), source));
                     }
                 })
                 .distinct()
                 .toList());
     }
 
-    /** For each device on which its pod has none of these allocations, the unit with the first id. */
+    /** For each device on which its pod has none of these allocations, the device with the first id. */
     List<Listed> withoutCheckpoint(Set<String> stems) {
         return listed.stream()
                 .collect(groupingBy(
                         each -> List.of(
                                 each.namespace(),
                                 each.pod(),
-                                each.unit().resource(),
-                                each.unit().uuid()),
+                                each.source().resource(),
+                                each.source().uuid()),
                         LinkedHashMap::new,
                         toList()))
                 .values()
                 .stream()
                 .filter(replicas -> replicas.stream().map(Listed::stem).noneMatch(stems::contains))
                 .map(replicas ->
-                        Collections.min(replicas, comparing(each -> each.unit().id())))
+                        Collections.min(replicas, comparing(each -> each.source().id())))
                 .toList();
     }
 
@@ -132,7 +132,7 @@ record PodMatcher(List<Listed> listed) {
                 .mapToLong(demand -> demand.getValue()
                         - listed.stream()
                                 .filter(each -> pod.is(each.namespace(), each.pod())
-                                        && each.unit().resource().equals(demand.getKey()))
+                                        && each.source().resource().equals(demand.getKey()))
                                 .count())
                 .sum();
     }

@@ -18,15 +18,15 @@ import java.util.function.Function;
 import java.util.function.ToLongFunction;
 
 /**
- * Picks the units for one container, one after another, from those that the kubelet has free. It compares devices, so
+ * Picks the devices for one container, one after another, from those that the kubelet has free. It compares devices, so
  * a pick costs the same however many replicas each has.
  */
 final class PreferredAllocation {
-    /** The units of one device. */
+    /** The devices of one device. */
     private static final class Device {
         final ListedDevice first;
         final Deque<String> free = new ArrayDeque<>();
-        int units;
+        int replicas;
         int chosen;
 
         Device(ListedDevice first) {
@@ -34,7 +34,7 @@ final class PreferredAllocation {
         }
 
         int busy() {
-            return units - free.size();
+            return replicas - free.size();
         }
     }
 
@@ -45,14 +45,14 @@ final class PreferredAllocation {
     private PreferredAllocation(List<ListedDevice> all, Set<String> available, Set<String> required, int size) {
         this.size = size;
         Map<DeviceName, Device> byName = new LinkedHashMap<>();
-        for (ListedDevice unit : all) {
-            Device device = byName.computeIfAbsent(unit.device(), _ -> new Device(unit));
-            device.units++;
-            if (required.contains(unit.id())) {
+        for (ListedDevice entry : all) {
+            Device device = byName.computeIfAbsent(entry.device(), _ -> new Device(entry));
+            device.replicas++;
+            if (required.contains(entry.id())) {
                 device.chosen++;
-                chosen.add(unit.id());
-            } else if (available.contains(unit.id())) {
-                device.free.add(unit.id());
+                chosen.add(entry.id());
+            } else if (available.contains(entry.id())) {
+                device.free.add(entry.id());
             }
         }
         devices = byName.values();
@@ -68,8 +68,8 @@ final class PreferredAllocation {
             Comparator<ListedDevice> first) {
         var preference = new PreferredAllocation(all, available, required, size);
         boolean wholeGpus = all.stream()
-                .allMatch(unit -> unit.device().strategy() == null
-                        && unit.device().hardware().slot() == null);
+                .allMatch(entry -> entry.device().strategy() == null
+                        && entry.device().hardware().slot() == null);
         while (preference.chosen.size() < size) {
             Device best = preference.devices.stream()
                     .filter(device -> !device.free.isEmpty())
@@ -103,7 +103,7 @@ final class PreferredAllocation {
     private Comparator<Device> byLoad(boolean packed) {
         Comparator<Device> idlest = comparingLong(Device::busy)
                 .thenComparingLong(
-                        sum(Device::busy, unit -> unit.device().hardware().card()));
+                        sum(Device::busy, entry -> entry.device().hardware().card()));
         return comparingLong((Device device) -> device.chosen).thenComparing(packed ? idlest.reversed() : idlest);
     }
 

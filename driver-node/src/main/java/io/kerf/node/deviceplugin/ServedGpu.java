@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  * @param changing whether it is on its way to another layout
  */
 record ServedGpu(
-        PluginGpu gpu, String linkGroup, boolean ready, boolean changing, List<Slot> unhealthy, List<Usage> usages) {
+        PluginGpu description, String linkGroup, boolean ready, boolean changing, List<Slot> unhealthy, List<Usage> usages) {
 
     static Optional<ServedGpu> of(PhysicalGPUStatus status, boolean cordoned, List<Usage> usages) {
         if (status.capabilities() == null
@@ -57,25 +57,25 @@ record ServedGpu(
     }
 
     static List<PluginGpu> gpus(List<ServedGpu> served) {
-        return served.stream().map(ServedGpu::gpu).toList();
+        return served.stream().map(ServedGpu::description).toList();
     }
 
     /** The device plugin never switches a GPU's mode, so a lock on that does not count. */
     GpuState state() {
         return new GpuState(
-                        address(), gpu.capabilities(), gpu.partitioned(), null, gpu.partitions(), unhealthy, List.of())
+                        address(), description.capabilities(), description.partitioned(), null, description.partitions(), unhealthy, List.of())
                 .withUsages(usages);
     }
 
     PciAddress address() {
-        return gpu.pci().address();
+        return description.pci().address();
     }
 
     /** The GPU itself or one of its partitions. */
     Optional<DeviceId> withUuid(String uuid) {
-        Stream<DeviceId> partitions = gpu.partitions().stream()
+        Stream<DeviceId> partitions = description.partitions().stream()
                 .filter(partition -> uuid.equals(partition.uuid()))
                 .map(partition -> new DeviceId(address(), partition.slot()));
-        return uuid.equals(gpu.uuid()) ? Optional.of(DeviceId.whole(address())) : partitions.findFirst();
+        return uuid.equals(description.uuid()) ? Optional.of(DeviceId.whole(address())) : partitions.findFirst();
     }
 }

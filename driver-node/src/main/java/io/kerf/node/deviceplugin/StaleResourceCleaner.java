@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Winds down a resource that is no longer offered. It stays registered, with no units, until its capacity is zero and
+ * Winds down a resource that is no longer offered. It stays registered, with no devices, until its capacity is zero and
  * its pods have gone, since the kubelet will not restart a container whose plugin it has forgotten. Then its name is
  * erased from the Node, which the kubelet never does: the scheduler of 1.34 takes a name on a Node, even at zero, to be
  * a device plugin's, and will not serve it there by DRA.

@@ -28,12 +28,12 @@ final class TenantPreference {
                 .findFirst();
         for (PodMatcher.Listed user : kubelet.listed()) {
             if (asking.filter(pod -> pod.is(user.namespace(), user.pod())).isPresent()) {
-                byUuid.merge(user.unit().uuid(), Rank.SAME_POD, TenantPreference::together);
+                byUuid.merge(user.source().uuid(), Rank.SAME_POD, TenantPreference::together);
             } else if (!acrossNamespaces) {
                 boolean own = asking.filter(pod -> pod.namespace().equals(user.namespace()))
                         .isPresent();
                 byUuid.merge(
-                        user.unit().uuid(),
+                        user.source().uuid(),
                         own ? Rank.SAME_NAMESPACE : Rank.OTHER_NAMESPACE,
                         TenantPreference::together);
             }

@@ -44,14 +44,14 @@ class DeviceListTest {
     }
 
     private static long healthy(ServedGpu gpu, Strategy strategy, int replicas) {
-        return list(gpu, strategy, replicas).units().get("r").stream()
+        return list(gpu, strategy, replicas).entries().get("r").stream()
                 .filter(ListedDevice::healthy)
                 .count();
     }
 
     private static ServedGpu heldByOneOf(Strategy strategy, int replicas) {
         PluginAllocation allocation = list(gpu(false, true), strategy, replicas)
-                .units()
+                .entries()
                 .get("r")
                 .getLast()
                 .allocation();

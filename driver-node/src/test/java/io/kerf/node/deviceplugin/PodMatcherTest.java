@@ -43,12 +43,12 @@ class PodMatcherTest {
 
     @Test
     void oneLeaseCoversAllOfAPodsReplicasOfADeviceAndNoOtherPods() {
-        List<Listed> units = Stream.of("a GPU-1::1", "a GPU-1::0", "a GPU-2::5", "a GPU-2::4", "b GPU-1::2")
+        List<Listed> entries = Stream.of("a GPU-1::1", "a GPU-1::0", "a GPU-2::5", "a GPU-2::4", "b GPU-1::2")
                 .map(each ->
                         new Listed("team", each.substring(0, 1), new FromPlugin("acme.com/gpu", each.substring(2))))
                 .toList();
-        assertThat(new PodMatcher(units).withoutCheckpoint(Set.of(units.get(1).stem())))
-                .containsExactly(units.get(3), units.get(4));
+        assertThat(new PodMatcher(entries).withoutCheckpoint(Set.of(entries.get(1).stem())))
+                .containsExactly(entries.get(3), entries.get(4));
     }
 
     @Test

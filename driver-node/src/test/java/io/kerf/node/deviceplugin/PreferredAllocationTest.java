@@ -40,8 +40,8 @@ class PreferredAllocationTest {
                 id, PluginAllocation.exclusive(new FromPlugin("r", id), device(id)), links, numaNode, true);
     }
 
-    private static Set<String> allBut(List<ListedDevice> units, String... taken) {
-        return units.stream()
+    private static Set<String> allBut(List<ListedDevice> entries, String... taken) {
+        return entries.stream()
                 .map(ListedDevice::id)
                 .filter(id -> !List.of(taken).contains(id))
                 .collect(toSet());
@@ -86,12 +86,12 @@ class PreferredAllocationTest {
 
     @Test
     void manyReplicasAreSpreadEvenly() {
-        List<ListedDevice> units = IntStream.range(0, 8000)
+        List<ListedDevice> entries = IntStream.range(0, 8000)
                 .mapToObj(number -> "abcdefgh".charAt(number / 1000) + "::" + number % 1000)
                 .map(id -> new ListedDevice(
                         id, PluginAllocation.timeSliced(new FromPlugin("r", id), device(id)), "", 0, true))
                 .toList();
-        assertThat(PreferredAllocation.choose(units, allBut(units), Set.of(), 7200, false, (_, _) -> 0).stream()
+        assertThat(PreferredAllocation.choose(entries, allBut(entries), Set.of(), 7200, false, (_, _) -> 0).stream()
                         .distinct()
                         .collect(groupingBy(id -> id.charAt(0), counting()))
                         .values())
