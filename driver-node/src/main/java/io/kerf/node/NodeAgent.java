@@ -17,6 +17,7 @@ import io.kerf.node.deviceplugin.DevicePluginMode;
 import io.kerf.node.deviceplugin.DevicePluginSettings;
 import io.kerf.node.dra.DraPlugin;
 import io.kerf.node.dra.ResourceClaimReader;
+import io.kerf.node.gpu.GpuLocks;
 import io.kerf.node.gpu.NodeHardware;
 import io.kerf.node.gpu.Passthrough;
 import io.kerf.node.gpu.TelemetrySampler;
@@ -42,6 +43,7 @@ import io.kerf.node.state.GpuObserver;
 import io.kerf.node.state.NodeSettings;
 import io.kerf.node.state.NodeState;
 import io.kerf.node.status.StatusReconciler;
+import io.kerf.node.time.Deadline;
 import io.kerf.node.time.Loop;
 import java.io.IOException;
 import java.time.Duration;
@@ -59,9 +61,13 @@ final class NodeAgent implements AutoCloseable {
     /** In Device Plugin mode the node has no plugin between the end of one instance and the next one's start. */
     private static final Duration TAKEOVER_POLL = Duration.ofMillis(50);
 
+    /** Within the 30 s that a pod has to stop. */
+    private static final Duration LAST_CALLS = Duration.ofSeconds(5);
+
     private final NodeSettings settings;
     private final KubernetesClient client;
     private final NodeState state;
+    private final GpuLocks locks;
     private final NodeWatch node;
     private final Watch<PhysicalGPU> objects;
     private final Cri runtimes = new Cri();
@@ -83,7 +89,7 @@ final class NodeAgent implements AutoCloseable {
     private final Optional<DevicePluginMode> pluginMode;
     private final Optional<MpsLoops> mps;
 
-    private boolean stoodBy;
+    private final Standby standby;
     private boolean closed;
 
     NodeAgent(
@@ -105,7 +111,7 @@ final class NodeAgent implements AutoCloseable {
                 settings.cdiDirectory(),
                 settings.bootId(),
                 layout.isPresent() ? blocks : GpuBlocks.NONE,
-                this::reportUnreadable);
+                trouble -> warn("UnreadableClaimRecord", trouble));
         node = new NodeWatch(
                 client,
                 settings.node(),
@@ -131,6 +137,7 @@ final class NodeAgent implements AutoCloseable {
         NodeCore core =
                 NodeCore.of(settings, state, adapters, node::isUnderMaintenance, checks::whyCdiIsIgnored, pause);
         NodeHardware hardware = core.hardware();
+        locks = hardware.locks();
         var sampler = new TelemetrySampler(period);
         var observer = new GpuObserver(state, hardware, sampler, host.passthrough(), settings.claimTimeout());
         inventory = new GpuInventory(state, hardware, node, objects, observer, checks, period);
@@ -144,6 +151,7 @@ final class NodeAgent implements AutoCloseable {
                 Names.pool(settings.node()),
                 settings.claimTimeout());
         sockets = new Loop("serve the kubelet", period, this::maintainSockets);
+        standby = new Standby(settings.clock(), trouble -> warn("InstanceLockHeld", trouble));
         takeover = new Loop("take over the node's state", TAKEOVER_POLL, this::tryActivate);
 
         status = new StatusReconciler(
@@ -214,12 +222,11 @@ final class NodeAgent implements AutoCloseable {
         };
     }
 
-    private void reportUnreadable(String trouble) {
+    private void warn(String reason, String trouble) {
         LOG.error("{}", trouble);
         EventRecorder events = EventRecorder.ofNode(client, settings.node());
         // The finder must not wait for the API server.
-        Thread.startVirtualThread(
-                () -> events.warning(EventRecorder.aboutNode(settings.node()), "UnreadableClaimRecord", trouble));
+        Thread.startVirtualThread(() -> events.warning(EventRecorder.aboutNode(settings.node()), reason, trouble));
     }
 
     /** Waits for neither the API server nor the vendor's driver: claims can be released without them. */
@@ -235,8 +242,12 @@ final class NodeAgent implements AutoCloseable {
     }
 
     private synchronized void tryActivate() throws IOException {
-        if (closed || !state.tryActivate()) {
-            stoodBy = true;
+        if (closed) {
+            return;
+        }
+        if (!state.tryActivate()) {
+            pluginMode.ifPresent(DevicePluginMode::standBy);
+            standby.goOn();
             return;
         }
         if (guard.isEmpty()) {
@@ -244,9 +255,7 @@ final class NodeAgent implements AutoCloseable {
         }
 
         takeover.stop();
-        if (stoodBy) {
-            LOG.info("took over from the earlier instance");
-        }
+        standby.end();
         inventory.refreshAll();
         pluginMode.ifPresent(DevicePluginMode::start);
         status.start();
@@ -313,6 +322,9 @@ final class NodeAgent implements AutoCloseable {
         inventory.close();
         guard.ifPresent(RuntimeGuard::close);
         objects.close();
+        if (!locks.stop(Deadline.after(LAST_CALLS))) {
+            LOG.warn("a call to a GPU has not returned, and is left behind");
+        }
         state.close();
         exporter.close();
         podResources.close();

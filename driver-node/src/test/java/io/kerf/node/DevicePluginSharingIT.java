@@ -6,10 +6,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fabric8.kubernetes.api.model.Event;
+import io.kerf.api.adapter.Adapter;
+import io.kerf.api.adapter.AdapterException;
+import io.kerf.api.adapter.Vendor;
+import io.kerf.api.plugin.DevicePluginScheme;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.node.deviceplugin.DevicePluginSettings;
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
 class DevicePluginSharingIT extends WithDevicePlugin {
@@ -92,8 +102,9 @@ class DevicePluginSharingIT extends WithDevicePlugin {
                 .singleElement()
                 .asString()
                 .endsWith("shares-it-by-MPS-and-gives-at-most-1");
-        awaitHolders(OTHER_GPU, "greedy");
+        awaitHolders(OTHER_GPU, "greedy", "greedy");
         assertThat(kubelet.healthy(GPU)).hasSize(8);
+        assertThat(kubelet.requiresPreStart(GPU)).isTrue();
         end("greedy");
         awaitHolders(OTHER_GPU);
         String cdiId = admit("capped", uuid(1) + "::3").getFirst();
@@ -104,6 +115,7 @@ class DevicePluginSharingIT extends WithDevicePlugin {
         end("capped");
         eventually(() -> assertThat(machine.status().path("mpsDaemons")).isEmpty());
         assertThat(machine.instances()).hasSize(2);
+        assertThat(kubelet.requiresPreStart(small)).isFalse();
     }
 
     @Test
@@ -122,5 +134,71 @@ class DevicePluginSharingIT extends WithDevicePlugin {
                 .filteredOn(request -> request.startsWith("PATCH /api/v1/nodes"))
                 .hasSizeLessThan(12);
         awaitAllocatable(Map.of(GPU, 6));
+    }
+
+    @Test
+    void aTimeSliceWhoseCheckpointIsLostKeepsNoOtherOffItsGpu() throws IOException {
+        configure(SLICED);
+        startAsPlugin();
+        awaitAllocatable(Map.of(GPU, 6));
+        String cdiId = admit("first", uuid(0) + "::0").getFirst();
+        String uid = cdiId.substring(cdiId.indexOf("plugin-"));
+        node.stop();
+        Files.writeString(node.records.resolve(uid + ".json"), "");
+        Files.delete(node.cdi.resolve("gpu.deckhouse.io-record_" + uid + ".copy"));
+        startAsPlugin();
+        awaitAllocatable(Map.of(GPU, 6));
+
+        assertThat(admit("second", uuid(0) + "::1")).hasSize(1);
+    }
+
+    @Test
+    void anAdapterThatNamesNoOtherPluginHasItsPodsFollowedAndOneThatFailsItsDevicesUnhealthy() throws IOException {
+        var failing = new AtomicBoolean();
+        Vendor nvidia = adapter.vendor();
+        DevicePluginScheme scheme =
+                intercept(DevicePluginScheme.class, adapter.devicePlugin().orElseThrow(), method -> {
+                    if (failing.get() && !method.equals("rivalSockets")) {
+                        throw new AdapterException(AdapterException.Reason.FAILED, "no answer");
+                    }
+                    return Optional.empty();
+                });
+        Adapter other = intercept(
+                Adapter.class,
+                adapter,
+                method -> Optional.ofNullable(
+                        switch (method) {
+                            case "vendor" -> new Vendor(nvidia.name(), nvidia.pciId(), List.of(), List.of(), Map.of());
+                            case "devicePlugin" -> Optional.of(scheme);
+                            default -> null;
+                        }));
+        node.devicePlugin = new DevicePluginSettings(other, "kerf", "files");
+        node.launch(other, "pod");
+        awaitAllocatable(Map.of(GPU, 2));
+        create("job");
+        assignments.addFromPlugin("team", "job", GPU, List.of(uuid(0)));
+        kubelet.allocate(GPU, List.of(uuid(0)));
+        awaitHolders(TestNode.GPU, "job");
+
+        failing.set(true);
+        awaitAllocatable(Map.of(GPU, 0));
+        failing.set(false);
+        awaitAllocatable(Map.of(GPU, 2));
+    }
+
+    private interface Answers {
+        Optional<Object> to(String method) throws AdapterException;
+    }
+
+    private static <T> T intercept(Class<T> type, T real, Answers answers) {
+        return type.cast(Proxy.newProxyInstance(
+                type.getClassLoader(), new Class<?>[] {type}, (_, method, arguments) -> {
+                    Optional<Object> answer = answers.to(method.getName());
+                    try {
+                        return answer.isPresent() ? answer.get() : method.invoke(real, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                }));
     }
 }

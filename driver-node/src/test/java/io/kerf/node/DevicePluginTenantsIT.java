@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,6 +42,7 @@ class DevicePluginTenantsIT extends WithDevicePlugin {
         assertThat(preStart(held)).contains("in use by another tenant");
         assertThat(preStart(first)).isEmpty();
         assertThat(held.spec()).doesNotExist();
+        assertThat(checkpoint(held)).content().contains("\"setup\":null", "\"waiting\":true");
         assertThat(secret).exists();
         assertThat(reasons("blue")).containsOnly("MpsDeviceInUse");
 
@@ -130,6 +132,51 @@ class DevicePluginTenantsIT extends WithDevicePlugin {
         assertThat(preStart(one)).contains("cannot share one with container \"b\"");
         assertThat(one.spec()).doesNotExist();
         assertThat(reasons("red")).containsExactly("MpsSharedMemory");
+    }
+
+    @Test
+    void aStartThatFailsKeepsNobodyOffTheDevice() throws IOException {
+        machine.gpusim("break-mps", "0");
+        Replica failed = allocate(pod("red", "failed", "main"), 0, 0);
+
+        assertThat(preStart(failed)).contains("the MPS server does not start");
+        assertThat(checkpoint(failed)).content().contains("\"waiting\":true");
+        assertThat(machine.status().path("mpsDaemons")).isEmpty();
+
+        machine.gpusim("clear");
+        assertThat(preStart(failed)).isEmpty();
+    }
+
+    @Test
+    void aReplicaThatIsAllocatedAgainDuringAStartIsNotPreparedForItsOldPod() throws IOException {
+        Replica old = allocate(pod("red", "old", "main"), 0, 0);
+        // From here on only a start lists the pods.
+        eventually(() -> assertThat(checkpoint(old))
+                .content()
+                .contains(old.pod().getMetadata().getUid()));
+        AtomicBoolean once = new AtomicBoolean(true);
+        cluster.beforeRequest = request -> {
+            if (request.startsWith("GET /api/v1/pods") && once.getAndSet(false)) {
+                kubelet.allocate(GPU, List.of(old.id()));
+            }
+        };
+
+        assertThat(preStart(old)).contains("allocated again");
+        assertThat(old.spec()).doesNotExist();
+    }
+
+    @Test
+    void aContainerWithTwoMpsDevicesIsTold() throws IOException {
+        Pod pod = cluster.client.resource(pod("red", "both", "main")).create();
+        Replica one = allocate(pod, "main", 0, 0);
+        allocate(pod, "main", 1, 0);
+
+        assertThat(preStart(one)).contains("a process talks to one MPS daemon");
+        assertThat(reasons("red")).containsExactly("MpsSeveralDevices");
+    }
+
+    private Path checkpoint(Replica replica) {
+        return node.records.resolve(replica.spec().getFileName().toString().replace("gpu.deckhouse.io-claim_", ""));
     }
 
     private static Pod ofDeployment(String hash) {

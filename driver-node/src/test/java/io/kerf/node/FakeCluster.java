@@ -51,6 +51,9 @@ final class FakeCluster implements AutoCloseable {
     /** Answers as an API server without resource.k8s.io does. */
     volatile boolean lacksDra;
 
+    /** Told of each request, as method and path, before it is answered. */
+    volatile Consumer<String> beforeRequest = _ -> {};
+
     final KubernetesClient client;
     private final MockApiServer server;
 
@@ -191,6 +194,7 @@ final class FakeCluster implements AutoCloseable {
         @Override
         public MockResponse dispatch(RecordedRequest request) {
             requests.add(request.getMethod() + " " + request.getPath());
+            beforeRequest.accept(request.getMethod() + " " + request.getPath());
             if (lacksDra && request.getPath().startsWith("/apis/resource.k8s.io")) {
                 return new MockResponse().setResponseCode(404);
             }

@@ -61,6 +61,24 @@ class TakeoverTest extends WithFakeGpus {
     }
 
     @Test
+    void anInstanceThatCannotTakeOverSaysSo() throws IOException {
+        node.launch(adapter, "old");
+        cluster.awaitCondition(GPU, "Managed", "True", "");
+        node.launch(adapter, "new");
+
+        eventually(() -> {
+            node.skipCallTimeout();
+            assertThat(cluster.client
+                            .v1()
+                            .events()
+                            .inNamespace("default")
+                            .list()
+                            .getItems())
+                    .anyMatch(event -> event.getReason().equals("InstanceLockHeld"));
+        });
+    }
+
+    @Test
     void aReleaseGoesToTheAdapterThatPreparedTheGpu() throws IOException {
         node.start(adapter);
         Claim claim = cluster.allocate("part", mig("1g10gb-at0"));

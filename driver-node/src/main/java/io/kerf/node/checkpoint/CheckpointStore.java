@@ -2,6 +2,7 @@ package io.kerf.node.checkpoint;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
+import io.kerf.api.state.Owner;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,6 +29,11 @@ public final class CheckpointStore {
         this.files = new CheckpointFiles(directory, copies);
         this.json = new CheckpointJson(boot);
         this.onUnreadable = onUnreadable;
+    }
+
+    /** Of a checkpoint that cannot be read. Its name still tells a claim from a device plugin's device. */
+    public static Owner unknownOwner(String uid) {
+        return new StoredCheckpoint.Claim("?", "?", uid).toModel();
     }
 
     /** By UID. */

@@ -51,7 +51,7 @@ public record PreparedDevice(
         return new PreparedDevice(device, vendor, byKerf, foundPartitioned, percent, mps, setup, binding);
     }
 
-    public PreparedDevice withSetup(SharingSetup other) {
+    public PreparedDevice withSetup(@Nullable SharingSetup other) {
         return new PreparedDevice(device, vendor, made, foundPartitioned, percent, mps, other, binding);
     }
 

@@ -4,7 +4,6 @@ import static java.util.Comparator.comparing;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.kerf.api.Names;
-import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Strategy;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.node.deviceplugin.config.SharingGroup;
@@ -84,7 +83,7 @@ final class AllocateHandler {
 
     /** Whether the kubelet has to call {@link #preStart}. It then starts no container while the plugin is away. */
     boolean requiresPreStart(String resource) {
-        return listed.hasMps(resource) || preStart.hasWaiting();
+        return listed.hasMps(resource) || preStart.hasWaiting(resource);
     }
 
     /** Comes before each start of a container. After a refusal the pod waits, and the kubelet asks again. */
@@ -127,13 +126,14 @@ final class AllocateHandler {
             throws ClaimException {
         Map<String, PluginAllocation> offered = new HashMap<>();
         entries.forEach(entry -> offered.put(entry.id(), entry.allocation()));
-        Map<DeviceName, PluginAllocation> byDevice = new LinkedHashMap<>();
+        Map<Object, PluginAllocation> byDevice = new LinkedHashMap<>();
         for (String id : new TreeSet<>(ids)) {
             PluginAllocation allocation = offered.get(id);
             if (allocation == null) {
                 throw new ClaimException("%s is no longer offered as %s".formatted(id, resource));
             }
-            byDevice.putIfAbsent(allocation.device(), allocation);
+            // One MPS replica without a checkpoint would pass for another plugin's with the first release.
+            byDevice.putIfAbsent(allocation.device().strategy() == Strategy.MPS ? id : allocation.device(), allocation);
         }
         return List.copyOf(byDevice.values());
     }

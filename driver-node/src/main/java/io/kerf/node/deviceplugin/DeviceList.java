@@ -61,6 +61,18 @@ record DeviceList(Map<String, List<ListedDevice>> entries, List<String> problems
         return new DeviceList(entries, problems);
     }
 
+    /** For while it is not known what is to be offered. */
+    DeviceList allUnhealthy(String problem) {
+        Map<String, List<ListedDevice>> unhealthy = new TreeMap<>();
+        entries.forEach((resource, devices) -> unhealthy.put(
+                resource,
+                devices.stream()
+                        .map(device -> new ListedDevice(
+                                device.id(), device.allocation(), device.linkGroup(), device.numaNode(), false))
+                        .toList()));
+        return new DeviceList(unhealthy, List.of(problem));
+    }
+
     private static Optional<String> problem(ServedGpu gpu, DeviceName device, int replicas) {
         Capabilities capabilities = gpu.description().capabilities();
         DeviceId hardware = device.hardware();
@@ -106,7 +118,10 @@ record DeviceList(Map<String, List<ListedDevice>> entries, List<String> problems
         DeviceId hardware = device.hardware();
         if (device.strategy() == Strategy.MPS) {
             return PluginAllocation.mps(
-                    source, hardware, offer.replicas(), gpu.description().capabilities().mpsClientsOf(hardware.slot()));
+                    source,
+                    hardware,
+                    offer.replicas(),
+                    gpu.description().capabilities().mpsClientsOf(hardware.slot()));
         }
         return device.strategy() == null
                 ? PluginAllocation.exclusive(source, hardware)

@@ -33,6 +33,7 @@ final class DeviceListPublisher {
     private final AllocationReconciler reconciler;
     private final ProblemRecorder problems;
     private final StaleResourceCleaner cleaner;
+    private DeviceList lastOffered = DeviceList.EMPTY;
 
     DeviceListPublisher(
             NodeView view,
@@ -66,7 +67,7 @@ final class DeviceListPublisher {
         List<ServedGpu> served = view.served();
         List<String> unplacedPods = policy.isPresent() ? reconciler.unplacedPods() : List.of();
         DeviceList list = policy.isPresent() && unplacedPods.isEmpty()
-                ? DeviceList.of(served, policy.get(), scheme.offers(ServedGpu.gpus(served), policy.get()))
+                ? offered(served, policy.get())
                 : new DeviceList(Map.of(), unplacedPods);
         boolean dra = policy.isEmpty() && !served.isEmpty();
         StaleResourceCleaner.Step step = cleaner.next(
@@ -83,6 +84,19 @@ final class DeviceListPublisher {
         }
         if (!step.erase().isEmpty()) {
             erase(step.erase());
+        }
+    }
+
+    /** If the adapter fails, the kubelet must not go on with its last list as healthy. */
+    private DeviceList offered(List<ServedGpu> served, PluginPolicy policy) throws AdapterException {
+        try {
+            lastOffered = DeviceList.of(served, policy, scheme.offers(ServedGpu.gpus(served), policy));
+            return lastOffered;
+        } catch (AdapterException e) {
+            if (lastOffered.entries().isEmpty()) {
+                throw e;
+            }
+            return lastOffered.allUnhealthy("the adapter does not tell what to offer: " + e.getMessage());
         }
     }
 

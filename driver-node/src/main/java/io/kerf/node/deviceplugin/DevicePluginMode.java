@@ -79,7 +79,7 @@ public final class DevicePluginMode implements AutoCloseable {
         enabled = plugin.enabled();
         own = core.own();
         period = settings.period();
-        view = new NodeView(core.client(), core.node(), core.state(), core.objects(), plugin.vendor());
+        view = new NodeView(core.client(), core.node(), core.state(), core.objects(), plugin.vendor(), own);
         allocations = new PluginPreparer(
                 core.state(),
                 core.preparer(),
@@ -116,6 +116,13 @@ public final class DevicePluginMode implements AutoCloseable {
             return new LocalPlugins((state.isActive() ? own.get() : own.read()).advertised(), rivals);
         } catch (IOException _) {
             return new LocalPlugins(Set.of(), rivals);
+        }
+    }
+
+    /** Starts the watches that a takeover would otherwise have to wait for, with the node having no plugin meanwhile. */
+    public void standBy() {
+        if (needsGroup()) {
+            groups.startWatching(view.node().labels());
         }
     }
 
@@ -183,14 +190,18 @@ public final class DevicePluginMode implements AutoCloseable {
                 || !allocations.all().isEmpty();
     }
 
+    /** A failure to choose the group keeps no change of health from the kubelet. */
     private void list() throws IOException, AdapterException {
         Optional<Node> node = view.node().get();
-        if (needsGroup() && node.isPresent()) {
-            groups.refresh(labeller.unshared(node.get()));
-        }
-        if (!needsGroup() || groups.isKnown()) {
-            labelling.nudge();
-            publisher.run(group());
+        try {
+            if (needsGroup() && node.isPresent()) {
+                groups.refresh(labeller.unshared(node.get()));
+            }
+        } finally {
+            if (!needsGroup() || groups.isKnown()) {
+                labelling.nudge();
+                publisher.run(group());
+            }
         }
     }
 

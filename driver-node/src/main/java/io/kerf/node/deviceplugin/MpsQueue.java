@@ -9,15 +9,18 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 
 /**
  * The pods that wait for MPS devices, in the order in which they first asked to start. One order for all devices rules out
- * a deadlock, and nobody starves since a device's own tenant queues too.
+ * a deadlock, and a device's own tenant queues too, so that its stream of pods does not starve another.
  */
 final class MpsQueue {
     /** The kubelet asks about every ten seconds. A pod that has stopped asking must not keep others waiting. */
     static final Duration EXPIRY = Duration.ofMinutes(1);
+
+    /** After this a pod joins its own tenant's, which may be waiting for it in a way that no owner shows. */
+    static final Duration LONGEST_WAIT_BESIDE_OWN = Duration.ofMinutes(5);
 
     /**
      * A pod, with all the MPS devices that it has or wants.
@@ -26,7 +29,7 @@ final class MpsQueue {
      */
     record Request(String podUid, String workload, Tenant tenant, Set<DeviceName> devices) {}
 
-    private record Waiting(Request request, Instant askedAt) {}
+    private record Waiting(Request request, Instant since, Instant askedAt) {}
 
     private final Map<String, Waiting> byPod = new LinkedHashMap<>();
 
@@ -35,15 +38,20 @@ final class MpsQueue {
      * waited longer. A workload that runs on a device overtakes, since its running pods may be waiting for this one, as
      * in a rolling update.
      */
-    synchronized Optional<DeviceName> enqueue(Request request, BiPredicate<String, DeviceName> runsOn, Instant now) {
+    synchronized Optional<DeviceName> enqueue(
+            Request request, Predicate<DeviceName> hasItsWorkload, Predicate<DeviceName> hasItsTenant, Instant now) {
         byPod.values().removeIf(waiting -> waiting.askedAt().plus(EXPIRY).isBefore(now));
-        byPod.put(request.podUid(), new Waiting(request, now));
+        Waiting earlierAsk = byPod.get(request.podUid());
+        Instant since = earlierAsk == null ? now : earlierAsk.since();
+        byPod.put(request.podUid(), new Waiting(request, since, now));
+        Predicate<DeviceName> overtakes =
+                now.isBefore(since.plus(LONGEST_WAIT_BESIDE_OWN)) ? hasItsWorkload : hasItsWorkload.or(hasItsTenant);
         return byPod.values().stream()
                 .map(Waiting::request)
                 .takeWhile(earlier -> !earlier.podUid().equals(request.podUid()))
                 .filter(earlier -> !earlier.tenant().equals(request.tenant()))
                 .flatMap(earlier -> earlier.devices().stream())
-                .filter(device -> request.devices().contains(device) && !runsOn.test(request.workload(), device))
+                .filter(device -> request.devices().contains(device) && !overtakes.test(device))
                 .findFirst();
     }
 

@@ -9,11 +9,14 @@ import io.kerf.api.Names;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciAddress;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.node.checkpoint.ResourceNameStore;
 import io.kerf.node.cluster.ManagementState;
 import io.kerf.node.cluster.NodeWatch;
 import io.kerf.node.cluster.Watch;
 import io.kerf.node.state.GpuReport;
 import io.kerf.node.state.NodeState;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,10 +29,18 @@ final class NodeView {
     private final NodeState state;
     private final Watch<PhysicalGPU> objects;
     private final Vendor vendor;
+    private final ResourceNameStore own;
     /** As last seen, so that deleting a PhysicalGPU does not lift its cordon for a moment. */
     private final Map<PciAddress, Boolean> cordons = new ConcurrentHashMap<>();
 
-    NodeView(KubernetesClient client, NodeWatch node, NodeState state, Watch<PhysicalGPU> objects, Vendor vendor) {
+    NodeView(
+            KubernetesClient client,
+            NodeWatch node,
+            NodeState state,
+            Watch<PhysicalGPU> objects,
+            Vendor vendor,
+            ResourceNameStore own) {
+        this.own = own;
         this.client = client;
         this.node = node;
         this.state = state;
@@ -65,7 +76,8 @@ final class NodeView {
     /** Whether some GPU could be partitioned, and none is but for a claim. */
     boolean isUnpartitioned() {
         List<ServedGpu> served = served();
-        return served.stream().anyMatch(each -> each.description().capabilities().partitionSupport() != null)
+        return served.stream()
+                        .anyMatch(each -> each.description().capabilities().partitionSupport() != null)
                 && served.stream()
                         .noneMatch(each -> each.changing() || each.description().partitioned());
     }
@@ -92,8 +104,16 @@ final class NodeView {
                                 status, cordoned, state.checkpoints().usages()));
     }
 
+    /** An adapter need not list the names that it offers among those of other plugins. */
     boolean isVendors(String resource) {
-        return vendor.rivalResources().stream().anyMatch(resource::startsWith);
+        try {
+            ResourceNameStore.Names names = own.get();
+            return names.advertised().contains(resource)
+                    || names.withdrawn().contains(resource)
+                    || vendor.rivalResources().stream().anyMatch(resource::startsWith);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Of the vendor's resources. */

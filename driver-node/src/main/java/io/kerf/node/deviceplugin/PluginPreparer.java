@@ -81,13 +81,20 @@ public final class PluginPreparer {
     }
 
     /** Prepares an MPS replica, now that its pod is known. With no tenant, the device may serve any namespace. */
-    void start(Checkpoint replica, NodePod pod, @Nullable Tenant tenant, Deadline deadline) throws ClaimException {
+    void start(Seen seen, NodePod pod, @Nullable Tenant tenant, Deadline deadline) throws ClaimException {
+        Checkpoint replica = seen.checkpoint();
         var owner = new Owner.PluginDevice(
                 pod.namespace(), pod.name(), replica.owner().uid());
         PreparedDevice prepared = replica.devices().getFirst();
         Allocation allocation =
                 Allocation.ofPlugin(owner, prepared.device(), prepared.percent(), prepared.mps(), tenant);
-        forKubelet(owner, deadline, () -> preparer.prepare(allocation.withPods(List.of(pod.uid())), deadline));
+        forKubelet(owner, deadline, () -> {
+            // This very call has raised it by one.
+            if (generations.getOrDefault(owner.uid(), 0) != seen.generation() + 1) {
+                throw new ClaimException("the MPS replica has been allocated again meanwhile");
+            }
+            preparer.prepare(allocation.withPods(List.of(pod.uid())), deadline);
+        });
     }
 
     private void forKubelet(Owner owner, Deadline deadline, Work work) throws ClaimException {
@@ -114,8 +121,14 @@ public final class PluginPreparer {
         return state.checkpoints();
     }
 
-    public List<Seen> all() {
-        Map<String, Integer> before = Map.copyOf(generations);
+    public
+    /** Read them before the checkpoints. */
+    Map<String, Integer> generations() {
+        return Map.copyOf(generations);
+    }
+
+    List<Seen> all() {
+        Map<String, Integer> before = generations();
         return state.checkpoints().all().stream()
                 .filter(checkpoint -> checkpoint.owner() instanceof Owner.PluginDevice && !checkpoint.released())
                 .map(checkpoint -> new Seen(

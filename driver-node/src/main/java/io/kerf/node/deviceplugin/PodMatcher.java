@@ -61,8 +61,8 @@ record PodMatcher(List<Listed> listed) {
                 .values()
                 .stream()
                 .filter(replicas -> replicas.stream().map(Listed::stem).noneMatch(stems::contains))
-                .map(replicas ->
-                        Collections.min(replicas, comparing(each -> each.source().id())))
+                .map(replicas -> Collections.min(
+                        replicas, comparing(each -> each.source().id())))
                 .toList();
     }
 

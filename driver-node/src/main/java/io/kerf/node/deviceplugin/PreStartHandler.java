@@ -22,13 +22,14 @@ import io.kerf.node.time.Deadline;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 
@@ -65,13 +66,27 @@ final class PreStartHandler {
         this.clock = clock;
     }
 
-    boolean hasWaiting() {
-        return allocations.checkpoints().all().stream()
-                .anyMatch(checkpoint -> checkpoint.phase() == Checkpoint.Phase.WAITING);
+    /** Whether a container waits for a replica of this resource, which may no longer be offered. */
+    boolean hasWaiting(String resource) {
+        CheckpointSnapshot checkpoints = allocations.checkpoints();
+        try {
+            return checkpoints.all().stream().anyMatch(PreStartHandler::isWaiting)
+                    && kubelet.containerDevices().stream()
+                            .filter(each -> each.resource().equals(resource))
+                            .flatMap(each -> replica(checkpoints, resource, each.ids()).stream())
+                            .anyMatch(PreStartHandler::isWaiting);
+        } catch (IOException notWrittenYet) {
+            return false;
+        }
+    }
+
+    private static boolean isWaiting(Checkpoint replica) {
+        return replica.phase() == Checkpoint.Phase.WAITING;
     }
 
     /** A container that only restarts needs no API server. */
     void preStart(String resource, List<String> ids, boolean acrossNamespaces) throws ClaimException, IOException {
+        Map<String, Integer> generations = allocations.generations();
         CheckpointSnapshot checkpoints = allocations.checkpoints();
         if (replica(checkpoints, resource, ids).filter(this::isUnready).isEmpty()) {
             return;
@@ -84,29 +99,42 @@ final class PreStartHandler {
         List<ContainerDevices> allocated = kubelet.containerDevices();
         Pod pod = podOf(resource, ids.getFirst(), allocated, pods);
 
-        Map<String, Checkpoint> replicas = new LinkedHashMap<>();
+        List<Checkpoint> replicas = new ArrayList<>();
+        Map<String, List<DeviceName>> byContainer = new TreeMap<>();
         Set<String> withGpus = new HashSet<>();
         for (ContainerDevices each : allocated) {
             if (each.podUid().equals(kubeletUid(pod)) && view.isVendors(each.resource())) {
                 withGpus.add(each.container());
-                replica(checkpoints, each.resource(), each.ids())
-                        .ifPresent(found -> replicas.put(each.container(), found));
+                replica(checkpoints, each.resource(), each.ids()).ifPresent(found -> {
+                    replicas.add(found);
+                    byContainer
+                            .computeIfAbsent(each.container(), _ -> new ArrayList<>())
+                            .add(device(found));
+                });
             }
         }
-        checkSharedMemory(pod, replicas, withGpus);
+        List<Checkpoint> waiting =
+                replicas.stream().filter(PreStartHandler::isWaiting).toList();
+        // A pod that an earlier release has started comes back after a reboot.
+        if (!waiting.isEmpty()) {
+            checkContainers(pod, byContainer, withGpus);
+        }
         Tenant tenant =
                 acrossNamespaces ? null : new Tenant.Namespace(pod.getMetadata().getNamespace());
-        List<Checkpoint> waiting = replicas.values().stream()
-                .filter(each -> each.phase() == Checkpoint.Phase.WAITING)
-                .toList();
+
         if (tenant != null && !waiting.isEmpty()) {
             requireTurn(pod, tenant, waiting, checkpoints, pods);
         }
         // All of a pod's replicas at once, or two pods could each take a device that the other waits for.
         Deadline deadline = Deadline.after(TIMEOUT);
         for (Checkpoint replica :
-                replicas.values().stream().distinct().filter(this::isUnready).toList()) {
-            allocations.start(replica, NodePod.of(pod, view::isVendors), tenant, deadline);
+                replicas.stream().distinct().filter(this::isUnready).toList()) {
+            allocations.start(
+                    new PluginPreparer.Seen(
+                            replica, generations.getOrDefault(replica.owner().uid(), 0)),
+                    NodePod.of(pod, view::isVendors),
+                    tenant,
+                    deadline);
         }
         queue.remove(kubeletUid(pod));
     }
@@ -125,8 +153,7 @@ final class PreStartHandler {
     }
 
     private boolean isUnready(Checkpoint replica) {
-        return replica.phase() == Checkpoint.Phase.WAITING
-                || !hasSpec.test(replica.owner().uid());
+        return isWaiting(replica) || !hasSpec.test(replica.owner().uid());
     }
 
     private static DeviceName device(Checkpoint replica) {
@@ -148,14 +175,22 @@ final class PreStartHandler {
         return found.getFirst();
     }
 
-    private void checkSharedMemory(Pod pod, Map<String, Checkpoint> replicas, Set<String> withGpus)
+    private void checkContainers(Pod pod, Map<String, List<DeviceName>> byContainer, Set<String> withGpus)
             throws ClaimException {
         Map<String, DeviceName> devices = new HashMap<>();
-        replicas.forEach((container, replica) -> devices.put(container, device(replica)));
+        for (var container : byContainer.entrySet()) {
+            if (container.getValue().size() > 1) {
+                String message =
+                        "container \"%s\" has the MPS devices %s, but a process talks to one MPS daemon; use a container for each"
+                                .formatted(container.getKey(), container.getValue());
+                warn(pod, "MpsSeveralDevices", message);
+                throw new ClaimException(message);
+            }
+            devices.put(container.getKey(), container.getValue().getFirst());
+        }
         SharedMemoryCheck.Split split =
                 SharedMemoryCheck.find(pod.getSpec(), devices, withGpus).orElse(null);
-        // A pod that an earlier release has started comes back after a reboot.
-        if (split != null && replicas.values().stream().anyMatch(each -> each.phase() == Checkpoint.Phase.WAITING)) {
+        if (split != null) {
             warn(pod, "MpsSharedMemory", split.message());
             if (split.declared()) {
                 throw new ClaimException(split.message());
@@ -169,7 +204,9 @@ final class PreStartHandler {
         Set<DeviceName> devices = waiting.stream().map(PreStartHandler::device).collect(toSet());
         Optional<DeviceName> promised = queue.enqueue(
                 new MpsQueue.Request(kubeletUid(pod), workload(pod), tenant, devices),
-                (workload, device) -> runsOn(workload, device, checkpoints, pods),
+                device -> runsOn(workload(pod), device, checkpoints, pods),
+                device -> checkpoints.usages().stream()
+                        .anyMatch(usage -> usage.device().equals(device) && tenant.equals(usage.tenant())),
                 clock.instant());
         for (Checkpoint replica : waiting) {
             var wanted = new Usage(replica.owner(), device(replica), Capacity.NONE, tenant);

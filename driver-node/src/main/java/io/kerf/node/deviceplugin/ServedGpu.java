@@ -23,7 +23,12 @@ import java.util.stream.Stream;
  * @param changing whether it is on its way to another layout
  */
 record ServedGpu(
-        PluginGpu description, String linkGroup, boolean ready, boolean changing, List<Slot> unhealthy, List<Usage> usages) {
+        PluginGpu description,
+        String linkGroup,
+        boolean ready,
+        boolean changing,
+        List<Slot> unhealthy,
+        List<Usage> usages) {
 
     static Optional<ServedGpu> of(PhysicalGPUStatus status, boolean cordoned, List<Usage> usages) {
         if (status.capabilities() == null
@@ -63,7 +68,13 @@ record ServedGpu(
     /** The device plugin never switches a GPU's mode, so a lock on that does not count. */
     GpuState state() {
         return new GpuState(
-                        address(), description.capabilities(), description.partitioned(), null, description.partitions(), unhealthy, List.of())
+                        address(),
+                        description.capabilities(),
+                        description.partitioned(),
+                        null,
+                        description.partitions(),
+                        unhealthy,
+                        List.of())
                 .withUsages(usages);
     }
 

@@ -1,5 +1,7 @@
 package io.kerf.node.deviceplugin;
 
+import static java.util.Comparator.comparing;
+
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -25,7 +27,9 @@ final class TenantPreference {
     TenantPreference(String resource, PodMatcher kubelet, List<NodePod> pods, boolean acrossNamespaces) {
         Optional<NodePod> asking = pods.stream()
                 .filter(pod -> pod.demand().containsKey(resource) && kubelet.unlisted(pod) > 0)
-                .findFirst();
+                // The kubelet finishes one pod before the next, so one that has some of its devices is the one.
+                .min(comparing(
+                        pod -> kubelet.listed().stream().noneMatch(user -> pod.is(user.namespace(), user.pod()))));
         for (PodMatcher.Listed user : kubelet.listed()) {
             if (asking.filter(pod -> pod.is(user.namespace(), user.pod())).isPresent()) {
                 byUuid.merge(user.source().uuid(), Rank.SAME_POD, TenantPreference::together);

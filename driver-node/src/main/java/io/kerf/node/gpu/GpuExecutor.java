@@ -12,6 +12,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,9 +30,11 @@ final class GpuExecutor {
     private final ExecutorService threads;
     private final Duration callTimeout;
     private final Clock clock;
+    private final BooleanSupplier stopping;
     private volatile @Nullable Call last;
 
-    GpuExecutor(String subject, ExecutorService threads, Duration callTimeout, Clock clock) {
+    GpuExecutor(String subject, ExecutorService threads, Duration callTimeout, Clock clock, BooleanSupplier stopping) {
+        this.stopping = stopping;
         this.subject = subject;
         this.threads = threads;
         this.callTimeout = callTimeout;
@@ -40,6 +43,10 @@ final class GpuExecutor {
 
     /** The operation completes the sentence "the call to ...". Callers take turns. */
     <T> T call(String operation, Deadline deadline, Callable<T> work) throws AdapterException {
+        if (stopping.getAsBoolean()) {
+            // For this reason, work is left as it is for the next instance, and not undone as a failure.
+            throw new AdapterException(Reason.DRIVER_UNAVAILABLE, "kerf-node is stopping");
+        }
         Call earlier = last;
         if (earlier != null) {
             await(earlier, deadline);

@@ -33,6 +33,7 @@ public final class GpuLocks {
     private final AdapterRegistry vendors;
     private final Predicate<Vendor> underMaintenance;
     private final Clock clock;
+    private volatile boolean stopping;
     private final Duration callTimeout;
     private final Map<PciAddress, Semaphore> locks = new ConcurrentHashMap<>();
     private final Map<PciAddress, GpuExecutor> executors = new ConcurrentHashMap<>();
@@ -50,8 +51,8 @@ public final class GpuLocks {
         this.clock = clock;
         this.callTimeout = callTimeout;
         for (Adapter adapter : vendors.adapters()) {
-            GpuExecutor executor =
-                    new GpuExecutor("the %s driver".formatted(adapter.vendor().name()), threads, callTimeout, clock);
+            GpuExecutor executor = new GpuExecutor(
+                    "the %s driver".formatted(adapter.vendor().name()), threads, callTimeout, clock, () -> stopping);
             drivers.put(adapter.vendor(), new Driver(new AdapterSession(adapter), executor));
         }
     }
@@ -104,7 +105,7 @@ public final class GpuLocks {
             for (PciAddress address : new TreeSet<>(addresses)) {
                 AdapterSession session = driver(vendorOf.apply(address)).session();
                 GpuExecutor executor = executors.computeIfAbsent(
-                        address, _ -> new GpuExecutor("GPU " + address, threads, callTimeout, clock));
+                        address, _ -> new GpuExecutor("GPU " + address, threads, callTimeout, clock, () -> stopping));
                 locked.add(new LockedGpu(address, acquire(address, wait), executor, session, calls));
             }
             return locked;
@@ -117,13 +118,30 @@ public final class GpuLocks {
     private Semaphore acquire(PciAddress address, Deadline deadline) throws TimeoutException {
         Semaphore lock = locks.computeIfAbsent(address, _ -> new Semaphore(1, true));
         try {
-            if (!deadline.hasPassed() && lock.tryAcquire(deadline.remainingNanos(), NANOSECONDS)) {
+            if (!stopping && !deadline.hasPassed() && lock.tryAcquire(deadline.remainingNanos(), NANOSECONDS)) {
                 return lock;
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
         throw new TimeoutException("GPU %s stayed busy with other work until the deadline".formatted(address));
+    }
+
+    /** Refuses every further call and lock, and waits for the work that has a GPU. False if some outlasts the deadline. */
+    public boolean stop(Deadline deadline) {
+        stopping = true;
+        try {
+            for (Semaphore lock : locks.values()) {
+                if (!lock.tryAcquire(deadline.remainingNanos(), NANOSECONDS)) {
+                    return false;
+                }
+                lock.release();
+            }
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
     }
 
     /** Lets go of the vendor's driver, or returns false while one of its GPUs is locked or a call is running. Any later call takes it up again. */

@@ -32,7 +32,8 @@ public final class ReadOnlyGpu {
                 "GPU " + address,
                 Executors.newCachedThreadPool(Thread.ofPlatform().daemon().factory()),
                 callTimeout,
-                Clock.SYSTEM);
+                Clock.SYSTEM,
+                () -> false);
     }
 
     public Vendor vendor() {

@@ -82,10 +82,10 @@ final class ContainerReconciler {
         }
     }
 
-    /** A node that has just joined starts pods before the agent, and those have no claim to be spared. */
+    /** A node that has just joined starts pods before the agent, and those have no claim to be spared, unless another driver had the node. */
     private List<String> begin(NodeAccess.Pods pods, List<NriContainer> found, Set<String> running) throws IOException {
         Optional<Set<String>> stored = checkpoint.sparedContainers(pods.installation());
-        if (stored.isPresent() || pods.joinedGuarded()) {
+        if (stored.isPresent() || (pods.joinedGuarded() && !checkpoint.hasStoodAside())) {
             return stored.orElse(Set.of()).stream().filter(running::contains).toList();
         }
         found.forEach(container -> warn(container, "UnallocatedGPUs", "keeps them until it restarts"));

@@ -20,6 +20,22 @@ import java.util.stream.Stream;
 record GuardCheckpoint(Path file) {
     private static final String VERSION = "version 1";
 
+    /** Notes that another driver has the GPUs, under which containers may take them by the variable. */
+    void markStoodAside() throws IOException {
+        if (!hasStoodAside()) {
+            AtomicFile.write(marker(), (VERSION + "\n").getBytes(UTF_8));
+        }
+    }
+
+    /** Whether that was so since the node was last guarded. */
+    boolean hasStoodAside() {
+        return Files.exists(marker());
+    }
+
+    private Path marker() {
+        return file.resolveSibling(file.getFileName() + "-aside");
+    }
+
     boolean exists() {
         return Files.exists(file);
     }
@@ -36,6 +52,7 @@ record GuardCheckpoint(Path file) {
         String text = Stream.concat(Stream.of(VERSION, installation), containerIds.stream())
                 .collect(joining("\n", "", "\n"));
         AtomicFile.write(file, text.getBytes(UTF_8));
+        Files.deleteIfExists(marker());
     }
 
     void delete() throws IOException {

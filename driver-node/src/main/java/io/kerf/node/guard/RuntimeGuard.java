@@ -129,7 +129,10 @@ public final class RuntimeGuard implements AutoCloseable {
         return vendor.isPresent()
                 && switch (context.node().management(vendor.get())) {
                     case ManagementState.Managed _, ManagementState.Maintenance _ -> true;
-                    case ManagementState.OtherDriver _ -> false;
+                    case ManagementState.OtherDriver _ -> {
+                        checkpoint.markStoodAside();
+                        yield false;
+                    }
                     case ManagementState.Unknown _ -> checkpoint.exists();
                 };
     }

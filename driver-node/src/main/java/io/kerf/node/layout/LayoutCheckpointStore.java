@@ -16,6 +16,7 @@ final class LayoutCheckpointStore {
 
     private final Path file;
     private volatile @Nullable LayoutCheckpoint known;
+    private boolean closed;
 
     LayoutCheckpointStore(Path state) {
         this.file = state.resolve("layout.json");
@@ -45,11 +46,19 @@ final class LayoutCheckpointStore {
     }
 
     /** Returns the checkpoint, once it would survive a loss of power. */
-    LayoutCheckpoint save(LayoutCheckpoint checkpoint) throws IOException {
+    synchronized LayoutCheckpoint save(LayoutCheckpoint checkpoint) throws IOException {
+        if (closed) {
+            throw new IOException("kerf-node is stopping");
+        }
         if (!checkpoint.equals(read())) {
             AtomicFile.write(file, LayoutCheckpointJson.write(checkpoint));
             known = checkpoint;
         }
         return checkpoint;
+    }
+
+    /** Refuses every further save. */
+    synchronized void close() {
+        closed = true;
     }
 }

@@ -288,6 +288,8 @@ public final class LayoutReconciler implements AutoCloseable {
     @Override
     public void close() {
         loop.close();
+        // A step that outlasts the wait must not write beside the next instance.
+        store.close();
         custom.close();
     }
 }

@@ -9,11 +9,11 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
-import io.kerf.api.state.Owner;
 import io.kerf.cdi.ContainerEdits;
 import io.kerf.node.checkpoint.Checkpoint;
 import io.kerf.node.checkpoint.CheckpointEntry;
 import io.kerf.node.checkpoint.CheckpointSnapshot;
+import io.kerf.node.checkpoint.CheckpointStore;
 import io.kerf.node.checkpoint.PreparedDevice;
 import io.kerf.node.gpu.GpuLocks;
 import io.kerf.node.gpu.LockedGpuSet;
@@ -100,12 +100,16 @@ public final class Preparer {
             case CheckpointEntry.Newer(String reason) ->
                 throw new ClaimException(reason + "; upgrade Kerf again, or delete the pod to release the claim");
         };
+        Optional<Checkpoint> waiting =
+                state.find(allocation.owner()).filter(checkpoint -> checkpoint.phase() == Checkpoint.Phase.WAITING);
         Optional<List<InjectedDevice>> prepared = Optional.empty();
         try {
             prepared = apply(allocation, locked, repeat);
             return prepared;
         } finally {
-            if (prepared.isEmpty() && !repeat) {
+            if (prepared.isEmpty() && waiting.isPresent()) {
+                unpreparer.returnToWaiting(waiting.get(), locked);
+            } else if (prepared.isEmpty() && !repeat) {
                 unpreparer.rollBack(allocation.owner(), locked);
             }
         }
@@ -143,7 +147,11 @@ public final class Preparer {
         try (LockedGpuSet locked = gpus.lock(allocation.gpus(), deadline)) {
             Map<PciAddress, Card> seen = inspect(allocation, locked);
             preconditions.check(allocation, seen, locked);
-            List<PreparedDevice> devices = plan(allocation, seen, everyOwner(), locked);
+            // With no setup, the first release rewrites the checkpoint if it starts the container, and so ends the
+            // wait.
+            List<PreparedDevice> devices = plan(allocation, seen, everyOwner(), locked).stream()
+                    .map(device -> device.withSetup(null))
+                    .toList();
             state.save(new Checkpoint(allocation.owner(), List.of(), devices, Checkpoint.Phase.WAITING));
         } catch (AdapterException | IOException | TimeoutException e) {
             throw new ClaimException(e);
@@ -216,7 +224,7 @@ public final class Preparer {
     private CheckpointSnapshot everyOwner() throws IOException {
         List<Checkpoint> all = new ArrayList<>(state.checkpoints().all());
         for (String uid : state.unreadable()) {
-            all.add(cdi.presume(new Owner.Claim("?", "?", uid)));
+            all.add(cdi.presume(CheckpointStore.unknownOwner(uid)));
         }
         return new CheckpointSnapshot(all);
     }

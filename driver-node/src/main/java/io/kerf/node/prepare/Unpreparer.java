@@ -112,6 +112,20 @@ public final class Unpreparer {
         }
     }
 
+    /** Undoes the failed start of an MPS replica, which would otherwise keep other tenants and a new kerf-mps waiting. */
+    void returnToWaiting(Checkpoint waiting, LockedGpuSet locked) {
+        Checkpoint started = state.find(waiting.owner()).orElse(waiting);
+        if (started.phase() == Checkpoint.Phase.PREPARED) {
+            try {
+                cdi.remove(started.owner().uid());
+                vacate(started, locked.get(started.gpus().getFirst()), Occasion.ROLLBACK);
+                state.save(new Checkpoint(started.owner(), started.pods(), waiting.devices(), waiting.phase()));
+            } catch (AdapterException | IOException e) {
+                LOG.warn("{}: its failed start is left to its next: {}", started.owner(), e.getMessage());
+            }
+        }
+    }
+
     private void undo(Checkpoint checkpoint, LockedGpuSet locked, Occasion occasion)
             throws AdapterException, IOException {
         cdi.remove(checkpoint.owner().uid());

@@ -43,8 +43,23 @@ class MpsQueueTest {
         assertThat(ask("red", ONE)).contains(ONE);
     }
 
+    @Test
+    void aPodOfTheTenantThatHasTheDeviceWaitsOnlySoLong() {
+        Instant end = now.plus(MpsQueue.LONGEST_WAIT_BESIDE_OWN);
+        for (; now.isBefore(end); now = now.plusSeconds(10)) {
+            assertThat(ask("red", ONE)).isEmpty();
+            assertThat(ask("running", ONE)).contains(ONE);
+            assertThat(ask("blue", ONE)).contains(ONE);
+        }
+        assertThat(ask("running", ONE)).isEmpty();
+        assertThat(ask("blue", ONE)).contains(ONE);
+    }
+
     private Optional<DeviceName> ask(String name, DeviceName... devices) {
         return queue.enqueue(
-                new MpsQueue.Request(name, name, new Tenant.Namespace(name), Set.of(devices)), (_, _) -> false, now);
+                new MpsQueue.Request(name, name, new Tenant.Namespace(name), Set.of(devices)),
+                _ -> false,
+                _ -> name.equals("running"),
+                now);
     }
 }

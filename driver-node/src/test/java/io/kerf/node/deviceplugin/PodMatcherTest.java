@@ -47,7 +47,8 @@ class PodMatcherTest {
                 .map(each ->
                         new Listed("team", each.substring(0, 1), new FromPlugin("acme.com/gpu", each.substring(2))))
                 .toList();
-        assertThat(new PodMatcher(entries).withoutCheckpoint(Set.of(entries.get(1).stem())))
+        assertThat(new PodMatcher(entries)
+                        .withoutCheckpoint(Set.of(entries.get(1).stem())))
                 .containsExactly(entries.get(3), entries.get(4));
     }
 

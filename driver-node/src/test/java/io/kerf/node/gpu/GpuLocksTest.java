@@ -88,6 +88,18 @@ class GpuLocksTest {
         }
     }
 
+    @Test
+    void aStopRefusesFurtherCallsAndWaitsForWhoeverHasAGpu() throws Exception {
+        GpuLocks gpus = gpus();
+        try (LockedGpuSet locked = gpus.lock(List.of(FIRST), Deadline.after(LONG))) {
+            assertThat(gpus.stop(Deadline.after(Duration.ZERO))).isFalse();
+            assertThatThrownBy(locked.get(FIRST)::inspect).hasMessageContaining("stopping");
+        }
+        assertThat(gpus.stop(Deadline.after(LONG))).isTrue();
+        assertThatThrownBy(() -> gpus.lockToFinish(List.of(FIRST), Deadline.after(LONG)))
+                .isInstanceOf(TimeoutException.class);
+    }
+
     @BeforeEach
     void restart() {
         modes = new ModeSwitcher(locks.resolve("busy"), _ -> List.copyOf(holders), Duration.ZERO, now::get);

@@ -75,6 +75,17 @@ class ContainerReconcilerTest extends WithContainers {
     }
 
     @Test
+    void whatRanUnderAnotherDriverIsSparedOnANodeThatJoinedLaterToo() throws IOException {
+        joinedGuarded = true;
+        new GuardCheckpoint(root.resolve("guard")).markStoodAside();
+
+        agentFinds("early");
+        agentFinds("early", "late");
+
+        assertThat(killed).containsExactly("late");
+    }
+
+    @Test
     void aJobRunsOnUntilItOpensAGpu() throws IOException {
         agentFinds();
         open(7, "job", "/dev/zero");

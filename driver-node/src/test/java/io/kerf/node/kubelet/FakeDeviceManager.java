@@ -179,4 +179,12 @@ public final class FakeDeviceManager extends RegistrationGrpc.RegistrationImplBa
             return e.getMessage();
         }
     }
+
+    public boolean requiresPreStart(String resource) {
+        return sockets.call(
+                        plugins.get(resource).socket(),
+                        channel -> DevicePluginGrpc.newBlockingStub(channel)
+                                .getDevicePluginOptions(Empty.getDefaultInstance()))
+                .getPreStartRequired();
+    }
 }

@@ -80,13 +80,21 @@ public final class SharingGroupWatch implements AutoCloseable {
         last = sources;
     }
 
-    private Optional<SharingSources> read(Map<String, String> labels) {
+    public synchronized void startWatching(Map<String, String> labels) {
         if (chart == null) {
             chart = watch(SharingSources.CHART_MAP);
             files = filesName.isEmpty() ? null : watch(filesName);
         }
         follow(labels.getOrDefault(NodeGroup.MEMBER_LABEL, ""));
-        if (!chart.isSynced() || (files != null && !files.isSynced()) || (nodeGroup != null && !nodeGroup.isSynced())) {
+    }
+
+    private Optional<SharingSources> read(Map<String, String> labels) {
+        startWatching(labels);
+
+        if (chart == null
+                || !chart.isSynced()
+                || (files != null && !files.isSynced())
+                || (nodeGroup != null && !nodeGroup.isSynced())) {
             return Optional.empty();
         }
         return Optional.of(new SharingSources(
