@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.DnsNames;
 import io.kerf.api.Names;
 import io.kerf.api.adapter.Adapter;
+import io.kerf.api.adapter.Vendor;
 import io.kerf.api.host.Root;
 import io.kerf.api.state.Owner;
 import io.kerf.kube.runtime.EventRecorder;
@@ -145,7 +146,7 @@ final class NodeAgent implements AutoCloseable {
         guard = host.guard().map(guarding -> guard(guarding, Root.ofHost(host.root()), checks, hardware));
         plugin = new DraPlugin(
                 SocketPaths.of(settings.kubeletDirectory(), settings.podUid()),
-                core.claims(reader, node, exporter.timings()),
+                core.claims(reader, node, this::objectionToClaims, exporter.timings()),
                 state,
                 hardware.bus(),
                 Names.pool(settings.node()),
@@ -265,6 +266,10 @@ final class NodeAgent implements AutoCloseable {
         mps.ifPresent(MpsLoops::start);
         guard.ifPresent(RuntimeGuard::review);
         sockets.nudge();
+    }
+
+    private Optional<String> objectionToClaims(List<Vendor> vendors) {
+        return pluginMode.flatMap(mode -> mode.objectionToClaims(vendors));
     }
 
     /** Tells every part that the node's objects have changed. */

@@ -25,6 +25,7 @@ import io.kerf.node.state.OperationTimer;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
@@ -60,8 +61,13 @@ record NodeCore(NodeState state, NodeHardware hardware, CdiHandler cdi, Preparer
                 state, hardware, cdi, new Preparer(state, hardware, cdi, unpreparer, hostObjection, pause), unpreparer);
     }
 
-    NodeClaimHandler claims(ResourceClaimReader reader, NodeWatch node, OperationTimer timer) {
-        return new NodeClaimHandler(reader, node, hardware.vendors(), state, preparer, unpreparer, timer);
+    NodeClaimHandler claims(
+            ResourceClaimReader reader,
+            NodeWatch node,
+            Function<List<Vendor>, Optional<String>> earlierPlugin,
+            OperationTimer timer) {
+        return new NodeClaimHandler(
+                reader, node, hardware.vendors(), state, preparer, unpreparer, earlierPlugin, timer);
     }
 
     ClaimReconciler claimReconciler(NodeSettings settings, ResourceClaimReader reader, NodeWatch node) {

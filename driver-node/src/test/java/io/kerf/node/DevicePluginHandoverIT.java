@@ -13,6 +13,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The GPUs pass between the modes, between resource names, and to and from another plugin. */
 class DevicePluginHandoverIT extends WithDevicePlugin {
@@ -85,5 +87,22 @@ class DevicePluginHandoverIT extends WithDevicePlugin {
         eventually(() -> assertThat(kubelet.healthy(GPU)).isEmpty());
         assignments.remove("stranger");
         awaitAllocatable(Map.of(GPU, 2));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, held by pod team/inherited", "false, could be any GPU"})
+    void aClaimThatComesTheMomentAnotherPluginHasGoneKeepsOffItsPods(boolean byUuid, String refusal) throws Exception {
+        // So that only the claim has the kubelet's pods looked at.
+        node.period = Duration.ofMinutes(5);
+        cluster.setCapacity(GPU, "0");
+        Claim claim = cluster.allocate("waiting", TestNode.WHOLE);
+        try (var _ = kubelet.listenAt("nvidia-gpu.sock")) {
+            startAsDra();
+            cluster.awaitCondition(TestNode.GPU, "Managed", "False", "nvidia-gpu.sock");
+            create("inherited");
+            assignments.addFromPlugin("team", "inherited", GPU, List.of(byUuid ? uuid(0) : "nvidia0"));
+        }
+
+        assertThat(node.kubelet.tryPrepare(claim)).contains(refusal);
     }
 }

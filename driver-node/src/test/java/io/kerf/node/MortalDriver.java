@@ -92,7 +92,7 @@ final class MortalDriver implements AutoCloseable {
         NodeCore core = NodeCore.of(
                 settings, state, List.of(mortal(adapter)), node::isUnderMaintenance, Optional::empty, MpsPause.NONE);
         var reader = new ResourceClaimReader(bench.cluster.client, FakeCluster.NODE);
-        claims = core.claims(reader, node, new OperationTimer() {
+        claims = core.claims(reader, node, _ -> Optional.empty(), new OperationTimer() {
             @Override
             public <T, E extends Exception> T time(Operation operation, Work<T, E> work) throws E {
                 return work.run();

@@ -30,6 +30,7 @@ final class AllocationReconciler {
     private final PluginPreparer allocations;
     private volatile Predicate<String> inUse = _ -> true;
     private volatile List<String> unplacedPods = List.of();
+    private volatile boolean adopted;
 
     AllocationReconciler(NodeView view, AssignmentLister kubelet, KubeletPods folders, PluginPreparer allocations) {
         this.view = view;
@@ -46,6 +47,16 @@ final class AllocationReconciler {
     /** Tells of the pods that have a device from another plugin under an id that names no GPU, and so may have any. */
     List<String> unplacedPods() {
         return unplacedPods;
+    }
+
+    /** Whether the pods of any other plugin have been looked for since the GPUs became Kerf's. */
+    boolean hasAdopted() {
+        return adopted;
+    }
+
+    /** For while another plugin hands out GPUs. */
+    void forgetAdoption() {
+        adopted = false;
     }
 
     /** One round. It does nothing unless both the kubelet and the API server answer. */
@@ -75,6 +86,7 @@ final class AllocationReconciler {
         Set<String> known = all.stream()
                 .map(seen -> PluginAllocation.stem(seen.checkpoint().owner().uid()))
                 .collect(toSet());
+        boolean allPolled = view.hasPolledAll();
         List<ServedGpu> served = view.served();
         List<String> unplaced = new ArrayList<>();
         for (Listed listed : matcher.withoutCheckpoint(known)) {
@@ -96,6 +108,8 @@ final class AllocationReconciler {
             }
         }
         unplacedPods = List.copyOf(unplaced);
+        adopted = (!served.isEmpty() && allPolled)
+                || matcher.withoutCheckpoint(known).isEmpty();
     }
 
     /** An allocation whose GPU hangs holds up no other. */

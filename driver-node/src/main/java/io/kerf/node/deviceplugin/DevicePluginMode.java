@@ -25,6 +25,7 @@ import io.kerf.node.prepare.Unpreparer;
 import io.kerf.node.state.NodeSettings;
 import io.kerf.node.state.NodeState;
 import io.kerf.node.state.OperationTimer;
+import io.kerf.node.time.Deadline;
 import io.kerf.node.time.Loop;
 import java.io.IOException;
 import java.time.Duration;
@@ -43,6 +44,9 @@ public final class DevicePluginMode implements AutoCloseable {
 
     /** Half a minute, in which a kubelet posts its status three times. */
     private static final int STATUS_PERIODS = 6;
+
+    private static final Duration ADOPTION_TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration ADOPTION_POLL = Duration.ofMillis(100);
 
     private final boolean enabled;
     private final NodeView view;
@@ -140,6 +144,33 @@ public final class DevicePluginMode implements AutoCloseable {
         }
     }
 
+    /**
+     * Why a claim might get a GPU that a pod of an earlier device plugin still has. It waits a little for those pods to
+     * be found, since the kubelet would take a minute to ask again.
+     */
+    public Optional<String> objectionToClaims(List<Vendor> vendors) {
+        Deadline deadline = Deadline.after(ADOPTION_TIMEOUT);
+        try {
+            while (vendors.contains(view.vendor()) && !view.capacity().isEmpty()) {
+                if (reconciler.hasAdopted()) {
+                    return reconciler.unplacedPods().stream().findFirst();
+                }
+                if (deadline.hasPassed()) {
+                    return Optional.of(
+                            "cannot tell yet which GPUs the pods of an earlier device plugin have: the kubelet has not listed them");
+                }
+                view.refreshGpus();
+                labelling.nudge();
+                review();
+                Thread.sleep(ADOPTION_POLL);
+            }
+            return Optional.empty();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return Optional.of("the driver is stopping");
+        }
+    }
+
     public boolean isEnabled() {
         return enabled;
     }
@@ -207,6 +238,9 @@ public final class DevicePluginMode implements AutoCloseable {
 
     /** A node whose group cannot be read keeps its labels, and with them its layout. */
     private void label() throws AdapterException, IOException {
+        if (view.management() instanceof ManagementState.OtherDriver) {
+            reconciler.forgetAdoption();
+        }
         serve(enabled || hasRemains());
         if (!enabled || group().isPresent()) {
             labeller.run(group());

@@ -8,7 +8,10 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.Names;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.PciInfo;
+import io.kerf.kube.v1alpha1.ConditionReason;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.node.checkpoint.ResourceNameStore;
 import io.kerf.node.cluster.ManagementState;
 import io.kerf.node.cluster.NodeWatch;
@@ -54,6 +57,21 @@ final class NodeView {
 
     NodeWatch node() {
         return node;
+    }
+
+    /** Whether each GPU has been polled since another driver last had it. */
+    boolean hasPolledAll() {
+        return state.present().stream()
+                .filter(pci -> pci.vendorID().equals(vendor.pciId()))
+                .allMatch(pci -> state.report(pci.address())
+                        .filter(report -> ConditionReason.of(report.status().conditions(), PhysicalGPUStatus.MANAGED)
+                                != ConditionReason.OTHER_DRIVER)
+                        .isPresent());
+    }
+
+    /** Has every GPU polled soon. */
+    void refreshGpus() {
+        state.refresh(state.present().stream().map(PciInfo::address).toList());
     }
 
     Vendor vendor() {

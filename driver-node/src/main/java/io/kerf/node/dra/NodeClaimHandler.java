@@ -1,5 +1,6 @@
 package io.kerf.node.dra;
 
+import io.kerf.api.adapter.Vendor;
 import io.kerf.api.state.Owner;
 import io.kerf.node.cluster.ManagementState;
 import io.kerf.node.cluster.NodeWatch;
@@ -17,8 +18,13 @@ import io.kerf.node.time.Deadline;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 
-/** Serves the claims that the API server has allocated to this node. */
+/**
+ * Serves the claims that the API server has allocated to this node.
+ *
+ * @param earlierPlugin why a new claim might get a GPU of these vendors that a device plugin's pod still has
+ */
 public record NodeClaimHandler(
         ResourceClaimReader reader,
         NodeWatch node,
@@ -26,6 +32,7 @@ public record NodeClaimHandler(
         NodeState state,
         Preparer preparer,
         Unpreparer unpreparer,
+        Function<List<Vendor>, Optional<String>> earlierPlugin,
         OperationTimer timer)
         implements ClaimHandler {
     @Override
@@ -37,8 +44,10 @@ public record NodeClaimHandler(
                             new ManagementState.Unknown().objection().orElseThrow());
                 }
                 Allocation allocation = reader.require(claim);
-                Optional<String> objection =
-                        node.management(vendors.of(allocation.gpus())).objection();
+                List<Vendor> concerned = vendors.of(allocation.gpus());
+                Optional<String> objection = node.management(concerned)
+                        .objection()
+                        .or(() -> state.find(claim).isPresent() ? Optional.empty() : earlierPlugin.apply(concerned));
                 if (objection.isPresent()) {
                     throw new ClaimException(objection.get());
                 }
