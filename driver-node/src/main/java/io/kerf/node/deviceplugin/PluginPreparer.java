@@ -121,7 +121,6 @@ public final class PluginPreparer {
         return state.checkpoints();
     }
 
-    public
     /** Read them before the checkpoints. */
     Map<String, Integer> generations() {
         return Map.copyOf(generations);
