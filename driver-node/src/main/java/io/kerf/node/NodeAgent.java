@@ -248,7 +248,9 @@ final class NodeAgent implements AutoCloseable {
         }
         if (!state.tryActivate()) {
             pluginMode.ifPresent(DevicePluginMode::standBy);
-            standby.goOn();
+            if (standby.isOverdue() && !state.breakLockOfKilledInstance(settings.proc())) {
+                standby.warn();
+            }
             return;
         }
         if (guard.isEmpty()) {

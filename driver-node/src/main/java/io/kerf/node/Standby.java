@@ -24,14 +24,20 @@ final class Standby {
         this.onOverdue = onOverdue;
     }
 
-    void goOn() {
-        if (due == null) {
+    /** True once a minute. */
+    boolean isOverdue() {
+        boolean passed = due != null && due.hasPassed();
+        if (due == null || passed) {
             due = Deadline.after(USUAL, clock);
-        } else if (due.hasPassed() && !told) {
+        }
+        return passed;
+    }
+
+    void warn() {
+        if (!told) {
             told = true;
-            onOverdue.accept(
-                    "an earlier kerf-node still has the node's state after a minute; this one serves only through it."
-                            + " If its pod cannot end, as when a thread is stuck in the GPU's driver, reboot the node");
+            onOverdue.accept("an earlier kerf-node still runs and has the node's state after a minute; this one serves"
+                    + " only through it. Delete the earlier pod");
         }
     }
 

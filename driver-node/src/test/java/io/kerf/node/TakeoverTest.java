@@ -7,6 +7,7 @@ import static io.kerf.node.TestNode.eventually;
 import static io.kerf.node.TestNode.mig;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.kerf.api.Names;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.node.kubelet.wire.Claim;
@@ -84,6 +85,12 @@ class TakeoverTest extends WithFakeGpus {
         Claim claim = cluster.allocate("part", mig("1g10gb-at0"));
         kubelet.prepare(claim);
         node.stop();
+        // Or the reconciler might first prepare it again, on the other vendor's GPU.
+        cluster.client
+                .resources(ResourceClaim.class)
+                .inNamespace(claim.getNamespace())
+                .withName(claim.getName())
+                .delete();
         node.unplug(GPU);
         node.plug(GPU, "5678", "030200");
 

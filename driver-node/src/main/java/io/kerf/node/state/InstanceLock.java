@@ -33,8 +33,7 @@ final class InstanceLock implements AutoCloseable {
 
     synchronized boolean tryAcquire() throws IOException {
         while (channels.size() < FILES.size()) {
-            channels.add(FileChannel.open(
-                    Files.createDirectories(directory).resolve(FILES.get(channels.size())), CREATE, WRITE));
+            channels.add(open(FILES.get(channels.size())));
         }
         try {
             while (held < channels.size() && channels.get(held).tryLock() != null) {
@@ -44,6 +43,36 @@ final class InstanceLock implements AutoCloseable {
             return false;
         }
         return held == channels.size();
+    }
+
+    /**
+     * Starts afresh on new files if the holder has been killed. The kernel frees its locks only when its last thread has
+     * gone, and one that is stuck in a GPU's driver never goes, though it will run none of Kerf's code again.
+     *
+     * @param proc the host's procfs
+     * @return whether it had been killed
+     */
+    synchronized boolean breakIfHolderIsKilled(Path proc) throws IOException {
+        // Another waiting instance may have replaced the files already, so they are looked up by name, and in turn.
+        try (FileChannel turn = open("takeover.lock");
+                var _ = turn.lock()) {
+            close();
+            channels.clear();
+            held = 0;
+            boolean broken = false;
+            for (String name : FILES) {
+                Path file = directory.resolve(name);
+                if (Files.exists(file) && LockHolders.areKilled(proc, file)) {
+                    Files.delete(file);
+                    broken = true;
+                }
+            }
+            return broken;
+        }
+    }
+
+    private FileChannel open(String name) throws IOException {
+        return FileChannel.open(Files.createDirectories(directory).resolve(name), CREATE, WRITE);
     }
 
     @Override

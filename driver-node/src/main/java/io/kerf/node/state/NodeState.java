@@ -75,6 +75,11 @@ public final class NodeState implements AutoCloseable {
         return isActive();
     }
 
+    /** True if the active instance had been killed, and its lock can now be taken. */
+    public synchronized boolean breakLockOfKilledInstance(Path proc) throws IOException {
+        return !closed && !isActive() && instance.breakIfHolderIsKilled(proc);
+    }
+
     /** By itself, for a process that only looks on. It takes no lock, and every write is refused. */
     public synchronized void load() throws IOException {
         store.load().forEach(this::put);
