@@ -117,7 +117,9 @@ class MetricsIT {
                 .sorted()
                 .toList();
         cluster.apply(gpuClass("second", "{names: [%s]}".formatted(cards.get(1))) + "---\n"
-                + gpuClass("fourth", "{names: [%s], offers: [MPS]}".formatted(cards.get(3))));
+                + gpuClass(
+                        "fourth",
+                        "{names: [%s], offers: [MPS], mps: {acrossNamespaces: true}}".formatted(cards.get(3))));
         cluster.awaitDeviceClass("second");
         cluster.awaitDeviceClass("fourth-mps-percent");
         team.apply(String.join(
