@@ -108,6 +108,28 @@ class ClaimReconcilerTest extends WithFakeGpus {
     }
 
     @Test
+    void aPodThatOnlyTheKubeletKnewOfKeepsTheClaimUntilItHasLeftTheNode() throws IOException {
+        Claim claim = run("first", PART);
+        run("witness", OTHER_WHOLE);
+        Path late = Files.createDirectory(node.pods.resolve("0b5e7a10-3c1d-4f6e-9a2b-7d8c9e0f1a2b"));
+        Path kubeletCheckpoint = node.pods.resolveSibling("dra_manager_state");
+        String data = """
+                {"ClaimInfoStateList": [{"ClaimUID": "%s", "PodUIDs": {"%s": {}}}]}""".formatted(claim.getUid(), late.getFileName());
+        Files.writeString(kubeletCheckpoint, "{\"Data\": \"%s\"}".formatted(data.replace("\"", "\\\"")));
+        awaitAudits(3);
+
+        Files.writeString(kubeletCheckpoint, "{\"Data\": \"{}\"}");
+        delete(claim);
+        Files.delete(podFolder("first"));
+        awaitAudits(3);
+        assertThat(adapter.partitions).hasSize(1);
+
+        Files.delete(late);
+        eventually(() -> assertThat(node.record(claim)).doesNotExist());
+        assertThat(adapter.partitions).isEmpty();
+    }
+
+    @Test
     void anApiServerThatDoesNotAnswerFreesNothing() throws IOException {
         Claim claim = run("train", PART);
         cluster.forbidding = true;

@@ -7,6 +7,7 @@ import io.kerf.node.cluster.ManagementState;
 import io.kerf.node.cluster.NodeWatch;
 import io.kerf.node.gpu.AdapterRegistry;
 import io.kerf.node.gpu.NodeHardware;
+import io.kerf.node.kubelet.ClaimPods;
 import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.prepare.RepairAction.Demand;
 import io.kerf.node.state.NodeState;
@@ -29,6 +30,7 @@ public final class ClaimReconciler {
     private final AdapterRegistry vendors;
     private final ClaimFinder claims;
     private final KubeletPods pods;
+    private final ClaimPods claimPods;
     private final ClaimObserver observer;
     private final NodeState state;
     private final CdiHandler cdi;
@@ -57,6 +59,7 @@ public final class ClaimReconciler {
         this.node = node;
         this.claims = claims;
         this.pods = pods;
+        this.claimPods = new ClaimPods(pods);
         this.observer = new ClaimObserver(state, hardware, timeout);
         this.cdi = cdi;
         this.repairer = repairer;
@@ -70,6 +73,7 @@ public final class ClaimReconciler {
         uids.addAll(cdi.uids());
         progressByUid.keySet().retainAll(uids);
         failures.keySet().retainAll(uids);
+        claimPods.refresh(uids);
         Set<String> doubtful = new TreeSet<>(uids);
         for (String uid : uids) {
             attempt(uid, () -> {
@@ -137,6 +141,12 @@ public final class ClaimReconciler {
             ask(checkpoint, progress);
         }
         Demand demand = progress.demand(round);
+        if (demand == Demand.ABANDONED
+                && !checkpoint.released()
+                && checkpoint.owner() instanceof Owner.Claim
+                && claimPods.mayBeInUse(uid)) {
+            demand = Demand.DOUBTFUL;
+        }
         Optional<ObservedClaim> observed =
                 demand == Demand.ALLOCATED ? observer.at(checkpoint, cdi.has(uid)) : Optional.empty();
         if (observed.isEmpty()) {
