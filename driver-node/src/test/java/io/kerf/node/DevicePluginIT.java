@@ -58,4 +58,26 @@ class DevicePluginIT extends WithDevicePlugin {
         machine.gpusim("heal", "1");
         awaitAllocatable(Map.of(GPU, 2));
     }
+
+    @Test
+    void theLastRightSettingsOutlastARestart() throws IOException {
+        configure(SLICED);
+        startAsPlugin();
+        awaitAllocatable(Map.of(GPU, 6));
+        node.stop();
+        awaitAllocatable(Map.of());
+
+        configure("sharing: [");
+        startAsPlugin();
+
+        TestNode.eventually(() -> assertThat(cluster.client
+                        .v1()
+                        .events()
+                        .inNamespace("default")
+                        .list()
+                        .getItems())
+                .anyMatch(event -> event.getReason().equals("InvalidSharingConfig")
+                        && event.getMessage().contains("keeps its settings")));
+        awaitAllocatable(Map.of(GPU, 6));
+    }
 }

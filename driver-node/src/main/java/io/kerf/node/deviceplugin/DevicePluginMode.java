@@ -104,7 +104,13 @@ public final class DevicePluginMode implements AutoCloseable {
         publisher = new DeviceListPublisher(view, scheme, handler, sockets, own, reconciler, cleaner, problems);
         labeller = new NodeLabeller(view, scheme, plugin.layoutLabel(), core.locks(), settings.callTimeout());
         groups = new SharingGroupWatch(
-                core.client(), plugin.namespace(), plugin.configMap(), scheme, settings.node(), this::review);
+                core.client(),
+                plugin.namespace(),
+                plugin.configMap(),
+                scheme,
+                settings.node(),
+                settings.state().resolve("sharing.json"),
+                this::review);
         labelling = new Loop("label the node", period, this::label);
     }
 

@@ -4,9 +4,13 @@ import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.DevicePluginScheme;
+import io.kerf.node.checkpoint.JsonFile;
+import io.kerf.node.checkpoint.StoredSharingSources;
 import io.kerf.node.cluster.ConfigFiles;
 import io.kerf.node.cluster.ProblemRecorder;
 import io.kerf.node.cluster.Watch;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Follows the {@link SharingSources}. When they go wrong, the node keeps the group that it had. */
+/** Follows the {@link SharingSources}. When they go wrong, the node keeps the group that it had, also over a restart. */
 public final class SharingGroupWatch implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SharingGroupWatch.class);
 
@@ -25,6 +29,8 @@ public final class SharingGroupWatch implements AutoCloseable {
     private final Runnable onChange;
     private final ProblemRecorder errors;
     private final ProblemRecorder notes;
+    private final JsonFile<StoredSharingSources> lastGood;
+    private @Nullable SharingGroup stored;
     private @Nullable Watch<ConfigMap> chart;
     private @Nullable Watch<ConfigMap> files;
     private @Nullable Watch<NodeGroup> nodeGroup;
@@ -39,11 +45,13 @@ public final class SharingGroupWatch implements AutoCloseable {
             String filesName,
             DevicePluginScheme scheme,
             String node,
+            Path file,
             Runnable onChange) {
         this.client = client;
         this.namespace = namespace;
         this.filesName = filesName;
         this.scheme = scheme;
+        this.lastGood = new JsonFile<>(file, StoredSharingSources.class);
         this.onChange = onChange;
         this.errors = new ProblemRecorder(client, node, "InvalidSharingConfig");
         this.notes = new ProblemRecorder(client, node, "IgnoredSharingConfig");
@@ -54,7 +62,7 @@ public final class SharingGroupWatch implements AutoCloseable {
         return last != null;
     }
 
-    /** Empty if the sources have not been right since this process started. */
+    /** Empty if the sources have never been right on this node. */
     public Optional<SharingGroup> current() {
         return Optional.ofNullable(current);
     }
@@ -70,14 +78,42 @@ public final class SharingGroupWatch implements AutoCloseable {
             if (!group.equals(current)) {
                 LOG.info("sharing as {} says: {}", group.label(), group.policy());
             }
+            store(sources, group);
             current = group;
             errors.are(List.of());
             notes.are(group.notes());
         } catch (InvalidGroupException e) {
+            if (current == null) {
+                current = restore().orElse(null);
+            }
             String outcome = current == null ? "offers no GPU" : "keeps its settings";
             errors.are(List.of("%s; the node %s until that is mended".formatted(e.getMessage(), outcome)));
         }
         last = sources;
+    }
+
+    /** A full disk must not keep right settings from taking effect. */
+    private void store(SharingSources sources, SharingGroup group) {
+        try {
+            if (!group.equals(stored)) {
+                lastGood.write(sources.stored());
+                stored = group;
+            }
+        } catch (IOException e) {
+            LOG.warn("cannot store the sharing settings: {}", e.toString());
+        }
+    }
+
+    private Optional<SharingGroup> restore() throws AdapterException {
+        try {
+            Optional<SharingSources> sources = lastGood.read().map(SharingSources::of);
+            return sources.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(sources.get().choose(scheme));
+        } catch (IOException | InvalidGroupException e) {
+            LOG.warn("cannot use the stored sharing settings: {}", e.getMessage());
+            return Optional.empty();
+        }
     }
 
     public synchronized void startWatching(Map<String, String> labels) {

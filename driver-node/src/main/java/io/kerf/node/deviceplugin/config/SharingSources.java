@@ -5,6 +5,7 @@ import io.kerf.api.adapter.DevicePluginScheme;
 import io.kerf.api.device.Strategy;
 import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.yaml.InvalidFileException;
+import io.kerf.node.checkpoint.StoredSharingSources;
 import io.kerf.node.deviceplugin.config.ChartGroups.Fallback;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,6 +32,15 @@ record SharingSources(
     static final String CHART_MAP = "kerf-device-plugin";
     static final String CHART_KEY = "values.yaml";
     private static final String DEFAULT_FILE = "default";
+
+    static SharingSources of(StoredSharingSources stored) {
+        return new SharingSources(
+                stored.labels(), stored.chart(), stored.filesName(), stored.files(), stored.nodeGroupGpu());
+    }
+
+    StoredSharingSources stored() {
+        return new StoredSharingSources(labels, chart, filesName, files, nodeGroupGpu);
+    }
 
     /** From the most particular: the file that the node names, the chart's groups, the NodeGroup, the default file. */
     SharingGroup choose(DevicePluginScheme scheme) throws InvalidGroupException, AdapterException {
