@@ -182,7 +182,7 @@ final class NodeAgent implements AutoCloseable {
         layouts = layout.map(its -> new LayoutReconciler(
                 client,
                 its,
-                new LayoutReconciler.Machine(node, hardware, state, blocks, podResources),
+                new LayoutReconciler.Machine(node, hardware, state, blocks, podResources, this::objectionToClaims),
                 () -> pluginMode.map(DevicePluginMode::layouts).orElse(List.of()),
                 () -> pluginMode.flatMap(DevicePluginMode::hasDefaultLayout),
                 period));

@@ -169,6 +169,26 @@ class LayoutsIT extends WithLayouts {
     }
 
     @Test
+    void noGpuIsCutWhileAPodOfAPluginWithoutUuidsRuns() throws IOException {
+        build("--gpus", "h100:1");
+        labels = true;
+        drainTimeout = Duration.ZERO;
+        cluster.setCapacity("nvidia.com/gpu", "0");
+        podResources.addFromPlugin("team", "notebook", "nvidia.com/gpu", List.of("nvidia0"));
+        start();
+        label(REQUEST, "all-balanced");
+        awaitFailure("all-balanced", "no GPU was changed", "pod team/notebook has nvidia0");
+        assertThat(shapes()).containsExactly("whole");
+
+        podResources.remove("notebook");
+        drainTimeout = Duration.ofMinutes(5);
+        stop();
+        start();
+        request("all-3g.40gb", "success");
+        assertThat(shapes()).containsExactly(HALVES);
+    }
+
+    @Test
     void noGpuIsChangedWhileTheKubeletDoesNotSayWhichAreInUse() throws IOException {
         build("--gpus", "h100:1");
         drainTimeout = Duration.ZERO;

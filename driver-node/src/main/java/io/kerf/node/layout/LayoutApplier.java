@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.AdapterException.Reason;
+import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciAddress;
 import io.kerf.node.checkpoint.CheckpointSnapshot;
 import io.kerf.node.layout.LayoutCheckpoint.Change;
@@ -15,8 +16,10 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,15 +32,22 @@ final class LayoutApplier {
     private final GpuAccess access;
     private final MigConfigurer configurer;
     private final LayoutStatusWriter labels;
+    private final Function<List<Vendor>, Optional<String>> earlierPlugin;
 
     private @Nullable Change rebootRequested;
 
-    LayoutApplier(LayoutSettings settings, LayoutCheckpointStore store, GpuAccess access, LayoutStatusWriter labels) {
+    LayoutApplier(
+            LayoutSettings settings,
+            LayoutCheckpointStore store,
+            GpuAccess access,
+            LayoutStatusWriter labels,
+            Function<List<Vendor>, Optional<String>> earlierPlugin) {
         this.settings = settings;
         this.store = store;
         this.access = access;
         this.configurer = new MigConfigurer(access);
         this.labels = labels;
+        this.earlierPlugin = earlierPlugin;
     }
 
     /** Withdraws the GPUs, which has the controller evict their pods, and goes on if they are vacant. */
@@ -61,6 +71,12 @@ final class LayoutApplier {
         } catch (IOException e) {
             failIfOverdue(
                     checkpoint, "it is not known which GPUs are in use, so no GPU was changed; " + e.getMessage());
+            return;
+        }
+        Optional<String> objection = earlierPlugin.apply(List.of(settings.vendor()));
+        if (objection.isPresent()) {
+            failIfOverdue(
+                    checkpoint, "it is not known which GPUs are in use, so no GPU was changed; " + objection.get());
             return;
         }
         Map<PciAddress, MigConfig> before = new HashMap<>();

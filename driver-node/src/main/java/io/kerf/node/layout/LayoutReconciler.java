@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -52,9 +53,18 @@ public final class LayoutReconciler implements AutoCloseable {
     private @Nullable String fileFault;
     private boolean sawLabel;
 
-    /** The machine as layouts need it. */
+    /**
+     * The machine as layouts need it.
+     *
+     * @param earlierPlugin why any GPU of these vendors might be in use by a pod of an earlier device plugin
+     */
     public record Machine(
-            NodeWatch node, NodeHardware hardware, NodeState state, LayoutBlocks blocks, AssignmentLister kubelet) {}
+            NodeWatch node,
+            NodeHardware hardware,
+            NodeState state,
+            LayoutBlocks blocks,
+            AssignmentLister kubelet,
+            Function<List<Vendor>, Optional<String>> earlierPlugin) {}
 
     /**
      * @param groupLayouts the layouts of the node's group, which come after the administrator's file and before the presets
@@ -83,7 +93,7 @@ public final class LayoutReconciler implements AutoCloseable {
         targets = new LayoutTargetReader(vendor, scheme, access);
         planner = new LayoutPlanner(settings.stateLabel(), settings.reboot() != null);
         configurer = new MigConfigurer(access);
-        applier = new LayoutApplier(settings, store, access, labels);
+        applier = new LayoutApplier(settings, store, access, labels, machine.earlierPlugin());
         loop = new Loop("keep the GPUs' layout", period, this::reconcile);
     }
 
