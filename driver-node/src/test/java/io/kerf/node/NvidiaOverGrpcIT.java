@@ -11,9 +11,12 @@ import io.kerf.contract.conformance.Conformance;
 import io.kerf.contract.conformance.Conformance.Mode;
 import io.kerf.contract.conformance.Outcome;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The NVIDIA adapter behind a socket. */
 class NvidiaOverGrpcIT extends WithSharedGpus {
@@ -65,5 +68,29 @@ class NvidiaOverGrpcIT extends WithSharedGpus {
             });
             node.stop();
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"null, true", "false, false"})
+    void aPendingModeIsLeftAloneUnlessATrialWasCutShort(String trialFrom, boolean staysPending) throws Exception {
+        start("--gpus", "a30:1");
+        stopNode();
+        machine.gpusim("hold", "0");
+        adapter.setModeAtBoot(GPU, true);
+        Path busy = Files.createDirectories(node.records.resolveSibling("busy")).resolve("0000-18-00-0.json");
+        Files.writeString(busy, "{\"message\": \"in use\", \"trialFrom\": %s}".formatted(trialFrom));
+        Path socket = root.resolve("nvidia.sock");
+
+        try (var _ = AdapterServer.serve(adapter, socket);
+                var remote = new RemoteAdapter(adapter.vendor(), socket, Conformance.TIMEOUT)) {
+            node.start(remote);
+            // A stored refusal is due at the first poll, so the polls after it come after any trial.
+            int before = machine.calls("DeviceGetFieldValues");
+            TestNode.eventually(
+                    () -> assertThat(machine.calls("DeviceGetFieldValues")).isGreaterThan(before + 8));
+            node.stop();
+        }
+
+        assertThat(machine.firstGpu().path("migPending").asBoolean()).isEqualTo(staysPending);
     }
 }

@@ -258,6 +258,16 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
     }
 
     @Override
+    public void hasPendingMode(V1.HasPendingModeRequest request, StreamObserver<V1.HasPendingModeResponse> caller) {
+        onGpu(
+                request.getCard(),
+                caller,
+                gpu -> V1.HasPendingModeResponse.newBuilder()
+                        .setPending(adapter.hasPendingMode(gpu))
+                        .build());
+    }
+
+    @Override
     public void switchesAtBoot(V1.SwitchesAtBootRequest request, StreamObserver<V1.SwitchesAtBootResponse> caller) {
         onGpu(
                 request.getCard(),

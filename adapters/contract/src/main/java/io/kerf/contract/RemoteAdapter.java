@@ -271,6 +271,14 @@ public final class RemoteAdapter implements Adapter, AutoCloseable {
     }
 
     @Override
+    public boolean hasPendingMode(PciAddress card) throws AdapterException {
+        var request =
+                V1.HasPendingModeRequest.newBuilder().setCard(card.toString()).build();
+        return link.optional(
+                "inspect " + card, false, stub -> stub.hasPendingMode(request).getPending());
+    }
+
+    @Override
     public boolean switchesAtBoot(PciAddress card) throws AdapterException {
         var request =
                 V1.SwitchesAtBootRequest.newBuilder().setCard(card.toString()).build();

@@ -34,6 +34,11 @@ public interface Adapter {
         throw new AdapterException(AdapterException.Reason.UNSUPPORTED, "cannot partition " + card);
     }
 
+    /** Whether a change of mode waits for the GPU's next reset. The node then tries no switch of its own. Optional. */
+    default boolean hasPendingMode(PciAddress card) throws AdapterException {
+        return false;
+    }
+
     /** Makes the partition, completes a half-made one, or returns the one that is there. */
     default Partition createPartition(PciAddress card, Slot slot) throws AdapterException {
         throw new AdapterException(AdapterException.Reason.UNSUPPORTED, "cannot partition " + card);

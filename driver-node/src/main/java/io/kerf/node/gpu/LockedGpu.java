@@ -83,6 +83,10 @@ public final class LockedGpu {
         });
     }
 
+    boolean hasPendingMode() throws AdapterException {
+        return call("inspect it", adapter -> adapter.hasPendingMode(address));
+    }
+
     public boolean switchesAtBoot() throws AdapterException {
         return call("inspect it", adapter -> adapter.switchesAtBoot(address));
     }

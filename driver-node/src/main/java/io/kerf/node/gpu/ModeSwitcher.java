@@ -139,6 +139,9 @@ public final class ModeSwitcher {
             return false;
         }
         postponeIfDue(state);
+        if (state.trialFrom == null && mayHavePendingMode(gpu)) {
+            return false;
+        }
         boolean from = state.trialFrom != null ? state.trialFrom : partitioned;
         state.trialFrom = from;
         if (!save(address, state)) {
@@ -156,6 +159,16 @@ public final class ModeSwitcher {
             remember(address, e);
         }
         return true;
+    }
+
+    /** An adapter withdraws what it was refused, so unless a trial was cut short, a pending mode is an administrator's. */
+    private static boolean mayHavePendingMode(LockedGpu gpu) {
+        try {
+            return gpu.hasPendingMode();
+        } catch (AdapterException e) {
+            LOG.debug("the pending mode of GPU {} is not known: {}", gpu.address(), e.getMessage());
+            return true;
+        }
     }
 
     private static void leave(LockedGpu gpu, Busy state, boolean from) throws AdapterException {

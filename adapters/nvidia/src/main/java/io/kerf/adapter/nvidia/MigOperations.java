@@ -49,6 +49,16 @@ final class MigOperations {
         });
     }
 
+    boolean hasPendingMode(PciAddress address) throws AdapterException {
+        return driver.attempt(
+                "inspect " + address,
+                nvml -> gpu(nvml, address)
+                        .mig()
+                        .mode()
+                        .map(mode -> mode.pending() != mode.current())
+                        .orElse(false));
+    }
+
     boolean switchesAtBoot(PciAddress address) throws AdapterException {
         return driver.attempt("inspect " + address, nvml -> {
             GpuProperties facts = inspector.facts(address, gpu(nvml, address));

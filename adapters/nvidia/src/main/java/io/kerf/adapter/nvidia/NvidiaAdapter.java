@@ -218,6 +218,11 @@ public final class NvidiaAdapter implements Adapter {
     }
 
     @Override
+    public boolean hasPendingMode(PciAddress address) throws AdapterException {
+        return mig.hasPendingMode(address);
+    }
+
+    @Override
     public boolean switchesAtBoot(PciAddress address) throws AdapterException {
         return mig.switchesAtBoot(address);
     }
