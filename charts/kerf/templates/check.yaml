@@ -9,7 +9,11 @@ spec:
   restartPolicy: Never
   activeDeadlineSeconds: 1800
   serviceAccountName: kerf-check
-  {{- include "kerf.placement" (list . (set (deepCopy .Values.controller) "priorityClassName" "kerf-check")) | nindent 2 }}
+  {{- $placement := set (deepCopy .Values.controller) "priorityClassName" "kerf-check" }}
+  {{- /* The node to check may be cordoned, and the only one. */}}
+  {{- $cordoned := dict "key" "node.kubernetes.io/unschedulable" "operator" "Exists" }}
+  {{- $_ := set $placement "tolerations" (append ($placement.tolerations | default list) $cordoned) }}
+  {{- include "kerf.placement" (list . $placement) | nindent 2 }}
   containers:
     - name: check
       {{- include "kerf.image" . | nindent 6 }}
