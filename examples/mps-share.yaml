@@ -1,4 +1,4 @@
-# A pool that also offers shares, and a pod that gets 30% of one GPU's threads and memory through MPS.
+# A class that also offers shares, and a pod that gets 30% of one GPU's threads and memory through MPS.
 apiVersion: gpu.deckhouse.io/v1alpha1
 kind: GPUClass
 metadata: {name: shared}

@@ -1,4 +1,4 @@
-# One whole GPU from the pool `gpu`, which the chart ships.
+# One whole GPU from the class `gpu`, which the chart ships.
 apiVersion: v1
 kind: Pod
 metadata:

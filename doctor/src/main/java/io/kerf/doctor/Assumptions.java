@@ -14,16 +14,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The cluster that the node is taken to be in: it has these features, and only the chart's pool, with these offers. */
+/** The cluster that the node is taken to be in: it has these features, and only the chart's class, with these offers. */
 record Assumptions(Features features, List<String> offers, VendorNames vendorNames) {
-    static final String POOL = "gpu";
+    static final String CLASS_NAME = "gpu";
 
     Catalog catalog(List<Gpu> gpus) {
-        return CatalogPlanner.plan(List.of(pool()), gpus, Set.of(), features, vendorNames, Map.of());
+        return CatalogPlanner.plan(List.of(defaultClass()), gpus, Set.of(), features, vendorNames, Map.of());
     }
 
     GpuClassResult outcome(Catalog catalog) {
-        return catalog.outcomeOf(pool()).orElseThrow();
+        return catalog.outcomeOf(defaultClass()).orElseThrow();
     }
 
     Optional<String> whyInvalid() {
@@ -36,14 +36,14 @@ record Assumptions(Features features, List<String> offers, VendorNames vendorNam
         return offers.stream().anyMatch("VFIO"::equalsIgnoreCase);
     }
 
-    private GPUClass pool() {
-        GPUClass pool = new GPUClass();
-        pool.setMetadata(new ObjectMetaBuilder()
-                .withName(POOL)
-                .withUid(POOL)
+    private GPUClass defaultClass() {
+        GPUClass gpuClass = new GPUClass();
+        gpuClass.setMetadata(new ObjectMetaBuilder()
+                .withName(CLASS_NAME)
+                .withUid(CLASS_NAME)
                 .withGeneration(1L)
                 .build());
-        pool.setSpec(GPUClassSpec.offering(offers));
-        return pool;
+        gpuClass.setSpec(GPUClassSpec.offering(offers));
+        return gpuClass;
     }
 }

@@ -21,7 +21,7 @@ final class SliceSection {
     static void print(List<InspectedGpu> examined, Assumptions assumptions, Report report) {
         report.section("Published");
         report.line("in DRA mode on %s,".formatted(assumptions.features()));
-        report.line("by a pool that offers %s, while no claim is allocated".formatted(assumptions.offers()));
+        report.line("by a class that offers %s, while no claim is allocated".formatted(assumptions.offers()));
         List<Gpu> gpus = examined.stream()
                 .flatMap(each -> Gpu.of(each.object()).stream())
                 .toList();

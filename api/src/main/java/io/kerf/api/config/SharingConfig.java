@@ -22,7 +22,10 @@ public sealed interface SharingConfig {
     record TimeSlicing(@Nullable Interval interval) implements SharingConfig {}
 
     default Strategy strategy() {
-        return this instanceof Mps ? Strategy.MPS : Strategy.TIME_SLICING;
+        return switch (this) {
+            case Mps _ -> Strategy.MPS;
+            case TimeSlicing _ -> Strategy.TIME_SLICING;
+        };
     }
 
     enum Interval {

@@ -35,7 +35,7 @@ public record NodeAvailability(
         List<GpuAvailability> gpus = new ArrayList<>();
         for (Gpu gpu : node.gpus()) {
             if (!node.status().agentReady()) {
-                outages.putIfAbsent(gpu.name(), UnavailableReason.NO_PLUGIN);
+                outages.putIfAbsent(gpu.name(), UnavailableReason.NO_AGENT);
             }
             gpus.add(GpuAvailability.of(gpu, node.stateOf(gpu), outages.remove(gpu.name()), catalog));
         }

@@ -179,7 +179,7 @@ public final class Catalog {
         return List.copyOf(byName.values());
     }
 
-    /** Whether the name is a class's, or one that a pool would offer if a GPU had the profile. */
+    /** Whether the name is a class's, or one that a multi-resource class would offer if a GPU had the profile. */
     public boolean reserves(String name) {
         return outcomes.containsKey(name)
                 || offers.containsKey(name)
@@ -222,7 +222,7 @@ public final class Catalog {
                                 valid.isEmpty() ? "" : "; valid names: " + Choices.near(resource, valid))));
     }
 
-    /** What a profile's name would stand for, once the pool has a GPU that can be cut. */
+    /** What a profile's name would stand for, once the class has a GPU that can be cut. */
     private Optional<GpuResource> awaitedAlias(ProfileName profile) {
         return rules.stream()
                 .filter(rule -> rule.gpuClass().name().equals(vendorNames.gpuClass()))
@@ -255,7 +255,7 @@ public final class Catalog {
     private Optional<Lookup> missing(String name) {
         return MissingOffer.find(name, rules).map(missing -> {
             String advice = missing.advice(
-                    requireNonNull(metadata.get(missing.pool().gpuClass().name())));
+                    requireNonNull(metadata.get(missing.definition().gpuClass().name())));
             boolean lacksGates = missing.offer().share() != null && !features.shares();
             return new Lookup.Unknown(lacksGates ? features.whyNoShares() + ", and " + advice : advice);
         });
@@ -271,7 +271,7 @@ public final class Catalog {
             return notReady(className, outcome.problem());
         }
         List<GpuResource> others = outcome.offers();
-        // Until a pool has a GPU that can be cut, there is no telling which profiles it will have.
+        // Until a multi-resource class has a GPU that can be cut, there is no telling which profiles it will have.
         if (meant.shape() instanceof Shape.OfProfile shape
                 && others.stream().anyMatch(other -> other.shape().isPartition())) {
             return new Lookup.Unknown("no GPU of GPUClass %s has the profile %s; %s"

@@ -174,7 +174,8 @@ public final class CatalogPlanner {
                 : Optional.empty();
     }
 
-    // A pool reserves the names of all profiles, so that a conflict shows now rather than when a new GPU arrives.
+    // A multi-resource class reserves the names of all profiles, so that a conflict shows now rather than when a new
+    // GPU arrives.
     private static boolean reserves(ClassDefinition rule, String name) {
         return rule.offerNamed(name).filter(offer -> offer.name().equals(name)).isPresent();
     }

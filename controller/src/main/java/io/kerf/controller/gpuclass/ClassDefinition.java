@@ -63,9 +63,9 @@ sealed interface ClassDefinition {
 
     /**
      * A class that offers its GPUs in several ways, each under a name of its own. Each strategy applies to whole GPUs
-     * and, if the pool offers partitions, to those.
+     * and, if the class offers partitions, to those.
      */
-    record Pool(
+    record MultiResource(
             ClassRef gpuClass,
             Selection selection,
             boolean offersWhole,

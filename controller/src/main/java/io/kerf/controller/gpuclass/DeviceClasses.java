@@ -46,7 +46,7 @@ public final class DeviceClasses {
                             new MpsTenantConfig(offer.name(), offer.gpuClass().name()).write())
                     .endConfig();
         }
-        if (offer.isNative(features)) {
+        if (offer.canStayALimit(features)) {
             spec.withExtendedResourceName(offer.resourceName());
         }
         return new DeviceClassBuilder()

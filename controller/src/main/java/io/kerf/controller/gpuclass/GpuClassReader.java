@@ -61,17 +61,18 @@ final class GpuClassReader {
                 shape != null && shape.isPartition() ? 0 : deviceMiB,
                 computeCapability(requirements.minComputeCapability()));
         if (shape == null) {
-            return pool(ref, selection, spec.offers(), acrossNamespaces);
+            return multiResource(ref, selection, spec.offers(), acrossNamespaces);
         }
         if (spec.offers() != null) {
-            throw new InvalidClassException("spec.offers is for a pool, but deviceType, nvidia.mig.profile or sharing"
-                    + " makes this a class of one thing; remove one or the other");
+            throw new InvalidClassException(
+                    "spec.offers is for a class of several resources, but deviceType, nvidia.mig.profile or sharing"
+                            + " makes this a class of one thing; remove one or the other");
         }
         return new ClassDefinition.Single(
                 new GpuResource(ref.name(), ref, selection, shape.withMinMemory(deviceMiB), share));
     }
 
-    /** The one thing that the class offers; null for a pool. */
+    /** The one thing that the class offers; null for a multi-resource class. */
     private static @Nullable Shape shape(GPUClassSpec spec) throws InvalidClassException {
         String type = spec.deviceType() == null ? null : oneOf("spec.deviceType", spec.deviceType(), PHYSICAL, MIG);
         String profile = spec.nvidia() == null || spec.nvidia().mig() == null
@@ -93,16 +94,21 @@ final class GpuClassReader {
         return new Shape.OfProfile(name, 0);
     }
 
-    private static ClassDefinition pool(
+    private static ClassDefinition multiResource(
             ClassRef ref, Selection selection, @Nullable List<String> offers, boolean mpsAcrossNamespaces)
             throws InvalidClassException {
         Set<Object> chosen = new HashSet<>();
         for (String offer : offers == null || offers.isEmpty() ? List.of(WHOLE, MIG) : offers) {
-            chosen.add(oneOf("spec.offers", offer, List.of(WHOLE, MIG, Strategy.MPS, Strategy.TIME_SLICING, VFIO)));
+            chosen.add(oneOf(
+                    "spec.offers",
+                    offer,
+                    Stream.of(List.of(WHOLE, MIG), List.of(Strategy.values()), List.of(VFIO))
+                            .<Object>flatMap(List::stream)
+                            .toList()));
         }
         List<Strategy> strategies =
                 Stream.of(Strategy.values()).filter(chosen::contains).toList();
-        return new ClassDefinition.Pool(
+        return new ClassDefinition.MultiResource(
                 ref,
                 selection,
                 chosen.contains(WHOLE),

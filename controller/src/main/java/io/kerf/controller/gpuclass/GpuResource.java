@@ -96,7 +96,7 @@ public record GpuResource(
     }
 
     /** Whether the scheduler itself can turn the resource name into a claim. It can only count whole devices. */
-    public boolean isNative(Features features) {
+    public boolean canStayALimit(Features features) {
         return share == null && features.has(Gate.EXTENDED_RESOURCE) && !hasRival();
     }
 

@@ -8,18 +8,26 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A name that a pool would have with more in its {@code spec.offers}.
+ * A name that a multi-resource class would have with more in its {@code spec.offers}.
  *
  * @param offer what the name would stand for
  */
-record MissingOffer(ClassDefinition.Pool pool, GpuResource offer) {
+record MissingOffer(ClassDefinition.MultiResource definition, GpuResource offer) {
     static Optional<MissingOffer> find(String name, List<ClassDefinition> rules) {
         return rules.stream()
-                .flatMap(rule -> rule instanceof ClassDefinition.Pool pool ? Stream.of(pool) : Stream.empty())
-                .filter(pool -> pool.offerNamed(name).isEmpty())
-                .flatMap(pool -> new ClassDefinition.Pool(
-                                pool.gpuClass(), pool.selection(), true, true, false, List.of(Strategy.values()), false)
-                        .offerNamed(name).map(offer -> new MissingOffer(pool, offer)).stream())
+                .flatMap(rule -> rule instanceof ClassDefinition.MultiResource definition
+                        ? Stream.of(definition)
+                        : Stream.empty())
+                .filter(definition -> definition.offerNamed(name).isEmpty())
+                .flatMap(definition -> new ClassDefinition.MultiResource(
+                                definition.gpuClass(),
+                                definition.selection(),
+                                true,
+                                true,
+                                false,
+                                List.of(Strategy.values()),
+                                false)
+                        .offerNamed(name).map(offer -> new MissingOffer(definition, offer)).stream())
                 .findFirst();
     }
 
@@ -51,12 +59,13 @@ record MissingOffer(ClassDefinition.Pool pool, GpuResource offer) {
     private List<String> offers() {
         boolean partition = offer.shape().isPartition();
         return Stream.of(
-                        Stream.of("Whole").filter(_ -> pool.offersWhole() || (!partition && offer.share() == null)),
-                        Stream.of("MIG").filter(_ -> pool.offersPartitions() || partition),
+                        Stream.of("Whole")
+                                .filter(_ -> definition.offersWhole() || (!partition && offer.share() == null)),
+                        Stream.of("MIG").filter(_ -> definition.offersPartitions() || partition),
                         Stream.of(Strategy.values())
-                                .filter(each -> pool.strategies().contains(each) || each == offer.strategy())
+                                .filter(each -> definition.strategies().contains(each) || each == offer.strategy())
                                 .map(Strategy::toString),
-                        Stream.of("VFIO").filter(_ -> pool.offersVfio()))
+                        Stream.of("VFIO").filter(_ -> definition.offersVfio()))
                 .flatMap(some -> some)
                 .toList();
     }

@@ -11,6 +11,7 @@ import io.kerf.kube.v1alpha1.GPUClassSpec.Sharing;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -27,7 +28,10 @@ final class SharingReader {
             return null;
         }
         Object chosen = GpuClassReader.oneOf(
-                "spec.sharing.strategy", sharing.strategy(), List.of(EXCLUSIVE, Strategy.MPS, Strategy.TIME_SLICING));
+                "spec.sharing.strategy",
+                sharing.strategy(),
+                Stream.<Object>concat(Stream.of(EXCLUSIVE), Stream.of(Strategy.values()))
+                        .toList());
         needs(sharing.mps(), "mps", chosen == Strategy.MPS, "the strategy MPS");
         needs(sharing.timeSlicing(), "timeSlicing", chosen == Strategy.TIME_SLICING, "the strategy TimeSlicing");
         needs(sharing.percent(), "percent", chosen instanceof Strategy, "the strategy MPS or TimeSlicing");

@@ -90,7 +90,8 @@ final class DeviceClassResolver {
                         "the scheduler knows it only as " + found.offer().resourceName());
             // With no device behind the name, opting in would not help, and would cut the pod off from a plugin.
             case Lookup.Found found ->
-                found.offer().isNative(catalog.features()) || found.supplies().isEmpty()
+                found.offer().canStayALimit(catalog.features())
+                                || found.supplies().isEmpty()
                         ? new Source.Offered(found.offer())
                         : new Source.Unrouted(resource);
         };

@@ -24,7 +24,7 @@ public enum UnavailableReason {
     NO_CDI_FOLDER("on a node whose container runtime does not read Kerf's CDI folder"),
     NO_NRI("on a node whose container runtime lets any pod use them, and has NRI off"),
     UNMANAGED("excluded, or served by another plugin"),
-    NO_PLUGIN("on a node whose kerf-node is not ready"),
+    NO_AGENT("on a node whose kerf-node is not ready"),
     MODE("unable to switch MIG mode"),
     FIXED("cut into other partitions that stay"),
     GATE("not cut on demand without the feature gate " + Features.Gate.PARTITIONABLE_DEVICES);

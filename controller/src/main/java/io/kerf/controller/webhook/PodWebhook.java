@@ -101,6 +101,7 @@ final class PodWebhook {
 
         List<Quota> watched = quotas.watched(request.namespace());
         Decision decision = decide.apply(catalog, watched);
+        // The caches may lag, so a new refusal is checked against the API server.
         if (refusals.isNew(request, decision.response())) {
             if (!decision.isRefusedByQuota()) {
                 catalog = catalogs.fresh();

@@ -67,7 +67,7 @@ class CatalogTest {
         {nvidia: {mig: {profile: 1g}}}                            | INVALID             | such as 1g.10gb
         {deviceType: Physical, nvidia: {mig: {profile: 1g.6gb}}}  | INVALID             | needs spec.deviceType MIG
         {deviceType: vGPU}                                        | INVALID             | one of Physical, MIG
-        {deviceType: MIG, offers: [Whole]}                        | INVALID             | spec.offers is for a pool
+        {deviceType: MIG, offers: [Whole]}                        | INVALID             | spec.offers is for a class
         {offers: [Half]}                                          | INVALID             | one of Whole, MIG
         {requirements: {minMemory: 40GB}}                         | INVALID             | such as 40Gi
         {requirements: {minMemory: 40}}                           | INVALID             | at least 1Mi

@@ -1,6 +1,7 @@
 package io.kerf.node.prepare;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import io.kerf.api.Names;
 import io.kerf.api.adapter.AdapterException;
@@ -12,6 +13,7 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.Slot;
+import io.kerf.api.device.Strategy;
 import io.kerf.api.state.Owner;
 import io.kerf.cdi.ContainerEdits;
 import io.kerf.cdi.Kind;
@@ -141,7 +143,10 @@ public final class CdiHandler {
      * changed nothing.
      */
     Checkpoint presume(Owner claim) throws IOException {
-        Pattern tail = Pattern.compile("((?<=-mps|-ts)-[0-9]+)?-" + Pattern.quote(claim.uid()) + "$");
+        String shared = Stream.of(Strategy.values())
+                .map(strategy -> "-" + strategy.token())
+                .collect(joining("|"));
+        Pattern tail = Pattern.compile("((?<=%s)-[0-9]+)?-%s$".formatted(shared, Pattern.quote(claim.uid())));
         List<PreparedDevice> devices = directory.deviceNames(claim.uid()).stream()
                 .flatMap(name -> DeviceName.parse(tail.matcher(name).replaceFirst("")).stream())
                 .distinct()
@@ -151,8 +156,8 @@ public final class CdiHandler {
         return new Checkpoint(claim, List.of(), devices, Checkpoint.Phase.PREPARED);
     }
 
-    public static String cdiId(Allocation lease) {
-        return KIND.qualify(name(lease.owner(), lease.devices().getFirst(), 0));
+    public static String cdiId(Allocation allocation) {
+        return KIND.qualify(name(allocation.owner(), allocation.devices().getFirst(), 0));
     }
 
     /**

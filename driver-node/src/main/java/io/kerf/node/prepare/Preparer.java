@@ -72,7 +72,10 @@ public final class Preparer {
         }
     }
 
-    /** For an audit, which nearly always changes nothing, and so has no GPU polled again. */
+    /**
+     * The same without polling the GPUs afterwards, for the reconciler, which nearly always changes nothing. It goes round
+     * again only while kerf-mps is being replaced.
+     */
     public List<InjectedDevice> prepareQuietly(Allocation allocation, Deadline deadline) throws ClaimException {
         try {
             while (true) {

@@ -85,7 +85,7 @@ class PartitionsIT {
         assertThat(cluster.names("deviceclasses")).noneMatch(name -> name.startsWith("t4-"));
     }
 
-    /** Makes a pool that is named after the model and holds only its GPU. */
+    /** Makes a class that is named after the model and holds only its GPU. */
     private static String poolOfOne(String model, Cluster cluster, Hardware hardware) {
         String card = hardware.card(model);
         String name = cluster.list("physicalgpus").stream()

@@ -118,7 +118,10 @@ public final class DeviceConfigs {
             throw new InvalidConfigException("%s does not go with sharing.strategy %s: a device has one strategy"
                     .formatted(other.path(), strategy));
         }
-        return strategy == Strategy.MPS ? mps(mps) : timeSlicing(timeSlicing);
+        return switch (strategy) {
+            case MPS -> mps(mps);
+            case TIME_SLICING -> timeSlicing(timeSlicing);
+        };
     }
 
     private static SharingConfig mps(Field mps) throws InvalidConfigException {

@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** The third stage: leaves a limit to the scheduler where that works, and otherwise plans the claims that it finds soonest. */
+/**
+ * The third stage: leaves a limit to the scheduler where that works, and otherwise plans the claims that it finds soonest.
+ * A search is measured in visits, the devices that it looks at. A window holds a request to a range of ordinals.
+ */
 final class RoutePlanner {
     // What is hardest to place goes first: when a request fails, all before it are tried again in every way.
     private static final Comparator<GpuRequest> HARDEST_FIRST = Comparator.comparingLong(
@@ -43,7 +46,7 @@ final class RoutePlanner {
         // And if it meets a resource name before its DeviceClass, it does not look at the pod again for minutes.
         if (visits <= (needsLimits ? AllocatorCost.LIMIT : AllocatorCost.TRIVIAL)
                 && requests.size() == 1
-                && requests.getFirst().resource().isNative(features)
+                && requests.getFirst().resource().canStayALimit(features)
                 && !requests.getFirst().reusesDevices()
                 && hasDeviceClass.test(requests.getFirst().resource())) {
             return new Route.ByLimit(requests.getFirst());

@@ -29,7 +29,7 @@ record VendorRequests(GpuRequests requests, Features features) {
                 .anyMatch(limit -> !limit.name().equals(limit.resource().resourceName()));
         return requests.byResource().stream()
                 .filter(request -> !respelt
-                        && request.resource().isNative(features)
+                        && request.resource().canStayALimit(features)
                         && !request.found().supplies().isEmpty())
                 .toList();
     }

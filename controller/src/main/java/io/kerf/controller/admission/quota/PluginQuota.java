@@ -18,7 +18,7 @@ public record PluginQuota(Features features, List<Quota> quotas, GpuResource res
     /** Whether there is anything to add up. */
     public boolean applies() {
         return limiting().findAny().isPresent()
-                && (features.has(SchedulerQuirk.RESOURCE_QUOTA_IGNORES_CLAIMS) || !resource.isNative(features));
+                && (features.has(SchedulerQuirk.RESOURCE_QUOTA_IGNORES_CLAIMS) || !resource.canStayALimit(features));
     }
 
     /** Why so many more devices may not be had. {@code claimed} are those of the claims that stand for no limit. */

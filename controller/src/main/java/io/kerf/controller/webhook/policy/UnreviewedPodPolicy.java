@@ -26,7 +26,7 @@ public record UnreviewedPodPolicy(Catalog catalog, HandWrittenClasses handWritte
     public ValidatingAdmissionPolicySpec spec() {
         // Those that cannot stay, rather than those that can: a new class's pod may come before this is written again.
         List<String> needClaims = catalog.offers().stream()
-                .filter(offer -> offer.alias() == null && !offer.isNative(catalog.features()))
+                .filter(offer -> offer.alias() == null && !offer.canStayALimit(catalog.features()))
                 .map(GpuResource::resourceName)
                 .filter(name -> !handWritten.byResource().containsKey(name))
                 .toList();

@@ -57,7 +57,7 @@ public record VendorPodPolicy(VendorRoute route) {
                         "object.spec.?nodeName.orValue('') in " + list(some),
                         literal(PodAdmission.BYPASSES_SCHEDULER))));
         if (route.pluginNodes().isEmpty()
-                && (!isNative() || route.catalog().features().has(SchedulerQuirk.INIT_DEVICES_NOT_REUSED))) {
+                && (!canStayALimit() || route.catalog().features().has(SchedulerQuirk.INIT_DEVICES_NOT_REUSED))) {
             refuseUnreviewed(policy, asked);
         }
         return Policies.build(policy);
@@ -101,7 +101,7 @@ public record VendorPodPolicy(VendorRoute route) {
                 .forEach(offer ->
                         capacities.put(offer.resourceName(), route.catalog().capacity(offer, gpus)));
         return "[dyn(%s)[?variables.name].orValue(0)].all(most, variables.needed <= most%s)"
-                .formatted(literal(capacities), isNative() ? " && variables.total > most" : "");
+                .formatted(literal(capacities), canStayALimit() ? " && variables.total > most" : "");
     }
 
     private static String toleratesTaints(Node node) {
@@ -125,7 +125,7 @@ public record VendorPodPolicy(VendorRoute route) {
                 .formatted(literal(labels));
     }
 
-    private boolean isNative() {
+    private boolean canStayALimit() {
         return route.catalog().features().has(Gate.EXTENDED_RESOURCE);
     }
 }
