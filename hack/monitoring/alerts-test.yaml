@@ -16,7 +16,7 @@ tests:
         eval_time: 2m
         exp_alerts:
           - exp_labels: {severity: warning, node: a, pci_bus_id: "18"}
-            exp_annotations: {summary: "Card 18 of a is unhealthy, and gets no new pods."}
+            exp_annotations: {summary: "GPU 18 of a is unhealthy, and gets no new pods."}
       - alertname: KerfPartitionUnhealthy
         eval_time: 2m
         exp_alerts:
