@@ -1,4 +1,4 @@
-# A GPU and an RDMA GPU below the same PCIe root, as GPUDirect RDMA wants them. The network GPU comes from a DRA driver
+# A GPU and an RDMA card below the same PCIe root, as GPUDirect RDMA wants them. The network card comes from a DRA driver
 # of its own, which must publish resource.kubernetes.io/pcieRoot: put that driver's DeviceClass in place of `rdma`.
 apiVersion: resource.k8s.io/v1
 kind: ResourceClaimTemplate

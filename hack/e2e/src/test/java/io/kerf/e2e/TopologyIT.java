@@ -38,7 +38,7 @@ class TopologyIT {
                 .containsExactlyInAnyOrderElementsOf(linked(cluster));
     }
 
-    /** The pod cannot start, since no plugin serves the network GPU; the scheduler's choice is what counts. */
+    /** The pod cannot start, since no plugin serves the network card; the scheduler's choice is what counts. */
     @ParameterizedTest
     @ValueSource(strings = {"A100", "A30"})
     void theCardIsTheOneBelowTheNetworkCardsRoot(String model, Cluster cluster, Namespace namespace) {
