@@ -17,6 +17,7 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -50,7 +51,12 @@ public final class WorkQueue implements AutoCloseable {
      *
      * @param depth how many keys wait for a worker now
      */
-    public record Stats(String name, int depth, long runs, long failures, Duration worked) {}
+    public record Stats(String name, int depth, long runs, long failures, Duration worked) {
+        private Stats plus(Stats other) {
+            return new Stats(
+                    name, depth + other.depth, runs + other.runs, failures + other.failures, worked.plus(other.worked));
+        }
+    }
 
     public WorkQueue(String name, int threads, Consumer<String> reconciler) {
         this(
@@ -75,9 +81,12 @@ public final class WorkQueue implements AutoCloseable {
         OPEN.add(this);
     }
 
-    /** Those of every open queue in the process. */
+    /** Those of every open queue in the process. Namesakes are added up, since a metric can have each label only once. */
     public static List<Stats> allStats() {
-        return OPEN.stream().map(WorkQueue::stats).toList();
+        return List.copyOf(OPEN.stream()
+                .map(WorkQueue::stats)
+                .collect(Collectors.toMap(Stats::name, stats -> stats, Stats::plus))
+                .values());
     }
 
     /** The runs that have not ended, in every open queue. No two runs read alike. */

@@ -19,6 +19,14 @@ class WorkQueueTest {
     }
 
     @Test
+    void queuesOfOneNameAreCountedAsOne() {
+        try (var _ = new WorkQueue("twin", 1, runs::add);
+                var _ = new WorkQueue("twin", 1, runs::add)) {
+            assertThat(WorkQueue.allStats()).extracting(WorkQueue.Stats::name).containsOnlyOnce("twin");
+        }
+    }
+
+    @Test
     void additionsDuringARunBecomeOneMoreRunAndHoldUpNoOtherKey() throws InterruptedException {
         var release = new CompletableFuture<Void>();
         try (var queue = new WorkQueue("test", 2, key -> {
