@@ -25,7 +25,7 @@ import tools.jackson.databind.JsonNode;
                 + " --set adapters.nvidia.ignoredXids={61}")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class AdaptersIT {
-    private static final String FICTUS_CARD = "node-1-0000-40-00-0";
+    private static final String FICTUS_GPU = "node-1-0000-40-00-0";
 
     @BeforeAll
     static void addTheVendorWithHelmValuesAlone(Cluster cluster) {
@@ -46,7 +46,7 @@ class AdaptersIT {
     }
 
     @Test
-    void aPodGetsOneCardOfTheNewVendor(Cluster cluster, Namespace namespace) {
+    void aPodGetsOneGpuOfTheNewVendor(Cluster cluster, Namespace namespace) {
         awaitDriver(cluster, "True", "");
         assertThat(cluster.list("physicalgpus", "--selector=gpu.deckhouse.io/vendor=fictus"))
                 .map(gpu -> gpu.at("/status/capabilities/productName").asString())
@@ -88,7 +88,7 @@ class AdaptersIT {
     }
 
     @Test
-    void anAdapterRunsOnlyWhereItsCardsAre(Cluster cluster) {
+    void anAdapterRunsOnlyWhereItsGpusAre(Cluster cluster) {
         eventually(() -> assertThat(nodesOf(cluster, "fictus")).isEqualTo(1));
         assertThat(nodesOf(cluster, "absent")).isZero();
     }
@@ -189,7 +189,7 @@ class AdaptersIT {
 
     private static void awaitDriver(Cluster cluster, String status, String message) {
         eventually(() -> {
-            JsonNode ready = condition(cluster.get("physicalgpu", FICTUS_CARD), "DriverReady");
+            JsonNode ready = condition(cluster.get("physicalgpu", FICTUS_GPU), "DriverReady");
             assertThat(ready.path("status").asString()).as("%s", ready).isEqualTo(status);
             assertThat(ready.path("message").asString()).contains(message);
         });

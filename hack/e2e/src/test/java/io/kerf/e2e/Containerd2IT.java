@@ -29,9 +29,9 @@ class Containerd2IT {
         namespace.run("whole", "gpu", 1);
         namespace.run("mig", "gpu-3g40gb", 1);
 
-        assertThat(namespace.listing("whole").cards())
+        assertThat(namespace.listing("whole").gpus())
                 .hasSize(1)
-                .isNotEqualTo(namespace.listing("mig").cards());
+                .isNotEqualTo(namespace.listing("mig").gpus());
         assertThat(namespace.listing("mig").profiles()).containsExactly("3g.40gb");
         namespace.kubectl("delete", "pod", "whole");
         cluster.awaitDeviceClass("containerd-2-mps-percent");
@@ -56,7 +56,7 @@ class Containerd2IT {
             edit(cluster, "s/enable_cdi = false/enable_cdi = true/; s|/etc/cdi|/var/run/cdi|");
         }
 
-        assertThat(namespace.listing("whole").cards()).hasSize(1);
+        assertThat(namespace.listing("whole").gpus()).hasSize(1);
         // kerf-node has become the restarted containerd's plugin again.
         new CudaPods(namespace).run("none").assertSees("none", 0);
     }

@@ -42,7 +42,7 @@ class ContainersIT {
 
         List<Listing> seen = List.of(namespace.listing("trio", "first"), namespace.listing("trio", "second"));
         assertThat(seen).doesNotHaveDuplicates().allSatisfy(container -> {
-            assertThat(container.cards()).hasSize(1);
+            assertThat(container.gpus()).hasSize(1);
             assertThat(container.partitions()).hasSize(resource.equals("gpu") ? 0 : 1);
         });
         // Left at "all", the variable would make NVIDIA's runtime add every GPU.

@@ -134,7 +134,7 @@ class ControllerDownIT {
         assertThat(dryRun(namespace, labelled).refusal()).contains("quota-reviews.gpu.deckhouse.io");
         dryRun(namespace, claim("nic.example.com", 1)).succeeded();
         namespace.apply(PluginNode.pod("counted", PluginNode.GPU + ": 1", ""));
-        assertThat(namespace.listing("counted").cards()).hasSize(1);
+        assertThat(namespace.listing("counted").gpus()).hasSize(1);
     }
 
     @Test
@@ -161,7 +161,7 @@ class ControllerDownIT {
     private static void assertOnlyTheCountedPodRuns(Namespace namespace) {
         namespace.apply(PARTITION + "---\n" + PluginNode.pod("card", PluginNode.GPU + ": 1", ""));
 
-        assertThat(namespace.listing("card").cards()).hasSize(1);
+        assertThat(namespace.listing("card").gpus()).hasSize(1);
         eventually(() -> assertThat(
                         namespace.kubectl("events", "--for", "pod/partition").out())
                 .contains("nvidia.gpu-1g6gb" + CLAIMED));

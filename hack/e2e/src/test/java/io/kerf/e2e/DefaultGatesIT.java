@@ -37,18 +37,18 @@ class DefaultGatesIT {
     }
 
     @Test
-    void aPodGetsAWholeCardThroughATemplate(Namespace namespace, Hardware hardware) {
+    void aPodGetsAWholeGpuThroughATemplate(Namespace namespace, Hardware hardware) {
         namespace.applyExample("whole-card");
 
-        assertThat(namespace.listing("whole-card").cards()).hasSize(1).isSubsetOf(hardware.cards());
+        assertThat(namespace.listing("whole-card").gpus()).hasSize(1).isSubsetOf(hardware.gpus());
         assertThat(namespace.names("resourceclaimtemplates")).isNotEmpty();
     }
 
     @Test
-    void aJobGetsTwoCards(Namespace namespace, Hardware hardware) {
+    void aJobGetsTwoGpus(Namespace namespace, Hardware hardware) {
         namespace.applyExample("two-cards");
 
-        assertThat(namespace.listings(1)).containsExactly(Listing.ofWhole(hardware.cards()));
+        assertThat(namespace.listings(1)).containsExactly(Listing.ofWhole(hardware.gpus()));
     }
 
     @Test
@@ -56,7 +56,7 @@ class DefaultGatesIT {
         namespace.kubectl("create", "quota", "gpus", "--hard=requests.nvidia.com/gpu=1");
         String first = PluginNode.pod("first", PluginNode.GPU + ": 1", "");
         namespace.apply(first);
-        assertThat(namespace.listing("first").cards()).hasSize(1);
+        assertThat(namespace.listing("first").gpus()).hasSize(1);
         namespace.apply(first);
 
         namespace.apply(first.replace("first", "second"));
@@ -109,7 +109,7 @@ class DefaultGatesIT {
 
         eventually(() -> namespace.run("one", "gpu", 1));
 
-        assertThat(namespace.listing("one").cards()).hasSize(1);
+        assertThat(namespace.listing("one").gpus()).hasSize(1);
         assertThat(namespace.tryApply(Manifests.pod("two", "gpu", 2)).refusal()).contains("at most 1");
     }
 
@@ -122,10 +122,10 @@ class DefaultGatesIT {
             namespace.kubectl("apply", "-f", "examples/nvidia-names.yaml", "--selector=app=card");
             namespace.apply(Manifests.podWithClaim("by-claim", "{deviceClassName: gpu}"));
 
-            assertThat(namespace.listings(1, "--selector=app=card").getFirst().cards())
+            assertThat(namespace.listings(1, "--selector=app=card").getFirst().gpus())
                     .hasSize(1)
-                    .isSubsetOf(hardware.cards());
-            assertThat(namespace.listing("by-claim").cards()).hasSize(1);
+                    .isSubsetOf(hardware.gpus());
+            assertThat(namespace.listing("by-claim").gpus()).hasSize(1);
             namespace.kubectl("wait", "job/card", "--for=condition=Complete", "--timeout=2m");
         } finally {
             cluster.kubectl("taint", "node", "node-1", "nvidia.com/gpu-");
@@ -153,6 +153,6 @@ class DefaultGatesIT {
         cluster.exec("nvidia-smi", "mig", "-i", "1", "-dgi");
         cluster.exec("nvidia-smi", "-i", "1", "-mig", "0");
         namespace.run("both", "gpu", 2);
-        assertThat(namespace.listing("both")).isEqualTo(Listing.ofWhole(hardware.cards()));
+        assertThat(namespace.listing("both")).isEqualTo(Listing.ofWhole(hardware.gpus()));
     }
 }

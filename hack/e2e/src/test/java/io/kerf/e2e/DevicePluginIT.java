@@ -54,10 +54,10 @@ class DevicePluginIT {
 
     @Test
     @Order(1)
-    void aPodGetsAWholeCardByItsProduct(Cluster cluster, Namespace namespace, Hardware hardware) {
+    void aPodGetsAWholeGpuByItsProduct(Cluster cluster, Namespace namespace, Hardware hardware) {
         assertThat(cluster.kubectl("api-versions").out()).doesNotContain("resource.k8s.io");
         namespace.apply(pod("whole", ONE, PRODUCT));
-        assertThat(namespace.listing("whole").cards()).isEqualTo(hardware.cards());
+        assertThat(namespace.listing("whole").gpus()).isEqualTo(hardware.gpus());
         eventually(() -> assertThat(node.holders()).containsExactly("whole"));
         assertThat(node.labels()).containsEntry("gpu.deckhouse.io/sharing-group", "file.default");
     }
@@ -77,19 +77,19 @@ class DevicePluginIT {
               containers: [{name: later, image: "localhost/workload:1", command: ["true"]}]
               initContainers:\
             """));
-        assertThat(namespace.listing("early").cards()).hasSize(1);
+        assertThat(namespace.listing("early").gpus()).hasSize(1);
         eventually(() -> assertThat(node.holders()).containsExactly("early"));
         node.label("nvidia.com/device-plugin.config-");
     }
 
     @Test
     @Order(3)
-    void podsTakeTurnsOnATimeSlicedCard(Namespace namespace, Hardware hardware) {
+    void podsTakeTurnsOnATimeSlicedGpu(Namespace namespace, Hardware hardware) {
         node.label("pool=notebooks");
         node.awaitAllocatable(Map.of(GPU, 4));
         namespace.apply(pod("a", ONE, PRODUCT + "-SHARED") + "---\n" + pod("b", GPU + ": 2", ""));
         assertThat(List.of("a", "b"))
-                .allSatisfy(pod -> assertThat(namespace.listing(pod).cards()).isEqualTo(hardware.cards()));
+                .allSatisfy(pod -> assertThat(namespace.listing(pod).gpus()).isEqualTo(hardware.gpus()));
     }
 
     @Test
@@ -129,7 +129,7 @@ class DevicePluginIT {
 
     @Test
     @Order(5)
-    void underMixedAPodGetsTwoPartitionsOfABalancedCard(Namespace namespace) {
+    void underMixedAPodGetsTwoPartitionsOfABalancedGpu(Namespace namespace) {
         node.label("pool=inference");
         node.awaitAllocatable(Map.of("nvidia.com/mig-1g.6gb", 2, "nvidia.com/mig-2g.12gb", 1));
         namespace.apply(pod("two", "nvidia.com/mig-1g.6gb: 2", PRODUCT));
@@ -175,7 +175,7 @@ class DevicePluginIT {
         node.upgrade("devicePlugin: {groups: [{name: fine, sharing: TimeSlicing, replicas: 1000}]}");
         node.awaitAllocatable(Map.of(GPU, 1000));
         namespace.apply(pod("many", GPU + ": 900", ""));
-        assertThat(namespace.listing("many").cards()).isEqualTo(hardware.cards());
+        assertThat(namespace.listing("many").gpus()).isEqualTo(hardware.gpus());
         eventually(() -> assertThat(node.holders()).containsExactly("many"));
     }
 }

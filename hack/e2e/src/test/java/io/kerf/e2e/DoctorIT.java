@@ -42,7 +42,7 @@ class DoctorIT {
     }
 
     @Test
-    void withCdiOffNoPodIsStartedWithoutItsCard(Cluster cluster, Namespace namespace) {
+    void withCdiOffNoPodIsStartedWithoutItsGpu(Cluster cluster, Namespace namespace) {
         try {
             setCdi(cluster, false);
             eventually(() -> assertThat(cluster.kubectl("describe", "physicalgpu", cluster.nodeName() + GPU)

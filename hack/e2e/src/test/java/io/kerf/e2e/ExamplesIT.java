@@ -18,24 +18,24 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ExamplesIT {
     @SideBySide
     @Test
-    void aPodGetsOneWholeCard(Namespace namespace, Hardware hardware) {
+    void aPodGetsOneWholeGpu(Namespace namespace, Hardware hardware) {
         namespace.applyExample("whole-card");
 
         Listing seen = namespace.listing("whole-card");
-        assertThat(seen.cards()).hasSize(1).isSubsetOf(hardware.cards());
+        assertThat(seen.gpus()).hasSize(1).isSubsetOf(hardware.gpus());
         assertThat(seen.partitions()).isEmpty();
     }
 
     @SideBySide
     @Test
-    void aJobGetsTwoCardsAndFreesThemWhenItEnds(Namespace namespace, Hardware hardware) {
+    void aJobGetsTwoGpusAndFreesThemWhenItEnds(Namespace namespace, Hardware hardware) {
         namespace.applyExample("two-cards");
         namespace.kubectl("wait", "job/two-cards", "--for=condition=Complete", "--timeout=120s");
 
-        assertThat(namespace.listings(1)).containsExactly(Listing.ofWhole(hardware.cards()));
+        assertThat(namespace.listings(1)).containsExactly(Listing.ofWhole(hardware.gpus()));
 
         namespace.run("next", "gpu", 2);
-        assertThat(namespace.listing("next").cards()).hasSize(2);
+        assertThat(namespace.listing("next").gpus()).hasSize(2);
     }
 
     @SideBySide

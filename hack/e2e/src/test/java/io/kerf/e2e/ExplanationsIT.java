@@ -56,7 +56,7 @@ class ExplanationsIT {
     }
 
     @Test
-    void noCardHasTheProfileOrNoNodeThatMany(Cluster cluster, Namespace namespace) {
+    void noGpuHasTheProfileOrNoNodeThatMany(Cluster cluster, Namespace namespace) {
         cluster.apply(Manifests.gpuClass("tiny", "{nvidia: {mig: {profile: 1g.5gb}}}"));
         cluster.awaitDeviceClass("tiny");
         cluster.apply("""
@@ -85,7 +85,7 @@ class ExplanationsIT {
     }
 
     @Test
-    void cardsUnhealthyOrCordoned(Cluster cluster, Namespace namespace) {
+    void gpusUnhealthyOrCordoned(Cluster cluster, Namespace namespace) {
         try {
             cluster.exec("gpusim", "xid", "0", "119");
             cluster.kubectl("label", "physicalgpu", "node-1-0000-2a-00-0", CORDONED + "=true");
@@ -105,7 +105,7 @@ class ExplanationsIT {
 
     /** A node without GPUs complains of devices whatever keeps the pod off the nodes that have them. */
     @Test
-    void besideANodeWithoutCards(Cluster cluster, Namespace namespace) {
+    void besideANodeWithoutGpus(Cluster cluster, Namespace namespace) {
         cluster.apply("""
             apiVersion: v1
             kind: Node

@@ -20,25 +20,25 @@ import tools.jackson.databind.JsonNode;
 /** GPUs leave service and come back: by a fault, for a driver upgrade, or by an administrator's word. */
 @OnCluster(SideBySide.CLUSTER)
 class HealthIT {
-    private static final List<String> CARDS = List.of("0000-18-00-0", "0000-2a-00-0");
+    private static final List<String> GPUS = List.of("0000-18-00-0", "0000-2a-00-0");
     private static final String MAINTENANCE = "gpu.deckhouse.io/maintenance";
     private static final String CORDONED = "gpu.deckhouse.io/cordoned";
     private static final String NEWER_DRIVER = "590.48.01";
 
     @AfterEach
-    void bothCardsComeBack(Cluster cluster, Node node) {
+    void bothGpusComeBack(Cluster cluster, Node node) {
         node.exec("sh", "-c", "gpusim heal 0 && gpusim heal 1");
         cluster.kubectl("label", "node", node.name(), MAINTENANCE + "-");
         cluster.kubectl("label", "physicalgpus", "--selector=gpu.deckhouse.io/node=" + node.name(), CORDONED + "-");
-        awaitOffered(cluster, node, CARDS);
+        awaitOffered(cluster, node, GPUS);
     }
 
     @SideBySide
     @Test
-    void aFatalXidWithdrawsItsCardUntilItHeals(Cluster cluster, Node node, Namespace namespace, Hardware hardware) {
+    void aFatalXidWithdrawsItsGpuUntilItHeals(Cluster cluster, Node node, Namespace namespace, Hardware hardware) {
         // A kubelet 1.34 finds the claim only if its name is also the one by which the container refers to it.
         namespace.apply(Manifests.podWithClaim("gpu", "{deviceClassName: gpu}"));
-        int sick = hardware.cards().indexOf(namespace.listing("gpu").cards().getFirst());
+        int sick = hardware.gpus().indexOf(namespace.listing("gpu").gpus().getFirst());
         int well = 1 - sick;
         eventually(() -> assertThat(healthOf(namespace, "gpu")).isEqualTo("Healthy"));
 
@@ -58,8 +58,8 @@ class HealthIT {
 
         // The device that the pod holds stays published; the rest of its GPU does not.
         assertThat(devices(cluster, node))
-                .noneMatch(device -> device.startsWith("mig-" + CARDS.get(sick)))
-                .anyMatch(device -> device.startsWith("mig-" + CARDS.get(well)));
+                .noneMatch(device -> device.startsWith("mig-" + GPUS.get(sick)))
+                .anyMatch(device -> device.startsWith("mig-" + GPUS.get(well)));
 
         node.exec("gpusim", "heal", "" + sick);
         eventually(() -> assertThat(healthOf(namespace, "gpu")).isEqualTo("Healthy"));
@@ -87,7 +87,7 @@ class HealthIT {
             });
 
             namespace.run("after", "gpu", 1);
-            assertThat(namespace.listing("after").cards()).hasSize(1);
+            assertThat(namespace.listing("after").gpus()).hasSize(1);
             assertThat(namespace
                             .kubectl("exec", "after", "--", "cat", "/proc/self/mountinfo")
                             .out())
@@ -101,13 +101,13 @@ class HealthIT {
 
     @SideBySide
     @Test
-    void aCordonedCardGetsNoNewPod(Cluster cluster, Node node, Namespace namespace, Hardware hardware) {
-        cluster.kubectl("label", "physicalgpu", node.name() + "-" + CARDS.getFirst(), CORDONED + "=true");
-        awaitOffered(cluster, node, List.of(CARDS.getLast()));
+    void aCordonedGpuGetsNoNewPod(Cluster cluster, Node node, Namespace namespace, Hardware hardware) {
+        cluster.kubectl("label", "physicalgpu", node.name() + "-" + GPUS.getFirst(), CORDONED + "=true");
+        awaitOffered(cluster, node, List.of(GPUS.getLast()));
 
         namespace.run("first", "gpu", 1);
-        assertThat(namespace.listing("first").cards())
-                .containsExactly(hardware.cards().getLast());
+        assertThat(namespace.listing("first").gpus())
+                .containsExactly(hardware.gpus().getLast());
         namespace.run("second", "gpu", 1);
         namespace.awaitUnschedulable("second");
         // Or it would start when the cordon is lifted, just as its namespace is being emptied.
@@ -116,23 +116,23 @@ class HealthIT {
 
     @SideBySide
     @Test
-    void aCardThatTheDriverTakesLateRunsAPodWithoutARestart(
+    void aGpuThatTheDriverTakesLateRunsAPodWithoutARestart(
             Cluster cluster, Node node, Namespace namespace, Hardware hardware) {
         List<String> pci = List.of("0000:18:00.0", "0000:2a:00.0");
         enterMaintenance(cluster, node);
-        pci.forEach(card -> tellTheDriver(node, "unbind", card));
+        pci.forEach(gpu -> tellTheDriver(node, "unbind", gpu));
         cluster.kubectl("label", "node", node.name(), MAINTENANCE + "-");
         awaitDriverReason(cluster, node, "DriverUnavailable");
 
         tellTheDriver(node, "bind", pci.getFirst());
         namespace.apply(Manifests.probe("early", "gpu", 1, "exclusive"));
         assertThat(namespace.probed("early"))
-                .containsEntry("device", hardware.cards().getFirst());
+                .containsEntry("device", hardware.gpus().getFirst());
 
         tellTheDriver(node, "bind", pci.getLast());
         namespace.apply(Manifests.probe("late", "gpu", 1, "exclusive"));
         assertThat(namespace.probed("late"))
-                .containsEntry("device", hardware.cards().getLast());
+                .containsEntry("device", hardware.gpus().getLast());
         assertThat(node.exec("gpusim", "status").json().path("users")).hasSize(2);
 
         node.exec("gpusim", "xid", "0", "120");
@@ -142,8 +142,8 @@ class HealthIT {
                 .contains("XID 120"));
     }
 
-    private static void tellTheDriver(Node node, String verb, String card) {
-        node.exec("sh", "-c", "echo %s >\"$GPUSIM_ROOT/sys/bus/pci/drivers/nvidia/%s\"".formatted(card, verb));
+    private static void tellTheDriver(Node node, String verb, String gpu) {
+        node.exec("sh", "-c", "echo %s >\"$GPUSIM_ROOT/sys/bus/pci/drivers/nvidia/%s\"".formatted(gpu, verb));
     }
 
     private static void enterMaintenance(Cluster cluster, Node node) {
@@ -163,14 +163,14 @@ class HealthIT {
         enterMaintenance(cluster, node);
         work.run();
         cluster.kubectl("label", "node", node.name(), MAINTENANCE + "-");
-        awaitOffered(cluster, node, CARDS);
+        awaitOffered(cluster, node, GPUS);
     }
 
-    private static void awaitOffered(Cluster cluster, Node node, List<String> cards) {
+    private static void awaitOffered(Cluster cluster, Node node, List<String> gpus) {
         eventually(() -> {
             List<String> devices = devices(cluster, node);
-            assertThat(CARDS.stream().filter(card -> devices.contains("gpu-" + card)))
-                    .containsExactlyElementsOf(cards);
+            assertThat(GPUS.stream().filter(gpu -> devices.contains("gpu-" + gpu)))
+                    .containsExactlyElementsOf(gpus);
         });
     }
 
@@ -181,13 +181,13 @@ class HealthIT {
                 .toList();
     }
 
-    private static JsonNode condition(Cluster cluster, Node node, int card, String type) {
-        return Kubectl.condition(cluster.get("physicalgpu", node.name() + "-" + CARDS.get(card)), type);
+    private static JsonNode condition(Cluster cluster, Node node, int gpu, String type) {
+        return Kubectl.condition(cluster.get("physicalgpu", node.name() + "-" + GPUS.get(gpu)), type);
     }
 
-    private static List<String> events(Cluster cluster, Node node, int card) {
+    private static List<String> events(Cluster cluster, Node node, int gpu) {
         return cluster
-                .list("events", "--field-selector=involvedObject.name=" + node.name() + "-" + CARDS.get(card))
+                .list("events", "--field-selector=involvedObject.name=" + node.name() + "-" + GPUS.get(gpu))
                 .stream()
                 .map(event -> event.path("type").asString() + " "
                         + event.path("message").asString())

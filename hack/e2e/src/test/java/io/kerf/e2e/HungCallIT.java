@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:8")
 class HungCallIT {
     @Test
-    void aCallThatHangsOnOneCardHoldsUpNoOther(Cluster cluster, Namespace namespace) {
+    void aCallThatHangsOnOneGpuHoldsUpNoOther(Cluster cluster, Namespace namespace) {
         cluster.exec("gpusim", "calls", "--reset");
         cluster.exec("gpusim", "hang", "DeviceCreateGpuInstance", "--gpu", "0");
         try {

@@ -21,7 +21,7 @@ class LayoutsIT {
     }
 
     @Test
-    void aLabelCutsTheCardsAndTheNextEvictsTheirPod(Cluster cluster, Namespace namespace, Hardware hardware) {
+    void aLabelCutsTheGpusAndTheNextEvictsTheirPod(Cluster cluster, Namespace namespace, Hardware hardware) {
         var layouts = new Layouts(cluster);
         layouts.await("all-disabled", "success");
         layouts.apply("all-1g.10gb", SMALL, SMALL);

@@ -84,7 +84,7 @@ abstract class LikeAnyResource {
 
         each(resource -> namespace.kubectl("patch", "job", resource.pod, "-p", "spec: {suspend: false}"));
         namespace.kubectl("wait", "jobs", "--all", "--for=condition=Complete", "--timeout=120s");
-        assertThat(namespace.listings(1, "-l", "job-name=gpu").getFirst().cards())
+        assertThat(namespace.listings(1, "-l", "job-name=gpu").getFirst().gpus())
                 .hasSize(2);
     }
 
@@ -106,7 +106,7 @@ abstract class LikeAnyResource {
                         .formatted(node.name());
         each(resource -> namespace.kubectl("patch", "pod", resource.pod, "--type=merge", "-p", admit));
         each(resource -> namespace.awaitRunning(resource.pod));
-        assertThat(namespace.listing("gpu").cards()).hasSize(2);
+        assertThat(namespace.listing("gpu").gpus()).hasSize(2);
         assertRoute(namespace.get("pod", "gpu"));
     }
 
@@ -225,7 +225,7 @@ abstract class LikeAnyResource {
             """);
         namespace.apply(pod("gpu", "", Resource.GPU.main(2)));
 
-        assertThat(namespace.listing("gpu").cards()).hasSize(2);
+        assertThat(namespace.listing("gpu").gpus()).hasSize(2);
     }
 
     private static void inject(Namespace namespace, Resource resource, String spec, String... more) {
@@ -255,8 +255,8 @@ abstract class LikeAnyResource {
 
     private static void assertSidecar(Namespace namespace) {
         Listing main = namespace.listing("gpu");
-        assertThat(main.cards()).hasSize(1);
-        assertThat(namespace.listing("gpu", "sidecar").cards()).hasSize(1).doesNotContainAnyElementsOf(main.cards());
+        assertThat(main.gpus()).hasSize(1);
+        assertThat(namespace.listing("gpu", "sidecar").gpus()).hasSize(1).doesNotContainAnyElementsOf(main.gpus());
     }
 
     private void assertRoute(JsonNode pod) {

@@ -32,7 +32,7 @@ class MetaxIT {
     }
 
     @Test
-    void podsGetEitherVendorsCardsAndAShareIsAnSgpu(Cluster cluster, Namespace namespace, Hardware hardware) {
+    void podsGetEitherVendorsGpusAndAShareIsAnSgpu(Cluster cluster, Namespace namespace, Hardware hardware) {
         assertThat(cluster.kubectl("get", "physicalgpus", cluster.gpuSelector()).out())
                 .contains("H100", "MXC500");
         namespace.run("cuda", "nvidia", 1);
@@ -40,13 +40,13 @@ class MetaxIT {
         String whole = probed(namespace, "whole").getFirst();
         namespace.apply(pod("quarter", "metax-ts-percent", 25));
 
-        assertThat(namespace.listing("cuda").cards()).isEqualTo(hardware.cards());
+        assertThat(namespace.listing("cuda").gpus()).isEqualTo(hardware.gpus());
         assertThat(namespace.kubectl("exec", "cuda", "--", "ls", "/dev").lines())
                 .doesNotContain("mxcd", "dri");
         assertThat(namespace.kubectl("exec", "whole", "--", "ls", "/dev").out()).doesNotContain("nvidia");
         List<String> quarter = probed(namespace, "quarter");
-        JsonNode sliced = cards(cluster).stream()
-                .filter(card -> card.path("sgpuMode").asBoolean())
+        JsonNode sliced = gpus(cluster).stream()
+                .filter(gpu -> gpu.path("sgpuMode").asBoolean())
                 .findFirst()
                 .orElseThrow();
         assertThat(sliced.at("/sgpus/0/computePercent").asInt()).isEqualTo(25);
@@ -54,15 +54,15 @@ class MetaxIT {
                 .containsExactly(
                         line(sliced), "sgpu=" + sliced.at("/sgpus/0/node").asString());
         assertThat(probed(namespace, "whole")).hasSize(1);
-        assertThat(cards(cluster)).map(MetaxIT::line).containsExactlyInAnyOrder(whole, line(sliced));
+        assertThat(gpus(cluster)).map(MetaxIT::line).containsExactlyInAnyOrder(whole, line(sliced));
 
         namespace.kubectl("delete", "pod", "quarter");
-        eventually(() -> assertThat(cards(cluster))
-                .noneMatch(card -> card.path("sgpuMode").asBoolean()));
+        eventually(() ->
+                assertThat(gpus(cluster)).noneMatch(gpu -> gpu.path("sgpuMode").asBoolean()));
     }
 
     @Test
-    void aDeadAdapterTakesOnlyItsOwnCardsOutOfService(Cluster cluster, Namespace namespace) {
+    void aDeadAdapterTakesOnlyItsOwnGpusOutOfService(Cluster cluster, Namespace namespace) {
         survivesOutage(
                 cluster,
                 namespace,
@@ -76,12 +76,12 @@ class MetaxIT {
     }
 
     @Test
-    void aHungAdapterTakesOnlyItsOwnCardsOutOfService(Cluster cluster, Namespace namespace) {
+    void aHungAdapterTakesOnlyItsOwnGpusOutOfService(Cluster cluster, Namespace namespace) {
         survivesOutage(cluster, namespace, () -> signal(cluster, "STOP"), () -> signal(cluster, "CONT"));
     }
 
     @Test
-    void anUnavailableCardIsWithdrawnUntilItHeals(Cluster cluster) {
+    void anUnavailableGpuIsWithdrawnUntilItHeals(Cluster cluster) {
         cluster.exec("gpusim", "metax", "1", "unavailable");
         try {
             awaitOffered(cluster, "metax", 1);
@@ -127,7 +127,7 @@ class MetaxIT {
         return namespace.logs(pod, "main").lines().toList();
     }
 
-    private static List<JsonNode> cards(Cluster cluster) {
+    private static List<JsonNode> gpus(Cluster cluster) {
         return cluster.exec("gpusim", "status")
                 .json()
                 .path("metax")
@@ -135,18 +135,18 @@ class MetaxIT {
                 .toList();
     }
 
-    private static String line(JsonNode card) {
-        return "card=" + card.path("node").asString();
+    private static String line(JsonNode gpu) {
+        return "card=" + gpu.path("node").asString();
     }
 
-    private static void awaitOffered(Cluster cluster, String vendor, int cards) {
+    private static void awaitOffered(Cluster cluster, String vendor, int gpus) {
         eventually(() -> assertThat(cluster.list("resourceslices").stream()
                         .flatMap(slice -> slice.at("/spec/devices").valueStream())
                         .map(device -> device.path("attributes"))
                         .filter(device -> device.at("/vendor/string").asString().equals(vendor))
                         .filter(device ->
                                 device.at("/deviceType/string").asString().equals("physical")))
-                .hasSize(cards));
+                .hasSize(gpus));
     }
 
     private static JsonNode agentStatus(Cluster cluster) {

@@ -53,7 +53,7 @@ class MetricsIT {
         this.cluster = cluster;
         team = namespace;
         other = Namespace.create(cluster);
-        uuids = hardware.cards();
+        uuids = hardware.gpus();
         dashboards = cluster.kerf().get("configmap", "kerf-dashboards").path("data");
         prometheus = new Prometheus(cluster);
     }
@@ -66,7 +66,7 @@ class MetricsIT {
     }
 
     @Test
-    void everyDashboardShowsWhatTheCardsWereSetToUntilThePodsGo() {
+    void everyDashboardShowsWhatTheGpusWereSetToUntilThePodsGo() {
         startPods();
         setReadings();
 
@@ -112,14 +112,14 @@ class MetricsIT {
     }
 
     private void startPods() {
-        List<String> cards = cluster.list("physicalgpus").stream()
+        List<String> gpus = cluster.list("physicalgpus").stream()
                 .map(Kubectl::nameOf)
                 .sorted()
                 .toList();
-        cluster.apply(gpuClass("second", "{names: [%s]}".formatted(cards.get(1))) + "---\n"
+        cluster.apply(gpuClass("second", "{names: [%s]}".formatted(gpus.get(1))) + "---\n"
                 + gpuClass(
                         "fourth",
-                        "{names: [%s], offers: [MPS], mps: {acrossNamespaces: true}}".formatted(cards.get(3))));
+                        "{names: [%s], offers: [MPS], mps: {acrossNamespaces: true}}".formatted(gpus.get(3))));
         cluster.awaitDeviceClass("second");
         cluster.awaitDeviceClass("fourth-mps-percent");
         team.apply(String.join(

@@ -38,7 +38,7 @@ class MetricsWithoutDraIT {
 
     @Test
     @Order(1)
-    void aCardCarriesItsPodAndCountsOnceWhenShared(Cluster cluster, Namespace namespace) {
+    void aGpuCarriesItsPodAndCountsOnceWhenShared(Cluster cluster, Namespace namespace) {
         String ours = "namespace=\"%s\"".formatted(namespace.name());
         namespace.apply(pod("whole"));
         eventually(() -> assertThat(values(UTILIZATION + "{pod=\"whole\", container=\"main\", " + ours + "}"))

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 @OnCluster(value = "--gpus h100:2 --nodes 2", last = true)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class MixedClusterIT {
-    private static final String ONE_CARD = GPU + ": 1";
+    private static final String ONE_GPU = GPU + ": 1";
     private static final String ON_SECOND = "kubernetes.io/hostname: node-2";
 
     @Test
@@ -33,16 +33,16 @@ class MixedClusterIT {
                 .isEmpty());
         assertAPodThatAQuotaKeepsFromKerfGoesToThePlugin(namespace.sibling());
 
-        namespace.apply(pod("theirs", "[sh, -c, 'trap exit TERM; sleep inf & wait']", ONE_CARD, ON_SECOND));
+        namespace.apply(pod("theirs", "[sh, -c, 'trap exit TERM; sleep inf & wait']", ONE_GPU, ON_SECOND));
         namespace.apply(pod("ours", GPU + ": 2", ""));
         namespace.awaitRunning("theirs");
-        assertThat(namespace.listing("ours").cards()).hasSize(2);
+        assertThat(namespace.listing("ours").gpus()).hasSize(2);
         assertThat(namespace.names("resourceclaims")).singleElement().asString().startsWith("ours");
 
-        namespace.apply(pod("next", ONE_CARD, ON_SECOND));
+        namespace.apply(pod("next", ONE_GPU, ON_SECOND));
         namespace.awaitUnschedulable("next");
         advertise(cluster, 0);
-        assertThat(namespace.listing("next").cards()).hasSize(1);
+        assertThat(namespace.listing("next").gpus()).hasSize(1);
         assertThat(new PluginNode(cluster, "node-2").capacity()).isEmpty();
 
         namespace.apply(pod("large", GPU + ": 2", ""));
@@ -64,8 +64,8 @@ class MixedClusterIT {
             assertThat(cluster.get("deviceclass", "nvidia.gpu").path("spec").has("extendedResourceName"))
                     .isFalse();
             optIn(cluster, namespace);
-            namespace.apply(pod("ours", ONE_CARD, ""));
-            assertThat(namespace.listing("ours").cards()).hasSize(1);
+            namespace.apply(pod("ours", ONE_GPU, ""));
+            assertThat(namespace.listing("ours").gpus()).hasSize(1);
             assertThat(namespace.names("resourceclaimtemplates")).containsExactly("kerf.nvidia.gpu.x1");
         } finally {
             cluster.kubectl("delete", "deviceclass", "gpu.nvidia.com");
@@ -82,7 +82,7 @@ class MixedClusterIT {
                         .toString())
                 .contains("kerf.nvidia.gpu-1g10gb.")
                 .doesNotContain(GPU);
-        assertThat(dryRun(namespace, ONE_CARD)
+        assertThat(dryRun(namespace, ONE_GPU)
                         .succeeded()
                         .json()
                         .at("/spec/tolerations")
@@ -98,12 +98,12 @@ class MixedClusterIT {
         try {
             eventually(() -> assertThat(kerf.names("pods", "--selector=app.kubernetes.io/name=kerf-controller"))
                     .isEmpty());
-            namespace.apply(pod("undisturbed", ONE_CARD, ""));
-            assertThat(namespace.listing("undisturbed").cards()).hasSize(1);
+            namespace.apply(pod("undisturbed", ONE_GPU, ""));
+            assertThat(namespace.listing("undisturbed").gpus()).hasSize(1);
             assertThat(dryRun(namespace, GPU + ": 1E").refusal()).contains("at most 32767");
 
             optIn(cluster, namespace);
-            assertThat(dryRun(namespace, ONE_CARD).refusal()).contains("vendor-names.gpu.deckhouse.io");
+            assertThat(dryRun(namespace, ONE_GPU).refusal()).contains("vendor-names.gpu.deckhouse.io");
             dryRun(namespace, GPU + ": 0").succeeded();
         } finally {
             kerf.kubectl("scale", "deployment", "kerf-controller", "--replicas=1");
@@ -114,8 +114,8 @@ class MixedClusterIT {
     @Test
     @Order(Integer.MAX_VALUE)
     void turnedOffTheyLeaveNothingBehindAndRunningPodsStay(Cluster cluster, Namespace namespace) {
-        namespace.apply(pod("running", ONE_CARD, "kubernetes.io/hostname: node-1"));
-        List<String> cards = namespace.listing("running").cards();
+        namespace.apply(pod("running", ONE_GPU, "kubernetes.io/hostname: node-1"));
+        List<String> gpus = namespace.listing("running").gpus();
 
         new PluginNode(cluster, "node-1").upgrade("{vendorNames: {enabled: false}, controller: {replicas: 1}}");
 
@@ -128,19 +128,19 @@ class MixedClusterIT {
         assertThat(namespace
                         .kubectl("exec", "running", "--", "nvidia-smi", "-L")
                         .out())
-                .contains(cards);
+                .contains(gpus);
     }
 
     private static void assertAPodThatAQuotaKeepsFromKerfGoesToThePlugin(Namespace namespace) {
         namespace.kubectl("create", "quota", "gpus", "--hard=requests.gpu.deckhouse.io/gpu=1");
-        eventually(() -> assertThat(dryRun(namespace, ONE_CARD)
+        eventually(() -> assertThat(dryRun(namespace, ONE_GPU)
                         .succeeded()
                         .json()
                         .path("spec")
                         .has("affinity"))
                 .isTrue());
 
-        namespace.apply(pod("anywhere", "[sh, -c, 'trap exit TERM; sleep inf & wait']", ONE_CARD, ""));
+        namespace.apply(pod("anywhere", "[sh, -c, 'trap exit TERM; sleep inf & wait']", ONE_GPU, ""));
 
         namespace.awaitRunning("anywhere");
         assertThat(namespace.get("pod", "anywhere").at("/spec/nodeName").asString())
@@ -165,11 +165,11 @@ class MixedClusterIT {
     }
 
     /** What the kubelet of node-2 reports for a device plugin; zero once the plugin has gone. */
-    private static void advertise(Cluster cluster, int cards) {
+    private static void advertise(Cluster cluster, int gpus) {
         cluster.kubectl("patch", "node", "node-2", "--subresource=status", "--patch", """
             status:
               capacity: {nvidia.com/gpu: "%1$d"}
               allocatable: {nvidia.com/gpu: "%1$d"}
-            """.formatted(cards));
+            """.formatted(gpus));
     }
 }

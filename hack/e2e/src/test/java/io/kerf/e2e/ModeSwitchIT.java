@@ -19,16 +19,16 @@ import org.junit.jupiter.api.Test;
 @OnCluster(last = true)
 class ModeSwitchIT {
     @Test
-    void podsOfBothModesKeepTheirCards(Cluster cluster, Namespace namespace, Hardware hardware) {
+    void podsOfBothModesKeepTheirGpus(Cluster cluster, Namespace namespace, Hardware hardware) {
         var node = new PluginNode(cluster, "node-1");
         eventually(() -> assertThat(node.labels()).containsEntry("nvidia.com/gpu.product", "NVIDIA-H100-80GB-HBM3"));
         namespace.run("claimed", "gpu-1g10gb", 1);
-        List<String> first = namespace.listing("claimed").cards();
+        List<String> first = namespace.listing("claimed").gpus();
 
         node.upgrade("dra: {enabled: false}");
         node.awaitAllocatable(Map.of(GPU, 1));
         namespace.apply(pod("plugged", GPU + ": 1", ""));
-        List<String> second = namespace.listing("plugged").cards();
+        List<String> second = namespace.listing("plugged").gpus();
         assertThat(second).hasSize(1).doesNotContainAnyElementsOf(first);
         namespace.apply(pod("next", GPU + ": 1", ""));
         namespace.awaitUnschedulable("next");
@@ -39,19 +39,19 @@ class ModeSwitchIT {
                         .out())
                 .contains("MIG 1g.10gb");
         namespace.kubectl("delete", "pod", "claimed");
-        assertThat(namespace.listing("next").cards()).isEqualTo(first);
+        assertThat(namespace.listing("next").gpus()).isEqualTo(first);
         namespace.kubectl("delete", "pod", "next");
 
         node.upgrade("dra: {enabled: true}");
         cluster.exec("hack/testbed/kerf", "await-ready");
         namespace.run("one", "gpu", 1);
-        assertThat(namespace.listing("one").cards()).isEqualTo(first);
+        assertThat(namespace.listing("one").gpus()).isEqualTo(first);
         namespace.run("two", "gpu", 1);
         namespace.awaitUnschedulable("two");
         node.awaitAllocatable(Map.of());
-        restartsWithItsCard(namespace, "plugged", second);
+        restartsWithItsGpu(namespace, "plugged", second);
         namespace.kubectl("delete", "pod", "plugged");
-        assertThat(namespace.listing("two").cards()).isEqualTo(second);
+        assertThat(namespace.listing("two").gpus()).isEqualTo(second);
 
         // The kubelet remembers its plugin for five minutes, and would fail this pod if it were scheduled.
         namespace.kubectl("delete", "pod", "one");
@@ -71,13 +71,13 @@ class ModeSwitchIT {
         hardware.awaitUntouched();
     }
 
-    private static void restartsWithItsCard(Namespace namespace, String pod, List<String> cards) {
+    private static void restartsWithItsGpu(Namespace namespace, String pod, List<String> gpus) {
         namespace.tryKubectl("", List.of("exec", pod, "--", "sh", "-c", "kill 1"));
         eventually(() -> assertThat(namespace
                         .get("pod", pod)
                         .at("/status/containerStatuses/0/restartCount")
                         .asInt())
                 .isEqualTo(1));
-        assertThat(namespace.listing(pod).cards()).isEqualTo(cards);
+        assertThat(namespace.listing(pod).gpus()).isEqualTo(gpus);
     }
 }

@@ -96,7 +96,7 @@ class MpsTenantsIT {
     }
 
     private static List<String> gpus(Namespace namespace, String pod) {
-        return namespace.listing(pod).cards();
+        return namespace.listing(pod).gpus();
     }
 
     private static List<String> shm(Namespace namespace, String pod) {

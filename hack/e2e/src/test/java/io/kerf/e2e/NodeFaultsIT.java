@@ -22,7 +22,7 @@ import org.junit.jupiter.api.TestFactory;
 class NodeFaultsIT {
     /** As Argo CD deletes. The claim is then deleted while its pod still runs. */
     @Test
-    void aPodThatIsDeletedInTheForegroundGivesItsCardBack(Namespace namespace) {
+    void aPodThatIsDeletedInTheForegroundGivesItsGpuBack(Namespace namespace) {
         namespace.run("card", "gpu", 1);
         namespace.awaitRunning("card");
 

@@ -55,7 +55,7 @@ class NodeGroupsIT {
         namespace.apply(pod("capped", probe, GPU + ": 1", "nvidia.com/gpu.sharing-strategy: mps"));
         namespace.apply(pod("sliced", GPU + ": 1", "nvidia.com/gpu.sharing-strategy: time-slicing"));
         assertThat(namespace.probed("capped")).containsKey("device");
-        assertThat(namespace.listing("sliced").cards()).hasSize(1);
+        assertThat(namespace.listing("sliced").gpus()).hasSize(1);
         eventually(() -> assertThat(List.of(first.holders(), second.holders()))
                 .containsExactly(List.of("capped"), List.of("sliced")));
 

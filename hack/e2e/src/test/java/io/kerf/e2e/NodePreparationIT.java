@@ -40,7 +40,7 @@ class NodePreparationIT {
                 .isEqualTo(original);
         assertThat(read(cluster, PARAMETER)).isEqualTo("1\n");
         assertThat(read(cluster, "/etc/modules-load.d/kerf.conf")).contains("vfio-pci");
-        assertThat(namespace.listing("card").cards()).hasSize(1);
+        assertThat(namespace.listing("card").gpus()).hasSize(1);
 
         List<String> written = written(cluster);
         runAgain(cluster);
@@ -84,7 +84,7 @@ class NodePreparationIT {
         upgrade(cluster, "nodePreparation.containerd.restartCommand={systemctl,restart,containerd}");
         awaitMessage(cluster, "ready: The node is prepared.");
         namespace.run("card", "gpu", 1);
-        assertThat(namespace.listing("card").cards()).hasSize(1);
+        assertThat(namespace.listing("card").gpus()).hasSize(1);
     }
 
     private static void upgrade(Cluster cluster, String values) {

@@ -50,7 +50,7 @@ class OrdinaryNodeIT {
         // The A100 has this profile too.
         namespace.apply(probe("elsewhere", "gpu-1g10gb", 1, "exclusive"));
         assertThat(namespace.probed("elsewhere").get("device"))
-                .isEqualTo(hardware.partitions(hardware.card("h100")).getFirst().uuid());
+                .isEqualTo(hardware.partitions(hardware.gpu("h100")).getFirst().uuid());
         runOnAPartitionOfTheA100(cluster, namespace);
         namespace.awaitUnschedulable("part");
 
@@ -61,7 +61,7 @@ class OrdinaryNodeIT {
     }
 
     @Test
-    void kerfLoadsNvidiaUvmAndOffersNoCardWhileItCannot(Cluster cluster, Namespace namespace) {
+    void kerfLoadsNvidiaUvmAndOffersNoGpuWhileItCannot(Cluster cluster, Namespace namespace) {
         assertThat(cluster.exec("cat", "/var/log/modprobe.log").lines()).contains("nvidia-uvm");
 
         cluster.exec("gpusim", "module", "break", "nvidia-uvm");

@@ -36,15 +36,15 @@ class OtherPluginIT {
         } finally {
             advertise(cluster, 0);
         }
-        assertThat(namespace.listing("patient").cards()).hasSize(1);
+        assertThat(namespace.listing("patient").gpus()).hasSize(1);
     }
 
     /** What the kubelet reports for a device plugin; zero once the plugin has gone. */
-    private static void advertise(Cluster cluster, int cards) {
+    private static void advertise(Cluster cluster, int gpus) {
         cluster.kubectl("patch", "node", "node-1", "--subresource=status", "--patch", """
             status:
               capacity: {nvidia.com/gpu: "%1$d"}
               allocatable: {nvidia.com/gpu: "%1$d"}
-            """.formatted(cards));
+            """.formatted(gpus));
     }
 }

@@ -27,35 +27,35 @@ class PackingIT {
     }
 
     @Test
-    void smallPodsKeepToOneCardAndCostNoWrite(Cluster cluster, Namespace namespace) {
+    void smallPodsKeepToOneGpuAndCostNoWrite(Cluster cluster, Namespace namespace) {
         List<Long> before = generations(cluster);
 
         IntStream.range(0, 3).forEach(i -> namespace.run("small-" + i, "gpu-1g10gb", 1));
-        List<String> card = namespace.listings(3).getFirst().cards();
+        List<String> gpu = namespace.listings(3).getFirst().gpus();
         namespace.run("large", "gpu-4g40gb", 1);
-        assertThat(namespace.listing("large").cards()).isEqualTo(card);
+        assertThat(namespace.listing("large").gpus()).isEqualTo(gpu);
 
         release("large", 3, namespace);
         IntStream.range(3, 7).forEach(i -> namespace.run("small-" + i, "gpu-1g10gb", 1));
-        assertThat(namespace.listings(7)).map(Listing::cards).containsOnly(card);
+        assertThat(namespace.listings(7)).map(Listing::gpus).containsOnly(gpu);
         namespace.run("rest", "gpu", 7);
-        assertThat(namespace.listing("rest").cards()).hasSize(7).doesNotContainAnyElementsOf(card);
+        assertThat(namespace.listing("rest").gpus()).hasSize(7).doesNotContainAnyElementsOf(gpu);
 
         assertThat(generations(cluster)).isEqualTo(before);
     }
 
     @Test
-    void aCardThatFallsIdleIsLeftWholeWhileAnotherHasRoom(Cluster cluster, Namespace namespace) {
+    void aGpuThatFallsIdleIsLeftWholeWhileAnotherHasRoom(Cluster cluster, Namespace namespace) {
         namespace.run("whole", "gpu", 1);
         namespace.awaitRunning("whole");
         namespace.run("first", "gpu-1g10gb", 1);
-        List<String> cut = namespace.listing("first").cards();
+        List<String> cut = namespace.listing("first").gpus();
         List<Long> before = generations(cluster);
 
         release("whole", 1, namespace);
         eventually(() -> assertThat(generations(cluster)).isNotEqualTo(before));
         namespace.run("second", "gpu-1g10gb", 1);
-        assertThat(namespace.listing("second").cards()).isEqualTo(cut);
+        assertThat(namespace.listing("second").gpus()).isEqualTo(cut);
 
         namespace.kubectl("delete", "pods", "--all");
         awaitIdleOrder(cluster);

@@ -27,13 +27,13 @@ class PartitionsIT {
         "a100-40, 3g.20gb 2g.10gb 1g.5gb 1g.5gb",
         "a30, 2g.12gb 1g.6gb 1g.6gb"
     })
-    void aCardGoesWholeThenCutThenWhole(
+    void aGpuGoesWholeThenCutThenWhole(
             String model, String layout, Cluster cluster, Namespace namespace, Hardware hardware) {
-        String card = poolOfOne(model, cluster, hardware);
+        String gpu = poolOfOne(model, cluster, hardware);
         List<String> profiles = List.of(layout.split(" "));
 
         namespace.run("before", model, 1);
-        assertThat(namespace.listing("before")).isEqualTo(Listing.ofWhole(List.of(card)));
+        assertThat(namespace.listing("before")).isEqualTo(Listing.ofWhole(List.of(gpu)));
         namespace.kubectl("delete", "pod", "before");
 
         List<Listing.Partition> held = new ArrayList<>();
@@ -41,18 +41,18 @@ class PartitionsIT {
             String pod = "part-" + held.size();
             namespace.run(pod, model + "-" + profile.replace(".", ""), 1);
             Listing seen = namespace.listing(pod);
-            assertThat(seen.cards()).containsExactly(card);
+            assertThat(seen.gpus()).containsExactly(gpu);
             assertThat(seen.profiles()).containsExactly(profile);
             held.addAll(seen.partitions());
         }
-        assertThat(hardware.partitions(card)).containsExactlyInAnyOrderElementsOf(held);
+        assertThat(hardware.partitions(gpu)).containsExactlyInAnyOrderElementsOf(held);
 
         namespace.run("after", model, 1);
         namespace.awaitUnschedulable("after");
         IntStream.range(0, held.size()).forEach(i -> namespace.kubectl("delete", "pod", "part-" + i, "--wait=false"));
 
-        assertThat(namespace.listing("after")).isEqualTo(Listing.ofWhole(List.of(card)));
-        assertThat(hardware.partitions(card)).isEmpty();
+        assertThat(namespace.listing("after")).isEqualTo(Listing.ofWhole(List.of(gpu)));
+        assertThat(hardware.partitions(gpu)).isEmpty();
         // A GPU left in MIG mode lists the same, but runs no CUDA.
         namespace.kubectl("exec", "after", "--", "cuda-probe");
     }
@@ -75,26 +75,26 @@ class PartitionsIT {
     }
 
     @Test
-    void aCardWithoutMigIsServedWholeBesideACutOne(Cluster cluster, Namespace namespace, Hardware hardware) {
-        String card = poolOfOne("t4", cluster, hardware);
+    void aGpuWithoutMigIsServedWholeBesideACutOne(Cluster cluster, Namespace namespace, Hardware hardware) {
+        String gpu = poolOfOne("t4", cluster, hardware);
         namespace.run("cut", "gpu-1g6gb", 1);
         namespace.run("whole", "t4", 1);
 
         assertThat(namespace.listing("cut").profiles()).containsExactly("1g.6gb");
-        assertThat(namespace.listing("whole")).isEqualTo(Listing.ofWhole(List.of(card)));
+        assertThat(namespace.listing("whole")).isEqualTo(Listing.ofWhole(List.of(gpu)));
         assertThat(cluster.names("deviceclasses")).noneMatch(name -> name.startsWith("t4-"));
     }
 
     /** Makes a class that is named after the model and holds only its GPU. */
     private static String poolOfOne(String model, Cluster cluster, Hardware hardware) {
-        String card = hardware.card(model);
+        String uuid = hardware.gpu(model);
         String name = cluster.list("physicalgpus").stream()
-                .filter(gpu -> gpu.at("/status/currentState/uuid").asString().equals(card))
+                .filter(gpu -> gpu.at("/status/currentState/uuid").asString().equals(uuid))
                 .map(Kubectl::nameOf)
                 .findFirst()
                 .orElseThrow();
         cluster.apply(gpuClass(model, "{names: [%s]}".formatted(name)));
         cluster.kubectl("wait", "gpuclass/" + model, "--for=condition=Ready", "--timeout=120s");
-        return card;
+        return uuid;
     }
 }

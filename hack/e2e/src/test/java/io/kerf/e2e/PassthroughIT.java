@@ -64,7 +64,7 @@ class PassthroughIT {
         namespace.kubectl("delete", "pods", "--all");
         awaitCondition(cluster, T4, "DriverReady", "DriverLoaded");
         namespace.run("whole", "passthrough", 1);
-        assertThat(namespace.listing("whole").cards()).containsExactly(hardware.card("t4"));
+        assertThat(namespace.listing("whole").gpus()).containsExactly(hardware.gpu("t4"));
         assertThat(cluster.exec("gpusim", "status")
                         .json()
                         .at("/gpus/3/persistence")
@@ -74,7 +74,7 @@ class PassthroughIT {
     }
 
     @Test
-    void theCardStaysPublishedOverARestartAndIsHandedOverAgainAfterAReboot(Cluster cluster, Namespace namespace) {
+    void theGpuStaysPublishedOverARestartAndIsHandedOverAgainAfterAReboot(Cluster cluster, Namespace namespace) {
         applyExample(cluster, namespace);
         namespace.awaitRunning("passthrough");
 
@@ -113,7 +113,7 @@ class PassthroughIT {
     }
 
     @Test
-    void aCardOnVfioFromBootServesOnlyAClassWithoutWhole(Cluster cluster, Namespace namespace) {
+    void aGpuOnVfioFromBootServesOnlyAClassWithoutWhole(Cluster cluster, Namespace namespace) {
         cluster.exec("gpusim", "pci", "3", "boot", "vfio-pci");
         try {
             cluster.apply(gpuClass("vm", "{names: [%s], offers: [VFIO]}".formatted(name(cluster, T4))) + "---\n"
@@ -189,8 +189,8 @@ class PassthroughIT {
         return attributes.path(name).path("string").asString("");
     }
 
-    private static void awaitCondition(Cluster cluster, String card, String type, String reason) {
-        eventually(() -> assertThat(Kubectl.condition(cluster.get("physicalgpu", name(cluster, card)), type)
+    private static void awaitCondition(Cluster cluster, String gpu, String type, String reason) {
+        eventually(() -> assertThat(Kubectl.condition(cluster.get("physicalgpu", name(cluster, gpu)), type)
                         .path("reason")
                         .asString(""))
                 .isEqualTo(reason));

@@ -24,7 +24,7 @@ class QuotasIT {
     private static final String KUEUES_GATE = "spec:\n  schedulingGates: [{name: kueue.x-k8s.io/admission}]\n";
 
     @Test
-    void aQuotaOfTwoStopsTheThirdCardByEitherRoute(Namespace namespace) {
+    void aQuotaOfTwoStopsTheThirdGpuByEitherRoute(Namespace namespace) {
         namespace.applyExample("queues/resource-quota");
         awaitEnforced(namespace);
         namespace.run("first", "gpu", 1);
@@ -38,7 +38,7 @@ class QuotasIT {
     }
 
     @Test
-    void cardsHadByTemplateCountAgainstANativePodUntilOneIsFree(Namespace namespace) {
+    void gpusHadByTemplateCountAgainstANativePodUntilOneIsFree(Namespace namespace) {
         namespace.applyExample("queues/resource-quota");
         awaitEnforced(namespace);
         namespace.apply(byTemplate("first", "gpu.deckhouse.io/gpu"));
@@ -50,7 +50,7 @@ class QuotasIT {
         assertThat(namespace.get("pod", "third").path("spec").has("nodeName")).isFalse();
 
         namespace.kubectl("delete", "pod", "first");
-        assertThat(namespace.listing("third").cards()).hasSize(1);
+        assertThat(namespace.listing("third").gpus()).hasSize(1);
     }
 
     @Test
@@ -122,7 +122,7 @@ class QuotasIT {
                         .refusal())
                 .contains(CLAIMS, "without scopes");
         namespace.apply(pod);
-        assertThat(namespace.listing("pod").cards()).hasSize(1);
+        assertThat(namespace.listing("pod").gpus()).hasSize(1);
     }
 
     @Test

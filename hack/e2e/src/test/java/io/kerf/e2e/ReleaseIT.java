@@ -42,7 +42,7 @@ class ReleaseIT {
         assertThat(cluster.kerf().list("pods"))
                 .extracting(pod -> pod.at("/spec/containers/0/image").asString())
                 .containsOnly("registry.example.com/team/kerf:1.2.3");
-        assertThat(namespace.listing("whole-card").cards()).hasSize(1);
+        assertThat(namespace.listing("whole-card").gpus()).hasSize(1);
         namespace.applyExample("class-with-profile");
         assertThat(namespace.listing("class-with-profile").profiles()).containsExactly("3g.40gb");
         namespace.applyExample("partition");

@@ -44,7 +44,7 @@ class RequestsIT {
     void aSmallRequestStaysInThePodWhereQuotasSeeIt(Namespace namespace) {
         Result created = namespace.run("native", "gpu", 1);
 
-        assertThat(namespace.listing("native").cards()).hasSize(1);
+        assertThat(namespace.listing("native").gpus()).hasSize(1);
         JsonNode limits = namespace.get("pod", "native").at("/spec/containers/0/resources/limits");
         assertThat(limits.path("gpu.deckhouse.io/gpu").asString()).isEqualTo("1");
         assertThat(namespace.names("resourceclaimtemplates")).isEmpty();
@@ -61,16 +61,16 @@ class RequestsIT {
 
     @SideBySide
     @Test
-    void anInitContainerAndTheMainOneUseTheSameCard(Namespace namespace) {
+    void anInitContainerAndTheMainOneUseTheSameGpu(Namespace namespace) {
         namespace.apply(WITH_INIT_CONTAINER.formatted("gpu", LIST_AND_STAY));
 
         Listing seen = namespace.listing("staged");
-        assertThat(seen.cards()).hasSize(1);
+        assertThat(seen.gpus()).hasSize(1);
         assertThat(namespace.listing("staged", "init")).isEqualTo(seen);
         assertThat(namespace.names("resourceclaimtemplates")).isNotEmpty();
 
         namespace.run("other", "gpu", 1);
-        assertThat(namespace.listing("other").cards()).hasSize(1).doesNotContainAnyElementsOf(seen.cards());
+        assertThat(namespace.listing("other").gpus()).hasSize(1).doesNotContainAnyElementsOf(seen.gpus());
     }
 
     @SideBySide
@@ -154,10 +154,10 @@ class RequestsIT {
     @SideBySide
     @ParameterizedTest
     @ValueSource(strings = {"count: 2", "allocationMode: All"})
-    void aClaimForBothCardsGetsThem(String amount, Namespace namespace, Hardware hardware) {
+    void aClaimForBothGpusGetsThem(String amount, Namespace namespace, Hardware hardware) {
         namespace.apply(podWithClaim("both", "{deviceClassName: gpu, %s}".formatted(amount)));
 
-        assertThat(namespace.listing("both")).isEqualTo(Listing.ofWhole(hardware.cards()));
+        assertThat(namespace.listing("both")).isEqualTo(Listing.ofWhole(hardware.gpus()));
     }
 
     /** Admission cannot count the devices of a hand-written class, so these claims reach the scheduler. */

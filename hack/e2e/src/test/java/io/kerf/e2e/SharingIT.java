@@ -122,7 +122,7 @@ class SharingIT {
 
     @SideBySide
     @Test
-    void podsOfOtherUsersAndWithTheirOwnShmShareACardAcrossARestartOfKerf(
+    void podsOfOtherUsersAndWithTheirOwnShmShareAGpuAcrossARestartOfKerf(
             Cluster cluster, Node node, Namespace namespace, Hardware hardware) {
         namespace.apply(probe("root", "shared-mps-percent", 50, "mps:50"));
         String device = namespace.probed("root").get("device");
@@ -150,7 +150,7 @@ class SharingIT {
     /** The scheduler first puts both on one GPU, and the later one is refused and placed again. */
     @SideBySide
     @Test
-    void thePodsOwnSharesOfTwoStrategiesEndOnTwoCards(Namespace namespace) {
+    void thePodsOwnSharesOfTwoStrategiesEndOnTwoGpus(Namespace namespace) {
         namespace.apply(probe("two", "shared-mps-percent", 50, "mps:50") + """
                 - name: second
                   image: localhost/workload:1

@@ -28,13 +28,13 @@ class SingleUserMpsIT {
 
     @Test
     @Order(1)
-    void podsOfOneUidShareACardAndAnotherIsToldWhyItWaits(Cluster cluster, Namespace namespace, Hardware hardware) {
+    void podsOfOneUidShareAGpuAndAnotherIsToldWhyItWaits(Cluster cluster, Namespace namespace, Hardware hardware) {
         cluster.awaitDeviceClass(SHARE);
         namespace.apply(probe("first", SHARE, 30, "mps:30") + "  securityContext: {runAsUser: 1000}\n---\n"
                 + probe("second", SHARE, 20, "mps:20") + "      securityContext: {runAsUser: 1000}\n");
         assertThat(namespace.probed("first")).containsEntry("mps", "yes").containsEntry("threads", "30");
         assertThat(namespace.probed("second"))
-                .containsEntry("device", hardware.cards().getFirst())
+                .containsEntry("device", hardware.gpus().getFirst())
                 .containsEntry("threads", "20");
 
         List<String> keeper = mpsPods(cluster);
@@ -89,7 +89,7 @@ class SingleUserMpsIT {
 
         assertThat(List.of("a", "b"))
                 .allSatisfy(pod -> assertThat(namespace.probed(pod))
-                        .containsEntry("device", hardware.cards().getFirst())
+                        .containsEntry("device", hardware.gpus().getFirst())
                         .containsEntry("threads", "25"));
         namespace.apply(ofAnotherUser(GPU + ": 1"));
         awaitEvent(namespace, 0);

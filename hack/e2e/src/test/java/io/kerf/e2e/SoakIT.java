@@ -62,15 +62,15 @@ class SoakIT {
         });
         all.put("the state disk is full", () -> faults.whileTheStateDiskIsFull(() -> churn(jobs, PAUSE)));
         all.put("a call hangs", () -> {
-            cluster.exec("gpusim", "hang", "DeviceGetMigMode", "--gpu", Integer.toString(random.nextInt(Jobs.CARDS)));
+            cluster.exec("gpusim", "hang", "DeviceGetMigMode", "--gpu", Integer.toString(random.nextInt(Jobs.GPUS)));
             churn(jobs, LONGER_THAN_A_CALL);
             cluster.exec("gpusim", "clear");
         });
         all.put("a GPU falls sick", () -> {
-            String card = Integer.toString(random.nextInt(Jobs.CARDS));
-            cluster.exec("gpusim", "xid", card, "48");
+            String gpu = Integer.toString(random.nextInt(Jobs.GPUS));
+            cluster.exec("gpusim", "xid", gpu, "48");
             churn(jobs, PAUSE);
-            cluster.exec("gpusim", "heal", card);
+            cluster.exec("gpusim", "heal", gpu);
         });
         all.put("the driver is upgraded", () -> {
             drain(jobs);

@@ -17,7 +17,7 @@ import tools.jackson.databind.JsonNode;
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:1,a100-40:1,a30:1,t4:1")
 class TopologyIT {
     @Test
-    void aPairWaitsForCardsThatNvlinkJoins(Cluster cluster, Namespace namespace) {
+    void aPairWaitsForGpusThatNvlinkJoins(Cluster cluster, Namespace namespace) {
         namespace.apply(holding("h100", "H100", 1));
         namespace.awaitRunning("h100");
         namespace.applyExample("nvlink-pair");
@@ -27,29 +27,29 @@ class TopologyIT {
         namespace.apply(holding("unlinked", "A30|T4", 2));
         namespace.awaitRunning("unlinked");
         namespace.kubectl("delete", "pod/h100", "resourceclaim/h100");
-        assertThat(namespace.listing("nvlink-pair").cards()).containsExactlyInAnyOrderElementsOf(linked(cluster));
+        assertThat(namespace.listing("nvlink-pair").gpus()).containsExactlyInAnyOrderElementsOf(linked(cluster));
     }
 
     @Test
-    void aPairByGroupPassesOverCardsThatHaveNoPartner(Cluster cluster, Namespace namespace) {
+    void aPairByGroupPassesOverGpusThatHaveNoPartner(Cluster cluster, Namespace namespace) {
         namespace.applyExample("nvlink-pair-by-group");
 
-        assertThat(namespace.listing("nvlink-pair-by-group").cards())
+        assertThat(namespace.listing("nvlink-pair-by-group").gpus())
                 .containsExactlyInAnyOrderElementsOf(linked(cluster));
     }
 
     /** The pod cannot start, since no plugin serves the network card; the scheduler's choice is what counts. */
     @ParameterizedTest
     @ValueSource(strings = {"A100", "A30"})
-    void theCardIsTheOneBelowTheNetworkCardsRoot(String model, Cluster cluster, Namespace namespace) {
-        JsonNode card = card(cluster, model);
-        cluster.apply(networkCard(cluster.nodeName(), attribute(card, "resource.kubernetes.io/pcieRoot")));
+    void theGpuIsTheOneBelowTheNetworkCardsRoot(String model, Cluster cluster, Namespace namespace) {
+        JsonNode gpu = gpu(cluster, model);
+        cluster.apply(networkCard(cluster.nodeName(), attribute(gpu, "resource.kubernetes.io/pcieRoot")));
         try {
             namespace.applyExample("rdma-pair");
 
             eventually(() -> assertThat(namespace.list("resourceclaims"))
                     .flatMap(claim -> claim.at("/status/allocation/devices").findValuesAsString("device"))
-                    .containsExactlyInAnyOrder("nic", card.path("name").asString()));
+                    .containsExactlyInAnyOrder("nic", gpu.path("name").asString()));
         } finally {
             namespace.tryKubectl("", List.of("delete", "pod", "rdma-pair", "--force"));
             cluster.kubectl("delete", "resourceslice/rdma", "deviceclass/rdma");
@@ -83,10 +83,10 @@ class TopologyIT {
     }
 
     private static List<String> linked(Cluster cluster) {
-        return List.of(attribute(card(cluster, "H100"), "gpuUUID"), attribute(card(cluster, "A100"), "gpuUUID"));
+        return List.of(attribute(gpu(cluster, "H100"), "gpuUUID"), attribute(gpu(cluster, "A100"), "gpuUUID"));
     }
 
-    private static JsonNode card(Cluster cluster, String model) {
+    private static JsonNode gpu(Cluster cluster, String model) {
         return cluster.list("resourceslices").stream()
                 .flatMap(slice -> slice.at("/spec/devices").valueStream())
                 .filter(device -> attribute(device, "deviceType").equals("physical")

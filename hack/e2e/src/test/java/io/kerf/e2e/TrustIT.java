@@ -29,12 +29,12 @@ class TrustIT {
     void aNodeWritesOnlyItsOwnObjects(Cluster cluster) {
         cluster.exec("kubectl", "config", "set-credentials", "bearer");
         cluster.apply("{apiVersion: v1, kind: Node, metadata: {name: node-2}}");
-        String card = cluster.names("physicalgpus").getFirst();
+        String gpu = cluster.names("physicalgpus").getFirst();
 
-        as(cluster, "node-1", "", "delete physicalgpu " + card).succeeded();
+        as(cluster, "node-1", "", "delete physicalgpu " + gpu).succeeded();
         as(cluster, "node-1", "", "label node node-1 gpu.deckhouse.io/vendor-").succeeded();
 
-        assertThat(as(cluster, "node-2", "", "delete physicalgpu " + card).refusal())
+        assertThat(as(cluster, "node-2", "", "delete physicalgpu " + gpu).refusal())
                 .contains("only the PhysicalGPUs of that node");
         assertThat(as(cluster, "node-2", "", "label node node-1 gpu.deckhouse.io/vendor-")
                         .refusal())

@@ -26,7 +26,7 @@ class TwoNodesIT {
         assertThat(pods)
                 .allSatisfy(pod -> assertThat(namespace.listing(pod))
                         .isEqualTo(Listing.ofWhole(
-                                cluster.node(nodeOf(namespace, pod)).hardware().cards())));
+                                cluster.node(nodeOf(namespace, pod)).hardware().gpus())));
     }
 
     @ParameterizedTest

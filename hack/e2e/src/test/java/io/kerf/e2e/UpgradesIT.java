@@ -57,9 +57,9 @@ class UpgradesIT {
         assertThat(trust(cluster)).isEqualTo(trust);
         assertThat(cluster.kerf().names("jobs")).isEmpty();
         assertThat(namespace.kubectl("exec", "before", "--", "nvidia-smi", "-L").out())
-                .contains(seen.cards());
+                .contains(seen.gpus());
         namespace.run("after", "gpu", 1);
-        assertThat(namespace.listing("after").cards()).hasSize(1).doesNotContainAnyElementsOf(seen.cards());
+        assertThat(namespace.listing("after").gpus()).hasSize(1).doesNotContainAnyElementsOf(seen.gpus());
 
         // As docs/install/install.md has it.
         cluster.kubectl("delete", "pods", "--all", "--namespace", namespace.name());

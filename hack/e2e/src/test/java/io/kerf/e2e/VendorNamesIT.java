@@ -28,9 +28,9 @@ class VendorNamesIT {
 
         namespace.applyExample("nvidia-names");
 
-        Listing card = namespace.listings(1, "--selector=app=card").getFirst();
-        assertThat(card.cards()).hasSize(1).isSubsetOf(hardware.cards());
-        assertThat(card.partitions()).isEmpty();
+        Listing gpu = namespace.listings(1, "--selector=app=card").getFirst();
+        assertThat(gpu.gpus()).hasSize(1).isSubsetOf(hardware.gpus());
+        assertThat(gpu.partitions()).isEmpty();
         List<Listing> replicas = namespace.listings(2, "--selector=app=partitions");
         assertThat(replicas).allSatisfy(each -> assertThat(each.profiles()).containsExactly("1g.6gb", "1g.6gb"));
         assertThat(replicas).flatMap(Listing::partitions).containsExactlyInAnyOrderElementsOf(hardware.partitions());
@@ -52,10 +52,10 @@ class VendorNamesIT {
         assertThat(namespace.apply(crowded(3, 3)).warnings()).isEmpty();
 
         Listing main = namespace.listing("crowded", "main");
-        assertThat(main.cards())
+        assertThat(main.gpus())
                 .hasSize(3)
                 .doesNotContainAnyElementsOf(
-                        namespace.listing("crowded", "sidecar").cards());
+                        namespace.listing("crowded", "sidecar").gpus());
         assertThat(namespace.listing("crowded", "init")).isEqualTo(main);
         assertNoDevice(namespace, "crowded", "idle");
         eventually(() -> assertThat(namespace
@@ -98,7 +98,7 @@ class VendorNamesIT {
     }
 
     @Test
-    void aPodThatNamesItsNodeIsRefusedRatherThanStartedWithNoCard(Namespace namespace) {
+    void aPodThatNamesItsNodeIsRefusedRatherThanStartedWithNoGpu(Namespace namespace) {
         String pinned =
                 PluginNode.pod("pinned", PluginNode.GPU + ": 1", "").replace("nodeSelector: {}", "nodeName: node-1");
 
@@ -107,7 +107,7 @@ class VendorNamesIT {
         dryRun(namespace, pinned.replace("node-1", "a-plugins-node")).succeeded();
     }
 
-    private static String crowded(int initCards, int mainCards) {
+    private static String crowded(int initGpus, int mainGpus) {
         return """
             apiVersion: v1
             kind: Pod
@@ -119,7 +119,7 @@ class VendorNamesIT {
               containers:
                 - {name: idle, %1$s, command: %2$s, resources: {limits: {nvidia.com/gpu: 0}}}
                 - {name: main, %1$s, command: %2$s, resources: {limits: {nvidia.com/gpu: %4$d}}}
-            """.formatted("image: 'localhost/workload:1'", Manifests.LIST_AND_STAY, initCards, mainCards);
+            """.formatted("image: 'localhost/workload:1'", Manifests.LIST_AND_STAY, initGpus, mainGpus);
     }
 
     private static void assertNoDevice(Namespace namespace, String pod, String container) {

@@ -28,7 +28,7 @@ class VisibilityIT {
                 .doesNotContain("half");
         eventually(() -> assertThat(
                         cluster.kubectl("get", "physicalgpus", "-o", "wide").lines())
-                .anySatisfy(card -> assertThat(card)
+                .anySatisfy(gpu -> assertThat(gpu)
                         .contains(
                                 "|...|...|...|...|3g.40gb========|",
                                 namespace.name() + "(1)",
@@ -55,7 +55,7 @@ class VisibilityIT {
         awaitFree(cluster, "gpu=1,gpu-1g10gb=11,");
 
         namespace.kubectl("delete", "pod", "half");
-        assertThat(namespace.listing("both").cards()).containsExactlyInAnyOrderElementsOf(hardware.cards());
+        assertThat(namespace.listing("both").gpus()).containsExactlyInAnyOrderElementsOf(hardware.gpus());
     }
 
     @Test

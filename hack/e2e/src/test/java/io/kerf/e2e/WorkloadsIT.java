@@ -65,14 +65,14 @@ class WorkloadsIT {
     @SideBySide
     @ParameterizedTest
     @EnumSource
-    void twoCards(Kind kind, Namespace namespace, Hardware hardware) {
-        assertThat(kind.run(namespace, "gpu", 2)).isEqualTo(Listing.ofWhole(hardware.cards()));
+    void twoGpus(Kind kind, Namespace namespace, Hardware hardware) {
+        assertThat(kind.run(namespace, "gpu", 2)).isEqualTo(Listing.ofWhole(hardware.gpus()));
     }
 
     @SideBySide
     @ParameterizedTest
     @EnumSource
-    void aCardAndPartitionsByProfileAndByClass(Kind kind, Namespace namespace, Hardware hardware) {
+    void aGpuAndPartitionsByProfileAndByClass(Kind kind, Namespace namespace, Hardware hardware) {
 
         Listing whole = kind.run(namespace, "gpu", 1);
         List<Listing> parts = List.of(
@@ -80,9 +80,9 @@ class WorkloadsIT {
                 kind.run(namespace, "by-memory", 1),
                 kind.run(namespace, "gpu-1g10gb", 1));
 
-        assertThat(whole.cards()).hasSize(1);
+        assertThat(whole.gpus()).hasSize(1);
         assertThat(whole.partitions()).isEmpty();
-        assertThat(parts).flatMap(Listing::cards).doesNotContainAnyElementsOf(whole.cards());
+        assertThat(parts).flatMap(Listing::gpus).doesNotContainAnyElementsOf(whole.gpus());
         assertThat(parts).flatMap(Listing::profiles).containsExactly("3g.40gb", "1g.20gb", "1g.10gb");
         assertThat(parts).flatMap(Listing::partitions).containsExactlyInAnyOrderElementsOf(hardware.partitions());
     }
@@ -139,6 +139,6 @@ class WorkloadsIT {
         namespace.kubectl("delete", "--wait=false", "resourceclaimtemplate/kerf.gpu.x1", "resourceclaim/" + claim);
         namespace.kubectl("patch", "pod", "gated", "--type=merge", "-p", "{\"spec\": {\"schedulingGates\": null}}");
 
-        assertThat(namespace.listing("gated").cards()).hasSize(1);
+        assertThat(namespace.listing("gated").gpus()).hasSize(1);
     }
 }

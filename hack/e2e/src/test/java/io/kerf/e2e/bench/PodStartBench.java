@@ -73,7 +73,7 @@ class PodStartBench {
         for (String kind : kinds) {
             started.put(kind, start(kind, LIMITS.get(kind), phase));
         }
-        assertThat(namespace.listing(started.get("whole")).cards()).hasSize(1);
+        assertThat(namespace.listing(started.get("whole")).gpus()).hasSize(1);
         assertThat(namespace.listing(started.get("partition")).profiles()).containsExactly("1g.10gb");
         clear();
     }

@@ -18,13 +18,13 @@ public final class Hardware {
         this.node = node;
     }
 
-    public List<String> cards() {
-        return gpus().map(gpu -> gpu.path("uuid").asString()).toList();
+    public List<String> gpus() {
+        return status().map(gpu -> gpu.path("uuid").asString()).toList();
     }
 
     /** The first GPU of a model, spelt as in {@code --gpus}. */
-    public String card(String model) {
-        return gpus().filter(gpu -> gpu.path("model").asString().equals(model))
+    public String gpu(String model) {
+        return status().filter(gpu -> gpu.path("model").asString().equals(model))
                 .map(gpu -> gpu.path("uuid").asString())
                 .findFirst()
                 .orElseThrow();
@@ -32,11 +32,11 @@ public final class Hardware {
 
     /** Includes a GPU instance with no compute instance, which nvidia-smi would not list; its UUID is empty. */
     public List<Partition> partitions() {
-        return partitionsOf(gpus());
+        return partitionsOf(status());
     }
 
-    public List<Partition> partitions(String card) {
-        return partitionsOf(gpus().filter(gpu -> gpu.path("uuid").asString().equals(card)));
+    public List<Partition> partitions(String uuid) {
+        return partitionsOf(status().filter(gpu -> gpu.path("uuid").asString().equals(uuid)));
     }
 
     private static List<Partition> partitionsOf(Stream<JsonNode> gpus) {
@@ -62,14 +62,14 @@ public final class Hardware {
     }
 
     public List<String> timeSlices() {
-        return gpus().map(gpu -> gpu.path("timeslice").asString()).toList();
+        return status().map(gpu -> gpu.path("timeslice").asString()).toList();
     }
 
     /** Waits until every GPU is as it was when the machine started. */
     public void awaitUntouched() {
         eventually(() -> {
             assertThat(mpsDaemons()).isEmpty();
-            assertThat(gpus()).allSatisfy(gpu -> {
+            assertThat(status()).allSatisfy(gpu -> {
                 assertThat(gpu.path("instances")).isEmpty();
                 assertThat(List.of("migCurrent", "computeMode", "timeslice"))
                         .map(field -> gpu.path(field).asString("false"))
@@ -87,7 +87,7 @@ public final class Hardware {
                 .collect(toMap(Map.Entry::getKey, call -> call.getValue().asLong()));
     }
 
-    private Stream<JsonNode> gpus() {
+    private Stream<JsonNode> status() {
         return node.exec("gpusim", "status").json().path("gpus").valueStream();
     }
 }

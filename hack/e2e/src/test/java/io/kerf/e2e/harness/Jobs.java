@@ -15,7 +15,7 @@ import tools.jackson.databind.JsonNode;
  */
 public final class Jobs implements AutoCloseable {
     /** The Jobs compete for the node's first so many GPUs. */
-    public static final int CARDS = 4;
+    public static final int GPUS = 4;
 
     /** An eviction is retried, and any other failure fails the Job. */
     public static final String ONLY_EVICTIONS_PASS = "{action: Ignore, onPodConditions: [{type: DisruptionTarget}]}";
@@ -35,9 +35,8 @@ public final class Jobs implements AutoCloseable {
         this.random = random;
         this.failureRules = failureRules;
         volumes = new SlowVolumes(cluster, namespace, Duration.ofSeconds(6));
-        List<String> cards = cluster.names("physicalgpus").subList(0, CARDS);
-        cluster.apply(
-                Manifests.gpuClass("any", "{names: %s, offers: [Whole, MIG, MPS, TimeSlicing]}".formatted(cards)));
+        List<String> gpus = cluster.names("physicalgpus").subList(0, GPUS);
+        cluster.apply(Manifests.gpuClass("any", "{names: %s, offers: [Whole, MIG, MPS, TimeSlicing]}".formatted(gpus)));
         cluster.awaitDeviceClass("any-3g40gb-ts-percent");
     }
 

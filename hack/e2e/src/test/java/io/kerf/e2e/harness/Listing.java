@@ -9,15 +9,15 @@ import java.util.regex.Pattern;
  *
  * @param cards UUIDs; a container with a partition sees the GPU that it is on, too
  */
-public record Listing(List<String> cards, List<Partition> partitions) {
-    private static final Pattern CARD = Pattern.compile("GPU-[-0-9a-f]+");
+public record Listing(List<String> gpus, List<Partition> partitions) {
+    private static final Pattern GPU = Pattern.compile("GPU-[-0-9a-f]+");
     private static final Pattern PARTITION = Pattern.compile("MIG (\\S+) +Device +\\d+: \\(UUID: (MIG-\\S+)\\)");
 
     public record Partition(String profile, String uuid) {}
 
     static Listing parse(String text) {
         return new Listing(
-                CARD.matcher(text).results().map(MatchResult::group).toList(),
+                GPU.matcher(text).results().map(MatchResult::group).toList(),
                 PARTITION
                         .matcher(text)
                         .results()
@@ -25,8 +25,8 @@ public record Listing(List<String> cards, List<Partition> partitions) {
                         .toList());
     }
 
-    public static Listing ofWhole(List<String> cards) {
-        return new Listing(cards, List.of());
+    public static Listing ofWhole(List<String> gpus) {
+        return new Listing(gpus, List.of());
     }
 
     public List<String> profiles() {
