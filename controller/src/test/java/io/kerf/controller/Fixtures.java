@@ -67,9 +67,9 @@ public final class Fixtures {
     public static final HandWrittenClasses HAND_WRITTEN = new HandWrittenClasses(
             Map.of(
                     "nic",
-                    new HandWrittenClass(HandWrittenClass.Scope.OTHER_DRIVERS, false),
+                    new HandWrittenClass(HandWrittenClass.Scope.OTHER_DRIVERS, false, false),
                     "careless",
-                    new HandWrittenClass(HandWrittenClass.Scope.ANY_DRIVER, false)),
+                    new HandWrittenClass(HandWrittenClass.Scope.ANY_DRIVER, false, true)),
             Map.of());
 
     private static final KubernetesSerialization SERIALIZATION = new KubernetesSerialization();
@@ -193,7 +193,9 @@ public final class Fixtures {
         for (int i = 0; i < classes.length; i++) {
             classes[i].getMetadata().setCreationTimestamp("2026-01-01T00:%02d:00Z".formatted(i));
         }
-        return CatalogPlanner.plan(List.of(classes), fleet, Set.copyOf(rivals.values()), features, names, rivals);
+        Map<String, HandWrittenClass> byName = new HashMap<>();
+        rivals.values().forEach(name -> byName.put(name, HAND_WRITTEN.byName().get("nic")));
+        return CatalogPlanner.plan(List.of(classes), fleet, new HandWrittenClasses(byName, rivals), features, names);
     }
 
     public static JsonNode yaml(String text) {

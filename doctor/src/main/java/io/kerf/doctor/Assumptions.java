@@ -4,22 +4,21 @@ import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogPlanner;
 import io.kerf.controller.gpuclass.GpuClassResult;
+import io.kerf.controller.gpuclass.HandWrittenClasses;
 import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.kube.v1alpha1.GPUClassSpec;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /** The cluster that the node is taken to be in: it has these features, and only the chart's class, with these offers. */
 record Assumptions(Features features, List<String> offers, VendorNames vendorNames) {
     static final String CLASS_NAME = "gpu";
 
     Catalog catalog(List<Gpu> gpus) {
-        return CatalogPlanner.plan(List.of(defaultClass()), gpus, Set.of(), features, vendorNames, Map.of());
+        return CatalogPlanner.plan(List.of(defaultClass()), gpus, HandWrittenClasses.NONE, features, vendorNames);
     }
 
     GpuClassResult outcome(Catalog catalog) {

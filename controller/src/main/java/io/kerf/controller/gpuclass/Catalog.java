@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.kerf.api.Names;
+import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.ProfileName;
 import io.kerf.controller.scheduler.AllocatorCost;
@@ -18,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** Every name that pods can ask for, and what stands behind it. A value: see {@link CatalogPlanner}. */
@@ -33,7 +33,7 @@ public final class Catalog {
     private final List<ClassDefinition> rules;
     private final Map<String, GpuClassResult> outcomes;
     private final Map<String, GpuResource> offers;
-    private final Set<GpuResource> sharedOffers;
+    private final SelectableDevices selectable;
     private final Map<String, Set<NodeCapacity>> supplies = new HashMap<>();
     private final Overlaps overlaps;
 
@@ -44,6 +44,7 @@ public final class Catalog {
             List<ClassDefinition> rules,
             Map<String, GpuClassResult> outcomes,
             Map<String, GpuResource> offers,
+            HandWrittenClasses handWritten,
             List<Gpu> fleet) {
         this.features = features;
         this.vendorNames = vendorNames;
@@ -52,8 +53,7 @@ public final class Catalog {
         this.rules = rules;
         this.outcomes = outcomes;
         this.offers = offers;
-        sharedOffers =
-                offers.values().stream().filter(offer -> offer.share() != null).collect(Collectors.toSet());
+        selectable = SelectableDevices.of(offers.values(), handWritten, features);
         NodeKinds.oneOfEach(fleet, offers.values()).forEach(this::addSupplies);
         overlaps = Overlaps.of(offers.values(), fleet);
     }
@@ -147,36 +147,27 @@ public final class Catalog {
 
     /** Whether the other catalog calls for the same slices. */
     public boolean publishesLike(Catalog other) {
-        return features.equals(other.features)
-                && selections().equals(other.selections())
-                && sharedOffers.equals(other.sharedOffers);
-    }
-
-    private Set<Selection> selections() {
-        return offers.values().stream()
-                .map(GpuResource::selection)
-                .filter(selection -> !selection.equals(Selection.ALL))
-                .collect(Collectors.toSet());
+        return selectable.equals(other.selectable);
     }
 
     /** The sorted tokens of the selections that cover a GPU. */
     public List<String> tokens(Gpu gpu) {
-        return selections().stream()
-                .filter(selection -> selection.covers(gpu))
-                .map(Selection::token)
-                .sorted()
-                .toList();
+        return selectable.tokens(gpu);
+    }
+
+    /** The MIG devices that could be cut from a GPU, and that some class can select. No others are published. */
+    public List<DeviceId> placements(Gpu gpu) {
+        return selectable.placements(gpu);
     }
 
     /** The shared devices that some class offers on a GPU, in a stable order. No others are published. */
     public List<DeviceName> shares(Gpu gpu) {
-        Map<String, DeviceName> byName = new TreeMap<>();
-        sharedOffers.stream()
-                .filter(offer -> offer.selection().covers(gpu))
-                .flatMap(offer ->
-                        offer.on(gpu, features).stream().map(hardware -> new DeviceName(hardware, offer.strategy())))
-                .forEach(device -> byName.put(device.toString(), device));
-        return List.copyOf(byName.values());
+        return selectable.shares(gpu);
+    }
+
+    /** Whether some class gives the smallest of several profiles of a GPU, and so relies on their order. */
+    public boolean offersSmallestProfile(Gpu gpu) {
+        return selectable.offersSmallestProfile(gpu);
     }
 
     /** Whether the name is a class's, or one that a multi-resource class would offer if a GPU had the profile. */

@@ -141,7 +141,6 @@ public final class CatalogCache {
         List<Gpu> gpus = fleet.all();
         plannedGpus = gpus.size();
         Features gates = features.get();
-        return all ->
-                CatalogPlanner.plan(all, gpus, foreign.byName().keySet(), gates, vendorNames, foreign.byResource());
+        return all -> CatalogPlanner.plan(all, gpus, foreign, gates, vendorNames);
     }
 }

@@ -43,28 +43,23 @@ public final class CatalogPlanner {
         this.foreignDeviceClasses = foreignDeviceClasses;
     }
 
-    /** Plans the catalog. {@code foreignDeviceClasses} names those that Kerf did not make, and leaves alone. */
-    public static Catalog plan(
-            Collection<GPUClass> classes, List<Gpu> fleet, Set<String> foreignDeviceClasses, Features features) {
-        return plan(classes, fleet, foreignDeviceClasses, features, VendorNames.NONE, Map.of());
-    }
-
-    /** The same with a vendor's names. {@code rivals} are the foreign DeviceClasses by their resource names. */
+    /** Plans the catalog. It leaves the names of the hand-written classes to them. */
     public static Catalog plan(
             Collection<GPUClass> classes,
             List<Gpu> fleet,
-            Set<String> foreignDeviceClasses,
+            HandWrittenClasses handWritten,
             Features features,
-            VendorNames vendorNames,
-            Map<String, String> rivals) {
-        var planner = new CatalogPlanner(features, fleet, foreignDeviceClasses);
+            VendorNames vendorNames) {
+        var planner = new CatalogPlanner(features, fleet, handWritten.byName().keySet());
         classes.stream()
                 .filter(each -> !each.isMarkedForDeletion())
                 .sorted(OLDEST_FIRST)
                 .forEachOrdered(each -> planner.outcomes.put(each.getMetadata().getName(), planner.add(each)));
         planner.outcomes.computeIfPresent(
-                vendorNames.gpuClass(), (_, outcome) -> planner.addAliases(outcome, vendorNames, rivals));
-        return new Catalog(features, vendorNames, classes, planner.rules, planner.outcomes, planner.offers, fleet);
+                vendorNames.gpuClass(),
+                (_, outcome) -> planner.addAliases(outcome, vendorNames, handWritten.byResource()));
+        return new Catalog(
+                features, vendorNames, classes, planner.rules, planner.outcomes, planner.offers, handWritten, fleet);
     }
 
     // These come after all classes and give way silently, so that turning them on breaks no class.

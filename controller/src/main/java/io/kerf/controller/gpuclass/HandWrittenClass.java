@@ -12,8 +12,9 @@ import java.util.function.Predicate;
  * A DeviceClass that Kerf did not make, and the one answer to whether it is for Kerf's devices.
  *
  * @param onlyMps whether each device of Kerf's that it can select is shared by MPS
+ * @param maySelectMig whether it can select a MIG device of Kerf's that is not shared
  */
-public record HandWrittenClass(Scope scope, boolean onlyMps) {
+public record HandWrittenClass(Scope scope, boolean onlyMps, boolean maySelectMig) {
     public enum Scope {
         /** It can select Kerf's devices, and names the drivers that it is for. */
         KERF,
@@ -38,13 +39,15 @@ public record HandWrittenClass(Scope scope, boolean onlyMps) {
         Predicate<PartialSelector.Device> maySelect =
                 device -> selectors.stream().allMatch(each -> each.mayMatch(device));
         if (!maySelect.test(ofKerf(Map.of()))) {
-            return new HandWrittenClass(Scope.OTHER_DRIVERS, false);
+            return new HandWrittenClass(Scope.OTHER_DRIVERS, false, false);
         }
+        boolean mig = maySelect.test(ofKerf(exclusive("mig")));
         return maySelect.test(new PartialSelector.Device("unrelated.invalid", STANDARD))
-                ? new HandWrittenClass(Scope.ANY_DRIVER, false)
+                ? new HandWrittenClass(Scope.ANY_DRIVER, false, mig)
                 : new HandWrittenClass(
                         Scope.KERF,
-                        WITHOUT_MPS.stream().map(HandWrittenClass::ofKerf).noneMatch(maySelect));
+                        WITHOUT_MPS.stream().map(HandWrittenClass::ofKerf).noneMatch(maySelect),
+                        mig);
     }
 
     private static Map<String, Object> exclusive(String deviceType) {

@@ -36,6 +36,10 @@ public record HandWrittenClasses(Map<String, HandWrittenClass> byName, Map<Strin
         return Optional.ofNullable(byName.get(name));
     }
 
+    boolean maySelectMig() {
+        return byName.values().stream().anyMatch(HandWrittenClass::maySelectMig);
+    }
+
     /** The sorted names of those that may select Kerf's devices. */
     public List<String> overOurs() {
         return byName.entrySet().stream()

@@ -41,6 +41,10 @@ public final class FeatureProbe {
                         .withAllowMultipleAllocations(true)
                         .withBindingConditions("Ready")
                         .withBindingFailureConditions("Failed")
+                        .addNewTaint()
+                        .withKey(NAME)
+                        .withEffect("NoSchedule")
+                        .endTaint()
                         .endDevice())
                 .getDevices()
                 .getFirst();
@@ -49,6 +53,9 @@ public final class FeatureProbe {
         }
         if (!device.getBindingConditions().isEmpty()) {
             gates.add(Gate.BINDING_CONDITIONS);
+        }
+        if (!device.getTaints().isEmpty()) {
+            gates.add(Gate.DEVICE_TAINTS);
         }
         if (keepsExtendedResourceName()) {
             gates.add(Gate.EXTENDED_RESOURCE);

@@ -18,7 +18,8 @@ public record Features(int minor, int patch, Set<Gate> gates) {
         PARTITIONABLE_DEVICES("DRAPartitionableDevices"),
         CONSUMABLE_CAPACITY("DRAConsumableCapacity"),
         BINDING_CONDITIONS("DRADeviceBindingConditions"),
-        EXTENDED_RESOURCE("DRAExtendedResource");
+        EXTENDED_RESOURCE("DRAExtendedResource"),
+        DEVICE_TAINTS("DRADeviceTaints");
 
         private final String text;
 
@@ -51,6 +52,13 @@ public record Features(int minor, int patch, Set<Gate> gates) {
 
     public boolean shares() {
         return gates.containsAll(SHARING);
+    }
+
+    /** They could from 1.36.2, but there only a few nodes may have counters, while every node may have shares. */
+    public boolean countersGuardShares() {
+        return cutsOnDemand()
+                && !has(SchedulerQuirk.COUNTERS_IGNORE_SHARES)
+                && !has(SchedulerQuirk.READS_EVERY_POOL_WITH_COUNTERS);
     }
 
     public String whyNoShares() {

@@ -19,6 +19,15 @@ public enum SchedulerQuirk {
     /** For one request with a count, the allocator tries each order of the devices rather than each set. */
     TRIES_EVERY_ORDER(before(36)),
 
+    /** The allocator reads a pool's ResourceSlices in no set order. */
+    SLICES_IN_ANY_ORDER(before(36)),
+
+    /** To filter one node, the allocator reads every node's pool that has counters (kubernetes/kubernetes#138917). */
+    READS_EVERY_POOL_WITH_COUNTERS((minor, _) -> minor == 35 || minor == 36),
+
+    /** A shared device that is allocated takes none of its counters. */
+    COUNTERS_IGNORE_SHARES((minor, patch) -> minor < 36 || (minor == 36 && patch <= 1)),
+
     /** {@code allocationMode: All} on a device with counters makes the scheduler panic. */
     PANICS_ON_ALL_WITH_COUNTERS((minor, patch) -> (minor == 35 && patch <= 5) || (minor == 36 && patch <= 1));
 

@@ -4,16 +4,19 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.kerf.api.Names;
+import io.kerf.api.device.DeviceId;
 import io.kerf.kube.runtime.Informers;
 import io.kerf.kube.runtime.PerformsIo;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Kerf's slices as the API server has them, each reduced to its {@link SliceDigest}. */
 @PerformsIo
-final class SliceCache {
+public final class SliceCache {
     private static final String BY_NODE = "node";
 
     private static final long PAGE = 10;
@@ -21,7 +24,7 @@ final class SliceCache {
     private final SharedIndexInformer<ResourceSlice> informer;
     private final OwnWrites written = new OwnWrites(InstantSource.system());
 
-    SliceCache(KubernetesClient client) {
+    public SliceCache(KubernetesClient client) {
         informer = Informers.of(
                 client.resources(ResourceSlice.class).withField("spec.driver", Names.DRIVER),
                 PAGE,
@@ -29,8 +32,17 @@ final class SliceCache {
         informer.addIndexers(Map.of(BY_NODE, SliceCache::node));
     }
 
-    void start() {
+    public void start() {
         informer.run();
+    }
+
+    /** Those whose GPUs the scheduler can cut now. */
+    public Set<String> nodesWithCounters() {
+        return informer.getStore().list().stream()
+                .filter(slice -> slice.getSpec().getSharedCounters().stream()
+                        .anyMatch(set -> DeviceId.parse(set.getName()).isPresent()))
+                .flatMap(slice -> node(slice).stream())
+                .collect(Collectors.toSet());
     }
 
     void onChange(Consumer<String> listener) {

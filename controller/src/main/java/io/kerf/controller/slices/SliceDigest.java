@@ -1,9 +1,12 @@
 package io.kerf.controller.slices;
 
+import io.fabric8.kubernetes.api.model.resource.v1.CounterSet;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSliceSpec;
 import io.kerf.api.DnsNames;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.SerializationFeature;
 import tools.jackson.databind.json.JsonMapper;
@@ -31,10 +34,15 @@ final class SliceDigest {
         return items == null ? List.of() : items;
     }
 
+    /** Leaves the names of the counter sets. */
     static ResourceSlice reduce(ResourceSlice slice) {
         slice.setAdditionalProperty(DIGEST, of(slice));
         slice.getSpec().setDevices(List.of());
-        slice.getSpec().setSharedCounters(List.of());
+        slice.getSpec()
+                .setSharedCounters(Stream.ofNullable(slice.getSpec().getSharedCounters())
+                        .flatMap(List::stream)
+                        .map(set -> new CounterSet(Map.of(), set.getName()))
+                        .toList());
         return slice;
     }
 }

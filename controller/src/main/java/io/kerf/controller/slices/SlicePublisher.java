@@ -8,6 +8,7 @@ import io.kerf.controller.cache.SnapshotCache;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.sharegate.BindingConditionWriter;
 import io.kerf.controller.snapshot.NodeSnapshot;
+import io.kerf.controller.snapshot.PartitionableNodes;
 import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
@@ -26,20 +27,26 @@ public final class SlicePublisher implements NodeReconciler {
     private static final Duration UNTIL_WATCHED = Duration.ofSeconds(5);
 
     private final Live<Catalog> catalog;
+    private final Live<PartitionableNodes> partitionable;
     private final SliceCache stored;
     private final SliceWriter writer;
     private final BindingConditionWriter bindingConditions;
     private final Map<String, SlicePlan.Clocks> clocks = new ConcurrentHashMap<>();
 
-    public SlicePublisher(KubernetesClient client, Live<Catalog> catalog, Runnable probeFeatures) {
+    public SlicePublisher(
+            KubernetesClient client,
+            SliceCache stored,
+            Live<Catalog> catalog,
+            Live<PartitionableNodes> partitionable,
+            Runnable probeFeatures) {
+        this.partitionable = partitionable;
         this.catalog = catalog;
-        stored = new SliceCache(client);
+        this.stored = stored;
         writer = new SliceWriter(client, probeFeatures, stored::wrote);
         bindingConditions = new BindingConditionWriter(client);
     }
 
     public void start(SnapshotCache snapshots) {
-        stored.start();
         WorkQueue queue = snapshots.run("slices", WORKERS, this);
         // A listener is told of all that exists when it is added, so the slices of a node that has gone are found too.
         stored.onChange(queue::add);

@@ -19,7 +19,6 @@ import io.kerf.kube.v1alpha1.GPUClassStatus;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -193,7 +192,7 @@ class CatalogTest {
     @Test
     void aHandWrittenDeviceClassKeepsItsName() {
         GPUClass pool = gpuClass("mine", "{}");
-        Catalog catalog = CatalogPlanner.plan(List.of(pool), MIXED, Set.of("mine"), ALL_GATES);
+        Catalog catalog = catalog(ALL_GATES, MIXED, VendorNames.NONE, Map.of("example.com/mine", "mine"), pool);
 
         assertThat(problem(catalog, pool).message()).contains("that Kerf did not make");
         assertThat(catalog.offers()).extracting(GpuResource::name).doesNotContain("mine");

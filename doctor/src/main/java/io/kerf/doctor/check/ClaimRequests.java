@@ -10,7 +10,9 @@ import io.kerf.api.device.Strategy;
 import io.kerf.controller.gpuclass.CatalogPlanner;
 import io.kerf.controller.gpuclass.DeviceClasses;
 import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.gpuclass.HandWrittenClasses;
 import io.kerf.controller.gpuclass.ShareSpec;
+import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.doctor.check.PodRequest.ByClaim;
@@ -61,7 +63,9 @@ final class ClaimRequests {
                 .flatMap(each -> each.getStatus().resources().stream())
                 .map(GPUClassStatus.Resource::deviceClassName)
                 .collect(Collectors.toSet());
-        return CatalogPlanner.plan(classes, gpus, Set.of(), ALL_GATES).offers().stream()
+        return CatalogPlanner.plan(classes, gpus, HandWrittenClasses.NONE, ALL_GATES, VendorNames.NONE)
+                .offers()
+                .stream()
                 .filter(offer -> made.contains(offer.name()) && offer.vfio() != VfioOffer.Mode.ALWAYS)
                 .sorted(Comparator.comparing(GpuResource::name))
                 .toList();

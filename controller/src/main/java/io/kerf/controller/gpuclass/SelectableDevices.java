@@ -1,0 +1,82 @@
+package io.kerf.controller.gpuclass;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.kerf.api.device.DeviceId;
+import io.kerf.api.device.DeviceName;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.snapshot.Gpu;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * All that the ResourceSlices need of the classes: which devices they can select, and by which tokens.
+ *
+ * @param migOffers those of MIG devices that are not shared
+ * @param anyMig whether a hand-written class may select a MIG device. Kerf cannot tell which, so it counts for all
+ */
+record SelectableDevices(
+        Features features,
+        Set<Selection> selections,
+        Set<GpuResource> migOffers,
+        boolean anyMig,
+        Set<GpuResource> sharedOffers) {
+
+    static SelectableDevices of(Collection<GpuResource> offers, HandWrittenClasses handWritten, Features features) {
+        return new SelectableDevices(
+                features,
+                offers.stream()
+                        .map(GpuResource::selection)
+                        .filter(selection -> !selection.equals(Selection.ALL))
+                        .collect(toSet()),
+                offers.stream()
+                        .filter(offer -> offer.share() == null && offer.shape().isPartition())
+                        .collect(toSet()),
+                handWritten.maySelectMig(),
+                offers.stream().filter(offer -> offer.share() != null).collect(toSet()));
+    }
+
+    List<String> tokens(Gpu gpu) {
+        return selections.stream()
+                .filter(selection -> selection.covers(gpu))
+                .map(Selection::token)
+                .sorted()
+                .toList();
+    }
+
+    List<DeviceId> placements(Gpu gpu) {
+        if (!features.cutsOnDemand()) {
+            return List.of();
+        }
+        List<Shape> shapes = migShapes(gpu);
+        return gpu.potentialDevices(features).stream()
+                .filter(device -> device.slot() != null && !gpu.isFixed(device))
+                .filter(device -> anyMig || shapes.stream().anyMatch(shape -> shape.matches(gpu, device)))
+                .toList();
+    }
+
+    List<DeviceName> shares(Gpu gpu) {
+        Map<String, DeviceName> byName = new TreeMap<>();
+        sharedOffers.stream()
+                .filter(offer -> offer.selection().covers(gpu))
+                .flatMap(offer ->
+                        offer.on(gpu, features).stream().map(hardware -> new DeviceName(hardware, offer.strategy())))
+                .forEach(device -> byName.put(device.toString(), device));
+        return List.copyOf(byName.values());
+    }
+
+    boolean offersSmallestProfile(Gpu gpu) {
+        return migShapes(gpu).stream().anyMatch(Shape.AtLeast.class::isInstance);
+    }
+
+    private List<Shape> migShapes(Gpu gpu) {
+        return migOffers.stream()
+                .filter(offer -> offer.suits(gpu) && offer.selection().covers(gpu))
+                .map(GpuResource::shape)
+                .distinct()
+                .toList();
+    }
+}
