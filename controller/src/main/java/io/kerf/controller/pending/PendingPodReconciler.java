@@ -42,7 +42,7 @@ public final class PendingPodReconciler {
     private final CapacityCache availability;
     private final PendingPods pods;
     private final NodeCache nodes;
-    private final ExplanationCache explanations = new ExplanationCache(InstantSource.system());
+    private final DemandCache<PodDemand, Explanation> explanations = new DemandCache<>(InstantSource.system());
     private final PendingPodEvents events;
     private final AtomicLong version = new AtomicLong();
     private final WorkQueue queue = new WorkQueue("explanations", 1, _ -> round());

@@ -46,9 +46,11 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
 
     /** Empty unless the scheduler has turned the pod away for want of devices, and some of them are Kerf's. */
     Optional<PodDemand> of(Pod pod) {
-        if (pod.isMarkedForDeletion() || !lacksDevices(pod) || isBeingBound(pod)) {
-            return Optional.empty();
-        }
+        return pod.isMarkedForDeletion() || !lacksDevices(pod) || isBeingBound(pod) ? Optional.empty() : askedBy(pod);
+    }
+
+    /** Whatever its scheduler has said. */
+    Optional<PodDemand> askedBy(Pod pod) {
         List<List<Request>> choices = new ArrayList<>();
         limits(pod).forEach(request -> choices.add(List.of(request)));
         Set<String> pools = new HashSet<>();
@@ -73,14 +75,14 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
     }
 
     /** The scheduler's last complaint stays on a pod until it is bound, which may be long after it has its devices. */
-    private boolean isBeingBound(Pod pod) {
+    boolean isBeingBound(Pod pod) {
         return Optional.ofNullable(pod.getStatus().getExtendedResourceClaimStatus())
                 .flatMap(status -> claims.apply(pod.getMetadata().getNamespace(), status.getResourceClaimName()))
                 .filter(Claim::isAllocated)
                 .isPresent();
     }
 
-    private boolean lacksDevices(Pod pod) {
+    boolean lacksDevices(Pod pod) {
         return SchedulingFailure.of(pod)
                 .filter(failure -> failure.aboutClaims()
                         || failure.insufficient().stream()
@@ -109,7 +111,7 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
                                 .stream()));
     }
 
-    private List<Claim> claimsOf(Pod pod) {
+    List<Claim> claimsOf(Pod pod) {
         return Stream.concat(
                         pod.getSpec().getResourceClaims().stream().map(PodResourceClaim::getResourceClaimName),
                         pod.getStatus().getResourceClaimStatuses().stream()

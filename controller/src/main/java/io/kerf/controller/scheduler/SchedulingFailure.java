@@ -22,11 +22,7 @@ public record SchedulingFailure(boolean aboutClaims, Set<String> insufficient) {
     private static final Pattern INSUFFICIENT = Pattern.compile("Insufficient ([\\w./-]*\\w)");
 
     public static Optional<SchedulingFailure> of(Pod pod) {
-        return pod.getStatus().getConditions().stream()
-                .filter(condition ->
-                        "PodScheduled".equals(condition.getType()) && "False".equals(condition.getStatus()))
-                .map(condition -> requireNonNullElse(condition.getMessage(), ""))
-                .findFirst()
+        return messageOf(pod)
                 .map(message -> new SchedulingFailure(
                         ABOUT_CLAIMS.matcher(message).find(),
                         INSUFFICIENT
@@ -34,5 +30,14 @@ public record SchedulingFailure(boolean aboutClaims, Set<String> insufficient) {
                                 .results()
                                 .map(each -> each.group(1))
                                 .collect(Collectors.toSet())));
+    }
+
+    /** In the words of whichever scheduler the pod has. Empty until that has turned it away. */
+    public static Optional<String> messageOf(Pod pod) {
+        return pod.getStatus().getConditions().stream()
+                .filter(condition ->
+                        "PodScheduled".equals(condition.getType()) && "False".equals(condition.getStatus()))
+                .map(condition -> requireNonNullElse(condition.getMessage(), ""))
+                .findFirst();
     }
 }

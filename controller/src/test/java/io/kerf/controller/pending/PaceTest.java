@@ -108,7 +108,7 @@ class PaceTest {
 
     @Test
     void aNeedIsThoughtOfOnceUntilSomethingChanges() {
-        var explanations = new ExplanationCache(() -> now);
+        var explanations = new DemandCache<PodDemand, Explanation>(() -> now);
         List<PodDemand> thought = new ArrayList<>();
         for (long version : List.of(1L, 1L, 1L, 2L, 2L)) {
             assertThat(explanations.update(Set.of(demand(0)), version, demand -> {
@@ -124,7 +124,7 @@ class PaceTest {
 
     @Test
     void rethinkingABusyFleetTakesATenthOfTheTimeAndSkipsNoNeed() {
-        var explanations = new ExplanationCache(() -> now);
+        var explanations = new DemandCache<PodDemand, Explanation>(() -> now);
         Set<PodDemand> demands =
                 IntStream.range(0, 50).mapToObj(PaceTest::demand).collect(Collectors.toSet());
         List<PodDemand> thought = new ArrayList<>();
