@@ -192,7 +192,7 @@ public final class Main implements Callable<Integer> {
         claims.start();
         var agents = new NodeAgentCache(client, namespace);
         agents.start();
-        var nodes = new NodeCache(client);
+        var nodes = new NodeCache(client, vendor.names()::among);
         nodes.start();
 
         var snapshots = SnapshotCache.of(gpus, claims, agents, nodes);

@@ -20,6 +20,7 @@ import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.Features.Gate;
 import io.kerf.controller.snapshot.Gpu;
+import io.kerf.controller.snapshot.StaleResourceNames;
 import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
@@ -154,7 +155,8 @@ public final class Fixtures {
                     new CurrentState("GPU-" + index, "580.105.08", linkGroup, partitioned, fixed, sick),
                     ready,
                     switchable,
-                    holders);
+                    holders,
+                    StaleResourceNames.NONE);
         }
     }
 

@@ -6,13 +6,17 @@ import io.fabric8.kubernetes.api.model.NodeStatus;
 import io.fabric8.kubernetes.api.model.Taint;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.kerf.controller.snapshot.StaleResourceNames;
+import io.kerf.kube.resource.KubeletQuirk;
 import io.kerf.kube.runtime.Informers;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
-/** The labels, specs and extended resources of the cluster's Nodes, kept current by a watch. */
+/** The labels, specs, versions and extended resources of the cluster's Nodes, kept current by a watch. */
 public final class NodeCache {
     private static final String CONDITION_TAINTS = "node.kubernetes.io/";
 
@@ -20,8 +24,11 @@ public final class NodeCache {
     private static final String MEMORY_PRESSURE = CONDITION_TAINTS + "memory-pressure";
 
     private final SharedIndexInformer<Node> informer;
+    private final Function<Set<String>, StaleResourceNames> vendorNames;
 
-    public NodeCache(KubernetesClient client) {
+    /** @param vendorNames picks a vendor's names from a Node's resources */
+    public NodeCache(KubernetesClient client, Function<Set<String>, StaleResourceNames> vendorNames) {
+        this.vendorNames = vendorNames;
         informer = Informers.of(client.nodes(), NodeCache::reduce);
     }
 
@@ -43,6 +50,17 @@ public final class NodeCache {
         return named(name).filter(NodeCache::takesPods).isPresent();
     }
 
+    /** A name counts whatever its amount, so that it does before the scheduler sees that fall to zero. */
+    StaleResourceNames staleNames(String name) {
+        return named(name).map(this::staleNames).orElse(StaleResourceNames.NONE);
+    }
+
+    private StaleResourceNames staleNames(Node node) {
+        return KubeletQuirk.FAILS_CLAIMS_BY_PLUGIN_NAME.isOn(node)
+                ? vendorNames.apply(node.getStatus().getCapacity().keySet())
+                : StaleResourceNames.NONE;
+    }
+
     public void onChange(Runnable listener) {
         Informers.onChange(
                 informer,
@@ -50,11 +68,11 @@ public final class NodeCache {
                 _ -> listener.run());
     }
 
-    /** Names each node that comes or goes, or begins or ceases to {@linkplain #takesPods take pods}. */
+    /** Names each node that comes or goes, or for which {@link #takesPods} or {@link #staleNames} changes. */
     void onSchedulabilityChange(Consumer<String> listener) {
         Informers.onChange(
                 informer,
-                NodeCache::takesPods,
+                node -> List.of(takesPods(node), staleNames(node)),
                 node -> listener.accept(node.getMetadata().getName()));
     }
 
@@ -74,8 +92,9 @@ public final class NodeCache {
         node.getMetadata().setAnnotations(Map.of());
         var status = new NodeStatus();
         if (node.getStatus() != null) {
+            status.setNodeInfo(node.getStatus().getNodeInfo());
             node.getStatus().getCapacity().forEach((resource, amount) -> {
-                if (resource.contains("/") && amount.getNumericalAmount().signum() > 0) {
+                if (resource.contains("/")) {
                     status.getCapacity().put(resource, amount);
                 }
             });

@@ -30,7 +30,7 @@ public final class SnapshotCache {
                 gpus,
                 node -> new NodeSnapshot(
                         node,
-                        gpus.inventoryOf(node),
+                        gpus.inventoryOf(node).with(nodes.staleNames(node)),
                         claims.on(node),
                         new NodeSnapshot.Status(agents.isReadyOn(node), nodes.takesPods(node))));
         claims.onChange(pool -> gpus.nodeOf(pool).ifPresent(cache::changed));

@@ -10,6 +10,7 @@ import io.kerf.api.Names;
 import io.kerf.api.device.Strategy;
 import io.kerf.api.state.Tenant;
 import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.snapshot.StaleResourceNames;
 import io.kerf.kube.config.MpsTenantConfig;
 import io.kerf.kube.config.VfioOffer;
 import io.kerf.kube.v1alpha1.GPUClass;
@@ -24,6 +25,9 @@ public final class DeviceClasses {
     /** How CEL reads a device's {@link Tenant}. It is empty, and no error, on a device without the attribute. */
     public static final String MPS_TENANT = "%s.?%s.orValue(\"\")".formatted(ATTRIBUTES, Tenant.ATTRIBUTE);
 
+    /** The attribute of a device whose name is among its node's {@link StaleResourceNames}. Others lack it. */
+    public static final String STALE_NAME = "staleResourceName";
+
     /** On what Kerf makes for a GPUClass: its name. */
     public static final String CLASS_LABEL = Names.DRIVER + "/class";
 
@@ -31,7 +35,7 @@ public final class DeviceClasses {
 
     static DeviceClass of(GpuResource offer, Features features) {
         var spec = new DeviceClassSpecBuilder();
-        for (String expression : selectors(offer)) {
+        for (String expression : selectors(offer, features)) {
             spec.addNewSelector().withNewCel(expression).endSelector();
         }
         SharingReader.config(offer)
@@ -78,8 +82,8 @@ public final class DeviceClasses {
      * The scheduler copies all of a device's attributes for each selector that it evaluates, which is most of a search.
      * So one selector turns away every device of another kind.
      */
-    private static List<String> selectors(GpuResource offer) {
-        List<String> selectors = new ArrayList<>(List.of(String.join(" && ", kind(offer))));
+    private static List<String> selectors(GpuResource offer, Features features) {
+        List<String> selectors = new ArrayList<>(List.of(String.join(" && ", kind(offer, features))));
         selectors.addAll(
                 switch (offer.shape()) {
                     case Shape.Whole _ -> List.of();
@@ -95,7 +99,7 @@ public final class DeviceClasses {
     }
 
     // The driver comes first: on another driver's device the other terms would be errors, not mismatches.
-    private static List<String> kind(GpuResource offer) {
+    private static List<String> kind(GpuResource offer, Features features) {
         List<String> terms = new ArrayList<>();
         terms.add("device.driver == \"%s\"".formatted(Names.DRIVER));
         if (offer.vfio() == VfioOffer.Mode.ALWAYS) {
@@ -116,6 +120,9 @@ public final class DeviceClasses {
         }
         if (offer.alias() != null) {
             terms.add(attributeIs("vendor", offer.alias().vendor()));
+        }
+        if (offer.avoidsStaleNames(features)) {
+            terms.add("!has(%s.%s)".formatted(ATTRIBUTES, STALE_NAME));
         }
         return terms;
     }

@@ -8,6 +8,7 @@ import io.kerf.api.device.Strategy;
 import io.kerf.api.state.Tenant;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.Features.Gate;
+import io.kerf.controller.scheduler.SchedulerQuirk;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.config.VfioOffer;
 import java.util.List;
@@ -98,6 +99,11 @@ public record GpuResource(
     /** Whether the scheduler itself can turn the resource name into a claim. It can only count whole devices. */
     public boolean canStayALimit(Features features) {
         return share == null && features.has(Gate.EXTENDED_RESOURCE) && !hasRival();
+    }
+
+    /** Whether its DeviceClass must keep pods off a node on which a device plugin has left its name. */
+    public boolean avoidsStaleNames(Features features) {
+        return alias != null && canStayALimit(features) && !features.has(SchedulerQuirk.NAME_AT_ZERO_IS_A_PLUGINS);
     }
 
     /** The scheduler does not look at configs, so a GPU that no container can use suits only an offer that none gets. */

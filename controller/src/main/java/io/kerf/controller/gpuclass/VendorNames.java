@@ -2,9 +2,12 @@ package io.kerf.controller.gpuclass;
 
 import io.kerf.api.Names;
 import io.kerf.api.device.ProfileName;
+import io.kerf.controller.snapshot.StaleResourceNames;
 import io.kerf.kube.config.VfioOffer;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * The resource names of a vendor's device plugin, which stand for that vendor's GPUs in one GPUClass. Each is an offer
@@ -21,6 +24,16 @@ public record VendorNames(String gpuClass, String vendor, String gpu, String par
 
     public boolean covers(String resource) {
         return !equals(NONE) && (resource.equals(gpu) || resource.startsWith(partitionPrefix));
+    }
+
+    /** Those of a Node's resources that are such names. */
+    public StaleResourceNames among(Set<String> resources) {
+        return new StaleResourceNames(
+                resources.contains(gpu),
+                resources.stream()
+                        .filter(this::covers)
+                        .flatMap(resource -> profileOf(resource).stream())
+                        .collect(Collectors.toSet()));
     }
 
     /** The profile in the name of a partition, spelt in any known way. */

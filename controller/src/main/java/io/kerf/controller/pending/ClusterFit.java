@@ -6,6 +6,7 @@ import io.kerf.controller.pending.PodDemand.Source;
 import io.kerf.controller.scheduler.NodeExclusion;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 
 /** What every node with GPUs could do for some requests. */
 record ClusterFit(List<Request> requests, List<NodeFit> all) {
@@ -22,6 +23,13 @@ record ClusterFit(List<Request> requests, List<NodeFit> all) {
                 .distinct()
                 .sorted(Comparator.comparing(NodeExclusion::message))
                 .toList();
+    }
+
+    /** What keeps the pod off a node that could give it all, if that is a name which a device plugin has left. */
+    Optional<NodeExclusion> staleName() {
+        return exclusions(Scenario.IDEAL).stream()
+                .filter(NodeExclusion.StaleResourceName.class::isInstance)
+                .findFirst();
     }
 
     ClusterFit only(int index) {

@@ -32,7 +32,8 @@ record Explainer(Catalog catalog, List<NodeAvailability> availability, Function<
             for (NodeAvailability node : availability) {
                 Optional<Node> object = nodes.apply(node.node());
                 if (object.isPresent()) {
-                    NodeFit fit = NodeFit.of(node, demand.nodeConstraints().exclusion(object.get()), option, selectors);
+                    NodeFit fit = NodeFit.of(node, demand.nodeConstraints().exclusion(object.get()), option, selectors)
+                            .mindingStaleNames(catalog.features());
                     if (fit.exclusion().isEmpty() && fit.fits(Scenario.NOW)) {
                         return Optional.empty();
                     }
@@ -72,7 +73,9 @@ record Explainer(Catalog catalog, List<NodeAvailability> availability, Function<
             return PendingReason.GATE_OFF;
         }
         List<NodeExclusion> exclusions = cluster.exclusions(Scenario.IDEAL);
-        if (cluster.knowsNoGpuYet() || exclusions.contains(new NodeExclusion.OutOfService())) {
+        if (cluster.knowsNoGpuYet()
+                || cluster.staleName().isPresent()
+                || exclusions.contains(new NodeExclusion.OutOfService())) {
             return PendingReason.UNAVAILABLE;
         }
         if (!exclusions.isEmpty()) {

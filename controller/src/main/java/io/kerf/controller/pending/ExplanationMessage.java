@@ -1,5 +1,6 @@
 package io.kerf.controller.pending;
 
+import io.kerf.api.Names;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.state.Tenant;
@@ -93,7 +94,12 @@ record ExplanationMessage(ClusterFit cluster, Catalog catalog) {
     private String unavailable() {
         return cluster.fits(Scenario.REPAIRED) || cluster.knowsNoGpuYet()
                 ? outages() + ". An administrator can see why with kubectl describe physicalgpus." + roomElsewhere()
-                : "the nodes that could give it are cordoned or not ready. It starts when one is back in service.";
+                : cluster.staleName()
+                        .map(stale ->
+                                "a node that could give it has %s, and would fail the pod. That ends about six minutes after the plugin's last pod there; until then, ask by a name under %s."
+                                        .formatted(stale.message(), Names.DRIVER))
+                        .orElse(
+                                "the nodes that could give it are cordoned or not ready. It starts when one is back in service.");
     }
 
     private String whileBusy() {

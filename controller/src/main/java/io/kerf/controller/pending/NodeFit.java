@@ -7,8 +7,10 @@ import io.kerf.controller.capacity.DeviceAvailability;
 import io.kerf.controller.capacity.GpuAvailability;
 import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.capacity.Scenario;
+import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.pending.PodDemand.Request;
 import io.kerf.controller.pending.PodDemand.Source;
+import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.NodeExclusion;
 import java.util.List;
 import java.util.Optional;
@@ -66,6 +68,22 @@ record NodeFit(
         return expressions.isEmpty()
                 ? _ -> true
                 : device -> expressions.stream().allMatch(each -> selectors.admit(each, device));
+    }
+
+    /** With the exclusion that the DeviceClass of a vendor's name brings about, if it does and there is no other. */
+    NodeFit mindingStaleNames(Features features) {
+        for (int i = 0; i < requests.size() && exclusion.isEmpty(); i++) {
+            if (requests.get(i).source() instanceof Source.Offered(GpuResource offer)
+                    && offer.avoidsStaleNames(features)
+                    && sets.get(i).candidates().stream()
+                            .anyMatch(device -> device.gpu()
+                                    .staleNames()
+                                    .includeNameOf(device.name().hardware()))) {
+                var stale = new NodeExclusion.StaleResourceName(offer.resourceName());
+                return new NodeFit(availability, Optional.of(stale), requests, sets);
+            }
+        }
+        return this;
     }
 
     /** The same node, for one of the requests alone. */

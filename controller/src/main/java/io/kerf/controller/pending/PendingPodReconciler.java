@@ -125,7 +125,9 @@ public final class PendingPodReconciler {
 
     private Set<String> findPluginResources() {
         return nodes.all().stream()
-                .flatMap(node -> node.getStatus().getCapacity().keySet().stream())
+                .flatMap(node -> node.getStatus().getCapacity().entrySet().stream())
+                .filter(resource -> resource.getValue().getNumericalAmount().signum() > 0)
+                .map(Map.Entry::getKey)
                 .collect(Collectors.toSet());
     }
 

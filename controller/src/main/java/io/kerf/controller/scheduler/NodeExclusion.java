@@ -26,7 +26,15 @@ public sealed interface NodeExclusion {
         }
     }
 
-    /** The one that is not the pod's to lift. */
+    /** It ends by itself. */
+    record StaleResourceName(String resource) implements NodeExclusion {
+        @Override
+        public String message() {
+            return "a kubelet that still takes %s for a departed device plugin's".formatted(resource);
+        }
+    }
+
+    /** It is not the pod's to lift. */
     record OutOfService() implements NodeExclusion {
         @Override
         public String message() {

@@ -16,6 +16,12 @@ public enum SchedulerQuirk {
     /** A quota's key on an extended resource does not count the claims for that resource's DeviceClass. */
     RESOURCE_QUOTA_IGNORES_CLAIMS(before(35)),
 
+    /** A resource name that a Node lists, even at zero, is not served there by DRA (kubernetes/kubernetes#133784). */
+    NAME_AT_ZERO_IS_A_PLUGINS(before(35)),
+
+    /** A pod that asks by a resource name before a DeviceClass has it is not looked at again for minutes. */
+    MISSES_NEW_DEVICE_CLASSES(before(36)),
+
     /** For one request with a count, the allocator tries each order of the devices rather than each set. */
     TRIES_EVERY_ORDER(before(36)),
 

@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.CounterSet;
 import io.fabric8.kubernetes.api.model.resource.v1.CounterSetBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceAttribute;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceAttributeBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceCapacity;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceCounterConsumption;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceCounterConsumptionBuilder;
@@ -19,6 +20,7 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
 import io.kerf.api.state.Tenant;
+import io.kerf.controller.gpuclass.DeviceClasses;
 import io.kerf.controller.gpuclass.Selection;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.resource.Claim;
@@ -71,6 +73,11 @@ final class DeviceEncoder {
                 .toList();
         for (int i = 0; i < tokens.size(); i++) {
             attributes.put(Selection.DOMAIN + "/set" + i, string(String.join(".", tokens.get(i))));
+        }
+        if (entry.name().strategy() == null && entry.gpu().staleNames().includeNameOf(entry.id())) {
+            attributes.put(
+                    DeviceClasses.STALE_NAME,
+                    new DeviceAttributeBuilder().withBool(true).build());
         }
         Device device = device(entry.name().toString(), attributes, entry.gpu().memoryMiB(entry.id()));
         switch (entry.access()) {

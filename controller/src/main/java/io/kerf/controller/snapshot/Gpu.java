@@ -43,7 +43,8 @@ public record Gpu(
         CurrentState state,
         boolean ready,
         boolean switchable,
-        List<Holder> holders) {
+        List<Holder> holders,
+        StaleResourceNames staleNames) {
 
     private static final Owner ANY_CLAIM = new Owner.Claim("", "", "");
 
@@ -70,7 +71,13 @@ public record Gpu(
                         && PhysicalGPUStatus.REQUIRED_CONDITIONS.stream()
                                 .allMatch(type -> Conditions.isTrue(status.conditions(), type)),
                 Conditions.isTrue(status.conditions(), PhysicalGPUStatus.MODE_SWITCHABLE),
-                status.holders()));
+                status.holders(),
+                StaleResourceNames.NONE));
+    }
+
+    /** Only its Node tells those. */
+    public Gpu with(StaleResourceNames names) {
+        return new Gpu(name, node, owner, labels, pci, capabilities, state, ready, switchable, holders, names);
     }
 
     /** With what pods have of it from a device plugin. What claims have is in a {@link NodeSnapshot}. */

@@ -40,6 +40,10 @@ public record NodeInventory(List<Gpu> gpus, Map<String, UnavailableReason> outag
         return new NodeInventory(List.copyOf(gpus), Map.copyOf(outages), List.copyOf(layoutChanges));
     }
 
+    public NodeInventory with(StaleResourceNames names) {
+        return new NodeInventory(gpus.stream().map(gpu -> gpu.with(names)).toList(), outages, layoutChanges);
+    }
+
     public boolean isEmpty() {
         return gpus.isEmpty() && outages.isEmpty();
     }

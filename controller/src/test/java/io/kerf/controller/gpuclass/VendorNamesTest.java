@@ -12,17 +12,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceClassSpec;
 import io.kerf.api.Names;
+import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.ProfileName;
+import io.kerf.api.device.Strategy;
 import io.kerf.controller.Fixtures;
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.gpuclass.Catalog.Lookup;
 import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.slices.UnpublishedDevice;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.kube.v1alpha1.GPUClassStatus;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -48,6 +53,38 @@ class VendorNamesTest {
                         "nvidia.gpu-4g24gb nvidia.com/mig-4g.24gb");
         assertThat(aliases()).allMatch(alias -> spec(alias).getConfig().isEmpty());
         assertThat(condition().getReason()).isEqualTo("Native");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"34, true, false", "35, false, false", "35, true, true", "38, true, true", "45, true, true"})
+    void theyAvoidAStaleNameWhereTheSchedulerWouldNot(int minor, boolean gates, boolean avoids) {
+        features = new Features(minor, 0, gates ? ALL_GATES.gates() : Set.of());
+        String term = " && !has(device.attributes[\"gpu.deckhouse.io\"].staleResourceName)";
+
+        assertThat(aliases())
+                .isNotEmpty()
+                .allMatch(alias -> spec(alias)
+                                .getSelectors()
+                                .getFirst()
+                                .getCel()
+                                .getExpression()
+                                .endsWith(term)
+                        == avoids);
+        assertThat(spec(found("gpu.deckhouse.io/gpu").offer()).toString()).doesNotContain("staleResourceName");
+    }
+
+    @Test
+    void onlyTheExclusiveDevicesOfAStaleNameAreMarked() {
+        Gpu gpu = fleet.getFirst().with(NVIDIA.among(Set.of(CARD, "nvidia.com/mig-2g.12gb")));
+
+        assertThat(gpu.potentialDevices(features).stream()
+                        .flatMap(id -> Stream.of(DeviceName.exclusive(id), new DeviceName(id, Strategy.MPS)))
+                        .filter(name ->
+                                UnpublishedDevice.of(gpu, name).getAttributes().containsKey("staleResourceName")))
+                .containsExactly(
+                        DeviceName.exclusive(Fixtures.whole(0)),
+                        DeviceName.exclusive(Fixtures.slot(0, "2g.12gb", 0)),
+                        DeviceName.exclusive(Fixtures.slot(0, "2g.12gb", 2)));
     }
 
     @Test

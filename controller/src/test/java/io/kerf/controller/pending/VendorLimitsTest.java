@@ -8,7 +8,11 @@ import static io.kerf.controller.Snapshots.held;
 import static io.kerf.controller.pending.ExplainerTest.assertTold;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.controller.Fixtures;
+import io.kerf.controller.snapshot.Gpu;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class VendorLimitsTest {
@@ -61,6 +65,34 @@ class VendorLimitsTest {
 
         assertThat(cluster.byResource(CARD, 1)).isEmpty();
         assertThat(insufficient(CARD)).isEmpty();
+    }
+
+    @Test
+    void aPodIsToldOfTheNameThatADevicePluginHasLeftAndOthersAreNotHeldUp() {
+        var left = new PendingCluster().node(List.of(leftByPlugin()));
+        left.features = Fixtures.version(36, 3);
+
+        assertTold(
+                left.byResource(CARD, 1),
+                PendingReason.UNAVAILABLE,
+                "a kubelet that still takes nvidia.com/gpu for a departed device plugin's",
+                "ask by a name under gpu.deckhouse.io.");
+        assertTold(left.byResource(CARD, 2), PendingReason.TOO_MANY, "no node has more than 1");
+        assertThat(left.byResource("nvidia.com/mig-1g.6gb", 1)).isEmpty();
+        assertThat(left.byLimit("gpu", 1)).isEmpty();
+    }
+
+    @Test
+    void aPodThatWaitsForABusyNodeHearsOfTheOneThatAPluginHasLeft() {
+        cluster.features = Fixtures.version(36, 3);
+        cluster.node("node-2", "{}", "[]", List.of(leftByPlugin()));
+
+        assertTold(
+                cluster.byResource(CARD, 1), PendingReason.IN_USE, "There is room on nodes", "departed device plugin");
+    }
+
+    private static Gpu leftByPlugin() {
+        return node(A30, 1).getFirst().with(Fixtures.NVIDIA.among(Set.of(CARD)));
     }
 
     private Optional<Explanation> insufficient(String resource) {

@@ -11,6 +11,7 @@ import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
 import io.kerf.controller.snapshot.Gpu;
+import io.kerf.controller.snapshot.StaleResourceNames;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import java.util.List;
@@ -58,6 +59,7 @@ final class Gpus {
                 true,
                 Stream.of(held)
                         .map(device -> new Holder(DeviceName.of(device), "team", "claim", "uid"))
-                        .toList());
+                        .toList(),
+                StaleResourceNames.NONE);
     }
 }
