@@ -39,7 +39,7 @@ final class ClaimWebhook {
 
     /**
      * The scheduler of 1.34 can take up a pod again just after binding it. It then deletes the claim that it has made for
-     * the pod's limits as a leftover, and the pod never starts.
+     * the pod's limits as a leftover, and the pod never starts. That of 1.36 has the same deletion, and no fix is known.
      */
     AdmissionResponse keepBound(AdmissionRequest request) {
         String owner = ClaimSummary.parse(request.oldObject()).ownerPod();

@@ -15,6 +15,7 @@ import io.kerf.controller.admission.quota.Quota;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.scheduler.SchedulerQuirk;
 import io.kerf.controller.webhook.server.AdmissionRequest;
 import java.util.List;
 import java.util.Set;
@@ -119,7 +120,9 @@ final class PodWebhook {
 
     private Decision decide(PodAdmission admission, JsonNode pod) {
         Decision decision = admission.decide(pod);
-        return decision.route() instanceof Route.ByLimit route && !catalogs.awaitDeviceClass(route.resource())
+        return decision.route() instanceof Route.ByLimit route
+                        && admission.catalog().features().has(SchedulerQuirk.MISSES_NEW_DEVICE_CLASSES)
+                        && !catalogs.awaitDeviceClass(route.resource())
                 ? admission.withoutDeviceClasses().decide(pod)
                 : decision;
     }

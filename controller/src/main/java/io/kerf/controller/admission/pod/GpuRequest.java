@@ -4,6 +4,8 @@ import io.kerf.api.state.Capacity;
 import io.kerf.controller.gpuclass.Amount;
 import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
 import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.SchedulerQuirk;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
@@ -39,10 +41,7 @@ record GpuRequest(Found found, Amount size, List<ContainerDevices> containers) {
 
     /** With the devices of a container that starts after all the others. */
     GpuRequest and(ContainerSummary container, int devices) {
-        int from = containers.stream()
-                .filter(each -> each.container().lasting())
-                .mapToInt(each -> each.devices().size())
-                .sum();
+        int from = devicesOf(lasting());
         List<ContainerDevices> more = new ArrayList<>(containers);
         more.add(new ContainerDevices(container, new Range(from, from + devices)));
         return new GpuRequest(found, size, more);
@@ -66,11 +65,34 @@ record GpuRequest(Found found, Amount size, List<ContainerDevices> containers) {
 
     /** What it would take if no container borrowed. */
     int total() {
-        return containers.stream().mapToInt(each -> each.devices().size()).sum();
+        return devicesOf(containers);
     }
 
-    boolean reusesDevices() {
-        return total() > count();
+    /** How many devices the scheduler claims for its limits. */
+    int claimedByScheduler(Features features) {
+        return features.has(SchedulerQuirk.INIT_DEVICES_NOT_REUSED) ? total() : count();
+    }
+
+    /** In how many requests: one for each container that lasts, and one for what init containers need beyond those. */
+    int requestsOfScheduler(Features features) {
+        if (features.has(SchedulerQuirk.INIT_DEVICES_NOT_REUSED)) {
+            return containers.size();
+        }
+        List<ContainerDevices> lasting = lasting();
+        return lasting.size() + (count() > devicesOf(lasting) ? 1 : 0);
+    }
+
+    /** An init container borrows whole requests from the scheduler, and so may see more devices than it asks for. */
+    boolean isExactByLimits(Features features) {
+        return claimedByScheduler(features) == count() && requestsOfScheduler(features) == pieces().size();
+    }
+
+    private List<ContainerDevices> lasting() {
+        return containers.stream().filter(each -> each.container().lasting()).toList();
+    }
+
+    private static int devicesOf(List<ContainerDevices> containers) {
+        return containers.stream().mapToInt(each -> each.devices().size()).sum();
     }
 
     /** The devices cut at every container's bounds. Each piece becomes a claim, so a container sees only its own. */

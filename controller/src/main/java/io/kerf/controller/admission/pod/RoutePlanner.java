@@ -38,16 +38,15 @@ final class RoutePlanner {
                         request,
                         Form.plain(
                                 request.resource().share() != null,
-                                request.containers().size(),
+                                request.pieces().size(),
                                 features)))
                 .toList();
         double visits = visits(plain);
-        // The scheduler's own claim would give an init container devices of its own, and orders requests as it likes.
-        // And if it meets a resource name before its DeviceClass, it does not look at the pod again for minutes.
+        // The scheduler's own claim orders the requests for several resources as it likes.
         if (visits <= (needsLimits ? AllocatorCost.LIMIT : AllocatorCost.TRIVIAL)
                 && requests.size() == 1
                 && requests.getFirst().resource().canStayALimit(features)
-                && !requests.getFirst().reusesDevices()
+                && requests.getFirst().isExactByLimits(features)
                 && hasDeviceClass.test(requests.getFirst().resource())) {
             return new Route.ByLimit(requests.getFirst());
         }

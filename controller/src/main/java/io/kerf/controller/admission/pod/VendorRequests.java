@@ -4,7 +4,6 @@ import io.kerf.controller.admission.DeviceCounts;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.scheduler.AllocatorCost;
 import io.kerf.controller.scheduler.Features;
-import io.kerf.controller.scheduler.SchedulerQuirk;
 import java.util.List;
 
 /** What a pod asks for by a vendor's names, and what the scheduler would make of those limits on Kerf's nodes. */
@@ -37,7 +36,7 @@ record VendorRequests(GpuRequests requests, Features features) {
     /** Those for which the scheduler would give an init container devices of its own. */
     List<GpuRequest> inflated() {
         return searched().stream()
-                .filter(request -> request.reusesDevices() && features.has(SchedulerQuirk.INIT_DEVICES_NOT_REUSED))
+                .filter(request -> request.claimedByScheduler(features) > request.count())
                 .toList();
     }
 
@@ -54,9 +53,10 @@ record VendorRequests(GpuRequests requests, Features features) {
 
     // The scheduler does not search for more than a claim can hold.
     private AllocatorCost cost(GpuRequest request) {
+        int devices = request.claimedByScheduler(features);
         return request.found()
                 .cost(
-                        request.total() > DeviceCounts.MAX_DEVICES ? 1 : request.total(),
-                        AllocatorCost.Form.plain(false, request.containers().size(), features));
+                        devices > DeviceCounts.MAX_DEVICES ? 1 : devices,
+                        AllocatorCost.Form.plain(false, request.requestsOfScheduler(features), features));
     }
 }

@@ -9,6 +9,7 @@ import static io.kerf.controller.Fixtures.version;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequest;
+import io.kerf.controller.Fixtures;
 import io.kerf.controller.admission.AdmissionResponse;
 import io.kerf.controller.admission.pod.PodAdmission.Decision;
 import java.util.List;
@@ -67,6 +68,23 @@ class PodRoutesTest extends PodReviews {
         assertThat(pod.at("/spec").findValues("claims"))
                 .map(claims -> claims.findValuesAsString("name"))
                 .containsExactly(List.of("gpu-0"), List.of("gpu-1"), List.of("gpu-1", "gpu-2"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "34, 1, 1, false", "35, 1, 1, true", "35, 2, 1, true", "35, 1, 2, false",
+        "35, 8, 8, false", "36, 8, 8, true", "38, 8, 8, true", "45, 8, 8, true"
+    })
+    void anInitContainerKeepsItsLimitWhereTheSchedulerLendsItJustThat(int minor, int init, int main, boolean keeps) {
+        features = Fixtures.version(minor, 6);
+        fleet = node(H100, 8);
+
+        Decision decision = decide("""
+            initContainers: [{name: init, resources: {limits: {~gpu: '%d'}}}]
+            containers: [{name: main, resources: {limits: {~gpu: '%d'}}}]
+            """.formatted(init, main));
+
+        assertThat(decision.route()).isInstanceOf(keeps ? Route.ByLimit.class : Route.ByTemplates.class);
     }
 
     @Test
