@@ -39,6 +39,10 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims]
     verbs: [get, list, watch, create, delete]
+  # To extend an administrator's taint to the devices that overlap the one that it names.
+  - apiGroups: [resource.k8s.io]
+    resources: [devicetaintrules]
+    verbs: [list, watch]
   # To grant or refuse a share, and to record UUIDs. From Kubernetes 1.36 that takes the second rule too.
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims/status]

@@ -10,10 +10,12 @@ import io.kerf.controller.cache.NodeAgentCache;
 import io.kerf.controller.cache.NodeCache;
 import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.cache.SnapshotCache;
+import io.kerf.controller.cache.TaintRuleCache;
 import io.kerf.controller.capacity.CapacityCache;
 import io.kerf.controller.claims.DeviceStatusReconciler;
 import io.kerf.controller.claims.FinishedPodReconciler;
 import io.kerf.controller.eviction.ConflictReconciler;
+import io.kerf.controller.eviction.DeviceTaintReconciler;
 import io.kerf.controller.eviction.DrainReconciler;
 import io.kerf.controller.eviction.Evictor;
 import io.kerf.controller.eviction.LostSandboxReconciler;
@@ -194,11 +196,14 @@ public final class Main implements Callable<Integer> {
         agents.start();
         var nodes = new NodeCache(client, vendor.names()::among);
         nodes.start();
+        var taints = new TaintRuleCache(client, features);
+        taints.start();
 
-        var snapshots = SnapshotCache.of(gpus, claims, agents, nodes);
+        var snapshots = SnapshotCache.of(gpus, claims, agents, nodes, taints.current());
         var evictor = new Evictor(client);
         snapshots.run("evictions", 1, new ConflictReconciler(client, evictor));
         snapshots.run("drains", 2, new DrainReconciler(client, evictor));
+        snapshots.run("device-taints", 1, new DeviceTaintReconciler(client, features, evictor, InstantSource.system()));
         snapshots.run("finished-pods", 2, new FinishedPodReconciler(client, features));
         snapshots.run("device-statuses", 2, new DeviceStatusReconciler(client));
         var slices = new SliceCache(client);

@@ -33,10 +33,10 @@ class ArchitectureTest {
     private static final Map<String, String> LAYERS = Map.ofEntries(
             entry("scheduler", ""),
             entry("snapshot", "scheduler"),
-            entry("cache", "snapshot"),
+            entry("cache", "scheduler snapshot"),
             entry("sharegate", "snapshot"),
             entry("gpuclass", "scheduler snapshot cache"),
-            entry("eviction", "snapshot cache"),
+            entry("eviction", "scheduler snapshot cache"),
             entry("claims", "scheduler snapshot cache"),
             entry("capacity", "scheduler snapshot cache gpuclass"),
             entry("slices", "scheduler snapshot cache gpuclass sharegate"),

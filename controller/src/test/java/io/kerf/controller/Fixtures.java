@@ -21,6 +21,7 @@ import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.Features.Gate;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.StaleResourceNames;
+import io.kerf.controller.snapshot.TaintRules;
 import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
@@ -156,7 +157,8 @@ public final class Fixtures {
                     ready,
                     switchable,
                     holders,
-                    StaleResourceNames.NONE);
+                    StaleResourceNames.NONE,
+                    TaintRules.NONE);
         }
     }
 

@@ -12,7 +12,10 @@ import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.AllocatedClaim.Binding;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.NodeSnapshot;
+import io.kerf.controller.snapshot.TaintRule;
+import io.kerf.controller.snapshot.TaintRules;
 import io.kerf.kube.resource.Claim;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -69,6 +72,23 @@ public final class Snapshots {
 
     public static NodeAvailability availability(List<Gpu> gpus, Catalog catalog, AllocatedClaim... claims) {
         return NodeAvailability.of(snapshot(gpus, claims), catalog);
+    }
+
+    /** A rule for every node, added at the epoch. The taint is {@code KEY[=VALUE]:EFFECT}; no device means all. */
+    public static TaintRule rule(String name, DeviceName device, String taint) {
+        String[] parts = taint.split("[=:]", -1);
+        return new TaintRule(
+                name,
+                null,
+                device,
+                new TaintRule.Taint(parts[0], parts.length > 2 ? parts[1] : "", taint.endsWith(":NoExecute")),
+                Instant.EPOCH);
+    }
+
+    public static List<Gpu> tainted(List<Gpu> gpus, TaintRule... rules) {
+        return gpus.stream()
+                .map(gpu -> gpu.under(TaintRules.of(List.of(rules), Fixtures.ALL_GATES)))
+                .toList();
     }
 
     public static Claim claim(String yaml) {

@@ -1,6 +1,8 @@
 package io.kerf.controller.cache;
 
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.NodeSnapshot;
+import io.kerf.controller.snapshot.TaintRules;
 import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
 import java.util.List;
@@ -25,17 +27,23 @@ public final class SnapshotCache {
     }
 
     /** All that it is given must have started. */
-    public static SnapshotCache of(GpuCache gpus, ClaimCache claims, NodeAgentCache agents, NodeCache nodes) {
+    public static SnapshotCache of(
+            GpuCache gpus, ClaimCache claims, NodeAgentCache agents, NodeCache nodes, Live<TaintRules> taints) {
         var cache = new SnapshotCache(
                 gpus,
                 node -> new NodeSnapshot(
                         node,
-                        gpus.inventoryOf(node).with(nodes.staleNames(node)),
+                        gpus.inventoryOf(node).with(nodes.staleNames(node)).under(taints.get()),
                         claims.on(node),
                         new NodeSnapshot.Status(agents.isReadyOn(node), nodes.takesPods(node))));
         claims.onChange(pool -> gpus.nodeOf(pool).ifPresent(cache::changed));
         agents.onChange(cache::changedIfItHasGpus);
         nodes.onSchedulabilityChange(cache::changedIfItHasGpus);
+        taints.onChange((before, after) -> gpus.all().stream()
+                .filter(gpu -> !before.concerning(gpu).equals(after.concerning(gpu)))
+                .map(Gpu::node)
+                .distinct()
+                .forEach(cache::changed));
         return cache;
     }
 

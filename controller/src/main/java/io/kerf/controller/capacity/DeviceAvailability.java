@@ -1,5 +1,6 @@
 package io.kerf.controller.capacity;
 
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceToleration;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Strategy;
 import io.kerf.api.state.Capacity;
@@ -8,7 +9,9 @@ import io.kerf.api.state.Owner;
 import io.kerf.api.state.Tenant;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.snapshot.Gpu;
+import io.kerf.controller.snapshot.TaintRule;
 import io.kerf.controller.snapshot.UnavailableReason;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * A device that a GPU could give, and how it stands now.
  *
  * @param state of its GPU
- * @param unavailable why it is not published, if it is not
+ * @param unavailable why it is not on offer, if it is not
+ * @param taints the rules that keep it so, if that is the reason
  * @param full its capacities
  * @param left what its GPU's usages have left of them, for a tenant that may use it
  */
@@ -25,6 +29,7 @@ public record DeviceAvailability(
         GpuState state,
         DeviceName name,
         @Nullable UnavailableReason unavailable,
+        List<TaintRule> taints,
         Capacity full,
         Capacity left) {
 
@@ -33,7 +38,23 @@ public record DeviceAvailability(
         Capacity left = state.usages().isEmpty() ? full : state.room(name, null);
         // Percent that is left is of no use without a client to go with it.
         boolean spent = left.holds(Capacity.SMALLEST_SHARE.takenOf(name)) == 0;
-        return new DeviceAvailability(gpu, state, name, unavailable, full, spent ? Capacity.NONE : left);
+        var device =
+                new DeviceAvailability(gpu, state, name, unavailable, List.of(), full, spent ? Capacity.NONE : left);
+        return unavailable == null ? device.taintedBy(gpu.taints(name)) : device;
+    }
+
+    /** As it stands for a request with these tolerations. */
+    public DeviceAvailability tolerating(List<DeviceToleration> tolerations) {
+        return taints.isEmpty()
+                ? this
+                : taintedBy(taints.stream()
+                        .filter(rule -> !rule.taint().isToleratedBy(tolerations))
+                        .toList());
+    }
+
+    private DeviceAvailability taintedBy(List<TaintRule> rules) {
+        return new DeviceAvailability(
+                gpu, state, name, rules.isEmpty() ? null : UnavailableReason.TAINTED, rules, full, left);
     }
 
     public boolean serves(GpuResource offer) {

@@ -1,5 +1,6 @@
 package io.kerf.controller.capacity;
 
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceToleration;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Geometry;
@@ -51,6 +52,16 @@ public record GpuAvailability(Gpu gpu, List<DeviceAvailability> devices, List<De
         return gpu.ready()
                 ? state.conflictWithHardware(name).map(UnavailableReason::of).orElse(null)
                 : UnavailableReason.UNHEALTHY;
+    }
+
+    /** As it stands for a request with these tolerations. */
+    public GpuAvailability tolerating(List<DeviceToleration> tolerations) {
+        if (tolerations.isEmpty() || gpu.taintRules().rules().isEmpty()) {
+            return this;
+        }
+        List<DeviceAvailability> tolerated =
+                devices.stream().map(device -> device.tolerating(tolerations)).toList();
+        return new GpuAvailability(gpu, tolerated, gaps(tolerated));
     }
 
     /** How much of the GPU's memory is free, up to 1. */

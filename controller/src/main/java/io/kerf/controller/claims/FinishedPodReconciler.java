@@ -31,7 +31,6 @@ import org.slf4j.LoggerFactory;
 @PerformsIo
 public final class FinishedPodReconciler implements NodeReconciler {
     private static final Logger LOG = LoggerFactory.getLogger(FinishedPodReconciler.class);
-    private static final String MADE_BY_SCHEDULER = "resource.kubernetes.io/extended-resource-claim";
     private static final Set<String> FINISHED = Set.of("Succeeded", "Failed");
 
     /** The kubelet releases a claim shortly before it reports the pod's end. */
@@ -57,8 +56,7 @@ public final class FinishedPodReconciler implements NodeReconciler {
         }
         List<Duration> rechecks = new ArrayList<>();
         for (AllocatedClaim claim : node.claims()) {
-            if (claim.object().getMetadata().getAnnotations().containsKey(MADE_BY_SCHEDULER)
-                    && !node.isPrepared(claim)) {
+            if (claim.isForExtendedResources() && !node.isPrepared(claim)) {
                 freeIfFinished(claim.object()).ifPresent(rechecks::add);
             }
         }

@@ -28,7 +28,6 @@ import java.util.stream.Stream;
 @PerformsIo
 public final class DrainReconciler implements NodeReconciler {
     private static final Duration RETRY = Duration.ofSeconds(3);
-    private static final List<String> ENDED = List.of("Succeeded", "Failed");
 
     private final KubernetesClient client;
     private final Evictor evictor;
@@ -57,7 +56,7 @@ public final class DrainReconciler implements NodeReconciler {
                         case Owner.Claim claim -> podsOf(claim);
                         case Owner.PluginDevice device -> podOf(device, uids);
                     })
-                    .filter(pod -> node.name().equals(pod.getSpec().getNodeName()) && !isLeaving(pod))
+                    .filter(pod -> node.name().equals(pod.getSpec().getNodeName()) && !Evictor.isLeaving(pod))
                     .forEach(pod -> evict(pod, change.message()));
         }
         return Optional.of(RETRY);
@@ -89,12 +88,6 @@ public final class DrainReconciler implements NodeReconciler {
                 owner, _ -> pod == null ? "" : pod.getMetadata().getUid());
         return Stream.ofNullable(pod)
                 .filter(named -> uid.equals(named.getMetadata().getUid()));
-    }
-
-    private static boolean isLeaving(Pod pod) {
-        return pod.isMarkedForDeletion()
-                || (pod.getStatus() != null
-                        && ENDED.contains(String.valueOf(pod.getStatus().getPhase())));
     }
 
     private void evict(Pod pod, String why) {

@@ -10,6 +10,7 @@ import io.kerf.kube.runtime.Clients;
 import io.kerf.kube.runtime.EventRecorder;
 import io.kerf.kube.runtime.PerformsIo;
 import java.time.InstantSource;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -18,6 +19,7 @@ import org.slf4j.LoggerFactory;
 @PerformsIo
 public final class Evictor {
     private static final Logger LOG = LoggerFactory.getLogger(Evictor.class);
+    private static final List<String> ENDED = List.of("Succeeded", "Failed");
 
     private final KubernetesClient client;
     private final EventRecorder events;
@@ -75,6 +77,13 @@ public final class Evictor {
             LOG.warn("Cannot evict pod {}/{}: {}", namespace, name, e.getMessage());
         }
         return false;
+    }
+
+    /** Whether it has ended or is being deleted, so that it needs no eviction. */
+    static boolean isLeaving(Pod pod) {
+        return pod.isMarkedForDeletion()
+                || (pod.getStatus() != null
+                        && ENDED.contains(String.valueOf(pod.getStatus().getPhase())));
     }
 
     /** Tells a pod that cannot start what will become of it. Returns whether it has an owner to replace it. */

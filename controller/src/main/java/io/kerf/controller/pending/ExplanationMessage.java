@@ -5,7 +5,6 @@ import io.kerf.api.device.Profile;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.state.Tenant;
 import io.kerf.controller.capacity.CandidateSearch;
-import io.kerf.controller.capacity.DeviceAvailability;
 import io.kerf.controller.capacity.GpuAvailability;
 import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.capacity.Scenario;
@@ -19,15 +18,10 @@ import io.kerf.controller.pending.PodDemand.Source;
 import io.kerf.controller.scheduler.Features.Gate;
 import io.kerf.controller.scheduler.NodeExclusion;
 import io.kerf.controller.snapshot.Gpu;
-import io.kerf.controller.snapshot.UnavailableReason;
-import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -92,8 +86,9 @@ record ExplanationMessage(ClusterFit cluster, Catalog catalog) {
     }
 
     private String unavailable() {
+        var gpus = UnavailableGpus.wantedBy(cluster);
         return cluster.fits(Scenario.REPAIRED) || cluster.knowsNoGpuYet()
-                ? outages() + ". An administrator can see why with kubectl describe physicalgpus." + roomElsewhere()
+                ? gpus + "." + gpus.advice() + roomElsewhere()
                 : cluster.staleName()
                         .map(stale ->
                                 "a node that could give it has %s, and would fail the pod. That ends about six minutes after the plugin's last pod there; until then, ask by a name under %s."
@@ -104,7 +99,7 @@ record ExplanationMessage(ClusterFit cluster, Catalog catalog) {
 
     private String whileBusy() {
         String others = freeInstead();
-        String outages = outages();
+        String outages = UnavailableGpus.wantedBy(cluster).toString();
         return "It starts when enough is released" + (others.isEmpty() ? "." : "; free now: " + others + ".")
                 + (outages.isEmpty() ? "" : " Also, " + outages + ".")
                 + roomElsewhere();
@@ -136,38 +131,10 @@ record ExplanationMessage(ClusterFit cluster, Catalog catalog) {
                 .collect(Collectors.joining(", "));
     }
 
-    /** Such as "1 GPU is unhealthy and 2 GPUs are cordoned". */
-    private String outages() {
-        List<UnavailableReason> gpus = new ArrayList<>();
-        for (NodeFit node : cluster.open()) {
-            Map<String, UnavailableReason> byGpu = new HashMap<>();
-            for (DeviceAvailability device : node.candidates().toList()) {
-                if (device.unavailable() != null) {
-                    byGpu.merge(
-                            device.gpu().name(), device.unavailable(), BinaryOperator.minBy(Comparator.naturalOrder()));
-                }
-            }
-            gpus.addAll(byGpu.values());
-            if (node.availability().gpus().isEmpty()) {
-                gpus.addAll(node.availability().undescribed());
-            }
-        }
-        return count(gpus.stream());
-    }
-
     /** A GPU that has never been described may be the very one that the pod needs. */
     private String unknownGpus() {
-        String gpus = count(cluster.open().stream().flatMap(node -> node.availability().undescribed().stream()));
+        String gpus = UnavailableGpus.undescribedIn(cluster).toString();
         return gpus.isEmpty() ? "" : " That leaves out what Kerf cannot see: " + gpus + ".";
-    }
-
-    private static String count(Stream<UnavailableReason> gpus) {
-        return gpus
-                .collect(Collectors.groupingBy(each -> each, TreeMap::new, Collectors.counting()))
-                .entrySet()
-                .stream()
-                .map(each -> each.getValue() + (each.getValue() == 1 ? " GPU is " : " GPUs are ") + each.getKey())
-                .collect(Collectors.joining(" and "));
     }
 
     private String roomElsewhere() {

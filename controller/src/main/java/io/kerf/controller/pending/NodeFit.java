@@ -54,11 +54,18 @@ record NodeFit(
                         device -> device.full().holds(request.each().takenOf(device.name())) > 0)
                 .and(device -> !request.shared() || device.name().strategy() != null)
                 .and(selecting(request.selectors(), selectors)));
+        if (!request.tolerations().isEmpty()) {
+            candidates = candidates.stream()
+                    .map(device -> device.tolerating(request.tolerations()))
+                    .toList();
+        }
+        // A tainted device is still published, so a request for all of them fails on it.
         long count = request.count() == Request.ALL
                 ? Math.max(
                         1,
                         candidates.stream()
-                                .filter(device -> device.unavailable() == null)
+                                .filter(device -> device.unavailable() == null
+                                        || !device.taints().isEmpty())
                                 .count())
                 : request.count();
         return new CandidateSet(candidates, count, request.each(), request.apart(), request.tenant());
@@ -107,7 +114,7 @@ record NodeFit(
             CandidateSet here = set.narrowedTo(device -> device.unavailable() == null
                     && device.gpu().address().equals(gpu.gpu().address()));
             if (!here.candidates().isEmpty()) {
-                devices += space(gpu, here);
+                devices += space(gpu.tolerating(requests.get(index).tolerations()), here);
             }
         }
         return devices * Capacity.WHOLE_PERCENT / (set.count() * set.each().percent());

@@ -1,5 +1,6 @@
 package io.kerf.controller.pending;
 
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceToleration;
 import io.kerf.api.device.Strategy;
 import io.kerf.api.state.Capacity;
 import io.kerf.api.state.Tenant;
@@ -67,6 +68,7 @@ record PodDemand(List<List<Request>> options, NodeConstraints nodeConstraints) {
             Source source,
             List<String> selectors,
             List<Constraint> constraints,
+            List<DeviceToleration> tolerations,
             long count,
             Capacity each,
             boolean shared,
@@ -75,7 +77,7 @@ record PodDemand(List<List<Request>> options, NodeConstraints nodeConstraints) {
         static final long ALL = 0;
 
         Request times(long other) {
-            return new Request(source, selectors, constraints, other, each, shared, apart, tenant);
+            return new Request(source, selectors, constraints, tolerations, other, each, shared, apart, tenant);
         }
 
         String name() {

@@ -103,6 +103,7 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
                                         source,
                                         List.of(),
                                         List.of(),
+                                        List.of(),
                                         count,
                                         Quantities.capacity(Map.of()),
                                         false,
@@ -148,6 +149,7 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
         alternative.setAllocationMode(exactly.getAllocationMode());
         alternative.setCount(exactly.getCount());
         alternative.setCapacity(exactly.getCapacity());
+        alternative.setTolerations(exactly.getTolerations());
         return alternative;
     }
 
@@ -181,6 +183,7 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
                         source,
                         CelSelectors.relevant(request.getSelectors()),
                         constraints,
+                        request.getTolerations(),
                         count,
                         Quantities.capacity(capacities),
                         shared,

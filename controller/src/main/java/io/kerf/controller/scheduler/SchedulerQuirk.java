@@ -22,6 +22,12 @@ public enum SchedulerQuirk {
     /** A pod that asks by a resource name before a DeviceClass has it is not looked at again for minutes. */
     MISSES_NEW_DEVICE_CLASSES(before(36)),
 
+    /** A device in a ResourceSlice may have four taints. Later releases allow sixteen. */
+    FOUR_TAINTS_PER_DEVICE(before(35)),
+
+    /** A NoExecute device taint evicts no pod that asked by resource name (kubernetes/kubernetes#141290). */
+    NO_EXECUTE_SKIPS_EXTENDED_RESOURCES(before(38)),
+
     /** For one request with a count, the allocator tries each order of the devices rather than each set. */
     TRIES_EVERY_ORDER(before(36)),
 

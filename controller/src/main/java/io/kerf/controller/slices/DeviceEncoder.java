@@ -23,6 +23,7 @@ import io.kerf.api.state.Tenant;
 import io.kerf.controller.gpuclass.DeviceClasses;
 import io.kerf.controller.gpuclass.Selection;
 import io.kerf.controller.snapshot.Gpu;
+import io.kerf.controller.snapshot.TaintRule;
 import io.kerf.kube.resource.Claim;
 import java.util.Collection;
 import java.util.List;
@@ -80,6 +81,9 @@ final class DeviceEncoder {
                     new DeviceAttributeBuilder().withBool(true).build());
         }
         Device device = device(entry.name().toString(), attributes, entry.gpu().memoryMiB(entry.id()));
+        device.setTaints(entry.gpu().copiedTaints(entry.name()).stream()
+                .map(TaintRule::inSlice)
+                .toList());
         switch (entry.access()) {
             case SliceDevice.Shared shared -> share(device, entry, shared);
             case SliceDevice.Exclusive exclusive when exclusive.units().isEmpty() -> {}

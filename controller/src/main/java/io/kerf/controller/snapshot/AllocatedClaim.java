@@ -37,6 +37,11 @@ public record AllocatedClaim(Claim object, List<Usage> usages, Binding binding) 
         return object.getMetadata().getUid();
     }
 
+    /** Whether the scheduler wrote it, for a pod that asked by resource name. */
+    public boolean isForExtendedResources() {
+        return object.getMetadata().getAnnotations().containsKey("resource.kubernetes.io/extended-resource-claim");
+    }
+
     public List<Usage> shares() {
         return usages.stream()
                 .filter(usage -> usage.device().strategy() != null)

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.kerf.api.Names;
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.DeviceId;
+import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.PciInfo;
 import io.kerf.api.device.Profile;
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * @param owner the GPU's Node
  * @param ready whether it may be offered now
  * @param switchable whether it can enter and leave the partitioned mode
+ * @param taintRules those that concern it; only a {@link NodeSnapshot}'s GPUs have any
  */
 public record Gpu(
         String name,
@@ -44,7 +46,8 @@ public record Gpu(
         boolean ready,
         boolean switchable,
         List<Holder> holders,
-        StaleResourceNames staleNames) {
+        StaleResourceNames staleNames,
+        TaintRules taintRules) {
 
     private static final Owner ANY_CLAIM = new Owner.Claim("", "", "");
 
@@ -72,12 +75,41 @@ public record Gpu(
                                 .allMatch(type -> Conditions.isTrue(status.conditions(), type)),
                 Conditions.isTrue(status.conditions(), PhysicalGPUStatus.MODE_SWITCHABLE),
                 status.holders(),
-                StaleResourceNames.NONE));
+                StaleResourceNames.NONE,
+                TaintRules.NONE));
     }
 
     /** Only its Node tells those. */
     public Gpu with(StaleResourceNames names) {
-        return new Gpu(name, node, owner, labels, pci, capabilities, state, ready, switchable, holders, names);
+        return new Gpu(
+                name, node, owner, labels, pci, capabilities, state, ready, switchable, holders, names, taintRules);
+    }
+
+    /** Takes the cluster's rules. */
+    public Gpu under(TaintRules rules) {
+        return new Gpu(
+                name,
+                node,
+                owner,
+                labels,
+                pci,
+                capabilities,
+                state,
+                ready,
+                switchable,
+                holders,
+                staleNames,
+                rules.concerning(this));
+    }
+
+    /** The rules whose taints the scheduler finds on one of its devices. */
+    public List<TaintRule> taints(DeviceName device) {
+        return taintRules.on(this, device);
+    }
+
+    /** Those of its {@link #taints} that the device has only if its slice says so. */
+    public List<TaintRule> copiedTaints(DeviceName device) {
+        return taintRules.copiedTo(this, device);
     }
 
     /** With what pods have of it from a device plugin. What claims have is in a {@link NodeSnapshot}. */

@@ -44,6 +44,10 @@ public record NodeInventory(List<Gpu> gpus, Map<String, UnavailableReason> outag
         return new NodeInventory(gpus.stream().map(gpu -> gpu.with(names)).toList(), outages, layoutChanges);
     }
 
+    public NodeInventory under(TaintRules rules) {
+        return new NodeInventory(gpus.stream().map(gpu -> gpu.under(rules)).toList(), outages, layoutChanges);
+    }
+
     public boolean isEmpty() {
         return gpus.isEmpty() && outages.isEmpty();
     }

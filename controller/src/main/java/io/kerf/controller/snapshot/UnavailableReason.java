@@ -15,6 +15,7 @@ import java.util.Optional;
 public enum UnavailableReason {
     UNHEALTHY("unhealthy"),
     CORDONED("cordoned"),
+    TAINTED("tainted"),
     MAINTENANCE("under maintenance"),
     LAYOUT("being cut to a new layout"),
     LAYOUT_MISSING("waiting to get the partitions of a layout back"),

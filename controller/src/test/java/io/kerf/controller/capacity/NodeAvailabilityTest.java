@@ -12,6 +12,8 @@ import static io.kerf.controller.Snapshots.availability;
 import static io.kerf.controller.Snapshots.claim;
 import static io.kerf.controller.Snapshots.held;
 import static io.kerf.controller.Snapshots.mps;
+import static io.kerf.controller.Snapshots.rule;
+import static io.kerf.controller.Snapshots.tainted;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceId;
@@ -69,6 +71,28 @@ class NodeAvailabilityTest {
         AllocatedClaim[] crowd = Collections.nCopies(48, mps(whole(0), 1)).toArray(AllocatedClaim[]::new);
 
         assertThat(availability(TWO, CATALOG, crowd).counts()).containsEntry("gpu-mps-percent", new Count(200, 100));
+    }
+
+    @Test
+    void taintedDevicesAreLeftOut() {
+        NodeAvailability gpu =
+                availability(tainted(TWO, rule("gpu", DeviceName.exclusive(whole(0)), "a:NoSchedule")), CATALOG);
+        assertThat(gpu.counts())
+                .containsEntry("gpu", new Count(1, 1))
+                .containsEntry("gpu-1g10gb", new Count(7, 7))
+                .containsEntry("gpu-mps-percent", new Count(100, 100));
+        assertThat(gpu.gpus().getFirst().freeMiB()).isZero();
+
+        assertThat(availability(
+                                tainted(TWO, rule("mig", DeviceName.exclusive(slot(0, "1g.10gb", 6)), "a:NoExecute")),
+                                CATALOG)
+                        .counts())
+                .containsEntry("gpu", new Count(1, 1))
+                .containsEntry("gpu-1g10gb", new Count(13, 13))
+                .containsEntry("gpu-4g40gb", new Count(2, 2));
+        assertThat(availability(tainted(TWO, rule("all", null, "a:NoSchedule")), CATALOG)
+                        .counts())
+                .isEmpty();
     }
 
     @Test

@@ -12,6 +12,7 @@ import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.StaleResourceNames;
+import io.kerf.controller.snapshot.TaintRules;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import java.util.List;
@@ -60,6 +61,7 @@ final class Gpus {
                 Stream.of(held)
                         .map(device -> new Holder(DeviceName.of(device), "team", "claim", "uid"))
                         .toList(),
-                StaleResourceNames.NONE);
+                StaleResourceNames.NONE,
+                TaintRules.NONE);
     }
 }
