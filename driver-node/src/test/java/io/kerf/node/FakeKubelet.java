@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.grpc.CallOptions;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
@@ -13,6 +14,7 @@ import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.grpc.netty.shaded.io.netty.channel.epoll.EpollIoHandler;
 import io.grpc.netty.shaded.io.netty.channel.unix.DomainSocketAddress;
+import io.grpc.stub.ClientCalls;
 import io.kerf.node.kubelet.wire.Claim;
 import io.kerf.node.kubelet.wire.DRAPluginGrpc;
 import io.kerf.node.kubelet.wire.DRAResourceHealthGrpc;
@@ -93,11 +95,16 @@ final class FakeKubelet implements AutoCloseable {
     }
 
     /** Reads the health stream until a message, by device name, passes the test. */
-    void awaitHealth(Predicate<Map<String, HealthStatus>> wanted) {
+    void awaitHealth(String version, Predicate<Map<String, HealthStatus>> wanted) {
+        var method = DRAResourceHealthGrpc.getNodeWatchResourcesMethod().toBuilder()
+                .setFullMethodName(version + ".DRAResourceHealth/NodeWatchResources")
+                .build();
         call(endpoint, channel -> {
-            var stream = DRAResourceHealthGrpc.newBlockingStub(channel)
-                    .withDeadlineAfter(Duration.ofSeconds(30))
-                    .nodeWatchResources(NodeWatchResourcesRequest.getDefaultInstance());
+            var stream = ClientCalls.blockingServerStreamingCall(
+                    channel,
+                    method,
+                    CallOptions.DEFAULT.withDeadlineAfter(Duration.ofSeconds(30)),
+                    NodeWatchResourcesRequest.getDefaultInstance());
             Map<String, HealthStatus> devices;
             do {
                 devices = stream.next().getDevicesList().stream()

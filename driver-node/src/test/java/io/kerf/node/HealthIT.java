@@ -208,6 +208,6 @@ class HealthIT extends WithSimulatedGpus {
     }
 
     private void awaitStream(Map<String, HealthStatus> expected) {
-        kubelet.awaitHealth(devices -> devices.equals(expected));
+        kubelet.awaitHealth("v1", devices -> devices.equals(expected));
     }
 }

@@ -42,6 +42,7 @@ class RegistrationTest extends WithFakeGpus {
                             .setName("gpu.deckhouse.io")
                             .setEndpoint(sockets.service().toString())
                             .addSupportedVersions("v1.DRAPlugin")
+                            .addSupportedVersions("v1.DRAResourceHealth")
                             .addSupportedVersions("v1alpha1.DRAResourceHealth")
                             .build());
             assertThat(get(probes, "/readyz")).isEqualTo(200);

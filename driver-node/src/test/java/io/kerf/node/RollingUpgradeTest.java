@@ -8,15 +8,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.node.kubelet.wire.Claim;
+import io.kerf.node.kubelet.wire.HealthStatus;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Two live instances on one node's files and GPUs. */
 class RollingUpgradeTest extends WithFakeGpus {
@@ -61,6 +65,20 @@ class RollingUpgradeTest extends WithFakeGpus {
         assertThat(adapter.partitioned).isEmpty();
         assertThat(node.records).isEmptyDirectory();
         assertThat(node.cdi).isEmptyDirectory();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"v1", "v1alpha1"})
+    void eitherInstanceTellsTheHealthInEitherVersionOnceItIsActive(String version) {
+        kubelet.prepare(cluster.allocate("forwarded", WHOLE));
+        Map<String, HealthStatus> healthy = Map.of(WHOLE, HealthStatus.HEALTHY);
+
+        try (FakeKubelet toOld = new FakeKubelet(node.kubeletDirectory)) {
+            toOld.register(node.sockets("old").registration());
+            toOld.awaitHealth(version, healthy::equals);
+        }
+        old.close();
+        kubelet.awaitHealth(version, healthy::equals);
     }
 
     @Test

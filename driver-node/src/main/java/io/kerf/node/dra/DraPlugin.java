@@ -93,7 +93,8 @@ public final class DraPlugin implements AutoCloseable {
         try {
             // The kubelet gives GetInfo one second, which a cold JVM can miss. So the service's socket answers it too,
             // and is called once before the kubelet can see the other.
-            service = sockets.listen(paths.service(), dra, health, new RegistrationService(paths.service()));
+            service = sockets.listen(
+                    paths.service(), dra, health, health.asAlpha(), new RegistrationService(paths.service()));
             probe(sockets, paths.service());
             RegistrationService registrar = new RegistrationService(paths.service());
             return new Serving(sockets, service, sockets.listen(paths.registration(), registrar), registrar, health);

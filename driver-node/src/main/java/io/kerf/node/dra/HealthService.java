@@ -1,6 +1,9 @@
 package io.kerf.node.dra;
 
+import io.grpc.BindableService;
+import io.grpc.ServerServiceDefinition;
 import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import io.kerf.api.adapter.Fault;
 import io.kerf.api.device.DeviceName;
@@ -28,6 +31,9 @@ final class HealthService extends DRAResourceHealthGrpc.DRAResourceHealthImplBas
     /** The kubelet turns what it has not heard of for 30 s into Unknown. */
     private static final Duration RESEND = Duration.ofSeconds(10);
 
+    /** The service's only name before Kubernetes 1.37. Both have the same messages. */
+    static final String ALPHA_NAME = "v1alpha1.DRAResourceHealth";
+
     private final NodeState state;
     private final PciBus bus;
     private final String pool;
@@ -39,6 +45,17 @@ final class HealthService extends DRAResourceHealthGrpc.DRAResourceHealthImplBas
         this.state = state;
         this.bus = bus;
         this.pool = pool;
+    }
+
+    /** This very service under its {@link #ALPHA_NAME}. */
+    BindableService asAlpha() {
+        var method = DRAResourceHealthGrpc.getNodeWatchResourcesMethod();
+        var alpha = method.toBuilder()
+                .setFullMethodName(ALPHA_NAME + "/" + method.getBareMethodName())
+                .build();
+        return () -> ServerServiceDefinition.builder(ALPHA_NAME)
+                .addMethod(alpha, ServerCalls.asyncServerStreamingCall(this::nodeWatchResources))
+                .build();
     }
 
     void start() {

@@ -2,6 +2,7 @@ package io.kerf.node.dra;
 
 import io.grpc.stub.StreamObserver;
 import io.kerf.api.Names;
+import io.kerf.node.kubelet.wire.DRAResourceHealthGrpc;
 import io.kerf.node.kubelet.wire.InfoRequest;
 import io.kerf.node.kubelet.wire.PluginInfo;
 import io.kerf.node.kubelet.wire.RegistrationGrpc;
@@ -39,7 +40,9 @@ final class RegistrationService extends RegistrationGrpc.RegistrationImplBase {
                 .setName(Names.DRIVER)
                 .setEndpoint(endpoint.toString())
                 .addSupportedVersions("v1.DRAPlugin")
-                .addSupportedVersions("v1alpha1.DRAResourceHealth")
+                // A kubelet passes over the names that it does not know.
+                .addSupportedVersions(DRAResourceHealthGrpc.SERVICE_NAME)
+                .addSupportedVersions(HealthService.ALPHA_NAME)
                 .build());
         response.onCompleted();
     }
