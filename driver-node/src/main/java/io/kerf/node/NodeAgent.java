@@ -135,8 +135,8 @@ final class NodeAgent implements AutoCloseable {
                 nriStatus());
         MpsPause pause =
                 mpsSettings.map(MpsSettings::directory).map(MpsPause::in).orElse(MpsPause.NONE);
-        NodeCore core =
-                NodeCore.of(settings, state, adapters, node::isUnderMaintenance, checks::whyCdiIsIgnored, pause);
+        NodeCore core = NodeCore.of(
+                settings, state, adapters, node::isUnderMaintenance, checks::whyCdiIsIgnored, node::has, pause);
         NodeHardware hardware = core.hardware();
         locks = hardware.locks();
         var sampler = new TelemetrySampler(period);

@@ -2,6 +2,7 @@ package io.kerf.node;
 
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.Vendor;
+import io.kerf.kube.resource.KubeletQuirk;
 import io.kerf.node.cluster.NodeWatch;
 import io.kerf.node.dra.NodeClaimHandler;
 import io.kerf.node.dra.ResourceClaimReader;
@@ -38,6 +39,7 @@ record NodeCore(NodeState state, NodeHardware hardware, CdiHandler cdi, Preparer
             List<Adapter> adapters,
             Predicate<Vendor> underMaintenance,
             Supplier<Optional<String>> hostObjection,
+            Predicate<KubeletQuirk> kubelet,
             MpsPause pause) {
         var bus = new PciBus(
                 settings.sys(),
@@ -55,7 +57,8 @@ record NodeCore(NodeState state, NodeHardware hardware, CdiHandler cdi, Preparer
                         passthrough::holdersOf,
                         settings.period().multipliedBy(3),
                         InstantSource.system()));
-        var cdi = new CdiHandler(settings.cdiDirectory(), settings.state().resolve("metadata"), settings.dev());
+        var cdi =
+                new CdiHandler(settings.cdiDirectory(), settings.state().resolve("metadata"), settings.dev(), kubelet);
         var unpreparer = new Unpreparer(state, hardware, cdi);
         return new NodeCore(
                 state, hardware, cdi, new Preparer(state, hardware, cdi, unpreparer, hostObjection, pause), unpreparer);

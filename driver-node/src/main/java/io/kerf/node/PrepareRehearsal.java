@@ -54,7 +54,13 @@ final class PrepareRehearsal {
                 new NodeState(settings.state(), settings.cdiDirectory(), settings.bootId(), GpuBlocks.NONE, _ -> {})) {
             state.tryActivate();
             NodeCore core = NodeCore.of(
-                    settings, state, List.of(new StubAdapter()), _ -> false, Optional::empty, MpsPause.NONE);
+                    settings,
+                    state,
+                    List.of(new StubAdapter()),
+                    _ -> false,
+                    Optional::empty,
+                    _ -> false,
+                    MpsPause.NONE);
             core.preparer()
                     .prepare(
                             AllocationParser.parse(CLAIM, Claim.parse(STORED), Names.pool(NAME)),

@@ -145,6 +145,12 @@ final class FakeCluster implements AutoCloseable {
         client.nodes().withName(NODE).subresource("status").patch(MERGE, patch.toString());
     }
 
+    void setKubeletVersion(String version) {
+        ObjectNode patch = JsonMapper.shared().createObjectNode();
+        patch.putObject("status").putObject("nodeInfo").put("kubeletVersion", version);
+        client.nodes().withName(NODE).subresource("status").patch(MERGE, patch.toString());
+    }
+
     List<PhysicalGPU> gpus() {
         return client.resources(PhysicalGPU.class).list().getItems();
     }

@@ -90,7 +90,13 @@ final class MortalDriver implements AutoCloseable {
             throw new UncheckedIOException(e);
         }
         NodeCore core = NodeCore.of(
-                settings, state, List.of(mortal(adapter)), node::isUnderMaintenance, Optional::empty, MpsPause.NONE);
+                settings,
+                state,
+                List.of(mortal(adapter)),
+                node::isUnderMaintenance,
+                Optional::empty,
+                node::has,
+                MpsPause.NONE);
         var reader = new ResourceClaimReader(bench.cluster.client, FakeCluster.NODE);
         claims = core.claims(reader, node, _ -> Optional.empty(), new OperationTimer() {
             @Override

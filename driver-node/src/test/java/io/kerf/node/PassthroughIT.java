@@ -8,6 +8,7 @@ import static io.kerf.node.TestNode.eventually;
 import static io.kerf.node.TestNode.mig;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceRequestBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.kerf.api.device.Capabilities;
 import io.kerf.node.kubelet.wire.Claim;
@@ -17,11 +18,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -73,6 +76,7 @@ class PassthroughIT extends WithPassthrough {
 
     @Test
     void kubeVirtFindsTheGpusAddressUnderTheNameThatThePodUses() throws IOException {
+        cluster.setKubeletVersion("v1.36.3");
         startWatching();
         ResourceClaim templated = Allocated.passthrough("vm-gpu-x7k2p", OTHER_WHOLE);
         templated.getMetadata().setAnnotations(Map.of("resource.kubernetes.io/pod-claim-name", "card"));
@@ -83,7 +87,9 @@ class PassthroughIT extends WithPassthrough {
 
         JsonNode mount = spec(generated).at("/devices/0/containerEdits/mounts/0");
         Path file = Path.of(mount.path("hostPath").stringValue());
-        JsonNode metadata = JsonMapper.shared().readTree(file);
+        JsonNode metadata = JsonMapper.shared()
+                .reader(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .readTree(Files.readString(file));
         assertThat(List.of(spec(direct).at("/devices/0/containerEdits/mounts/0"), mount))
                 .map(each -> each.path("containerPath").stringValue())
                 .containsExactly(
@@ -99,6 +105,40 @@ class PassthroughIT extends WithPassthrough {
 
         kubelet.unprepare(direct, generated);
         assertThat(file.getParent()).isEmptyDirectory();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"v1.37.0", "v1.45.2-gke.1"})
+    void laterTheMetadataIsAStreamWhoseNewestObjectNamesTheSubrequest(String kubeletVersion) throws IOException {
+        cluster.setKubeletVersion(kubeletVersion);
+        startWatching();
+        ResourceClaim chosen = Allocated.passthrough("vm", WHOLE);
+        chosen.getStatus().getAllocation().getDevices().getResults().getFirst().setRequest("gpu/large");
+        Claim claim = cluster.store(Allocated.withRequests(
+                chosen,
+                new DeviceRequestBuilder()
+                        .withName("gpu")
+                        .addNewFirstAvailable()
+                        .withName("large")
+                        .withDeviceClassName("vm")
+                        .endFirstAvailable()
+                        .build()));
+
+        kubelet.prepare(claim);
+
+        JsonNode mount = spec(claim).at("/devices/0/containerEdits/mounts/0");
+        assertThat(mount.path("containerPath").stringValue()).endsWith("/vm/gpu/gpu.deckhouse.io-metadata.json");
+        assertThat(Files.readAllLines(Path.of(mount.path("hostPath").stringValue())))
+                .map(JsonMapper.shared()::readTree)
+                .map(each -> Stream.of(
+                                "/apiVersion",
+                                "/requests/0/name",
+                                "/requests/0/devices/0/attributes/resource.kubernetes.io~1pciBusID/string")
+                        .map(pointer -> each.at(pointer).stringValue())
+                        .toList())
+                .containsExactly(
+                        List.of("metadata.resource.k8s.io/v1beta1", "gpu/large", GPU.toString()),
+                        List.of("metadata.resource.k8s.io/v1alpha1", "gpu", GPU.toString()));
     }
 
     @Test

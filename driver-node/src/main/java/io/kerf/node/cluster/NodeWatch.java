@@ -1,7 +1,6 @@
 package io.kerf.node.cluster;
 
 import io.fabric8.kubernetes.api.model.Node;
-import io.fabric8.kubernetes.api.model.NodeStatus;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
@@ -10,6 +9,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.Names;
 import io.kerf.api.adapter.Vendor;
+import io.kerf.kube.resource.KubeletQuirk;
 import io.kerf.node.time.Deadline;
 import java.util.List;
 import java.util.Map;
@@ -55,11 +55,12 @@ public final class NodeWatch implements AutoCloseable {
 
     /** Whether API server and kubelet both have the stable DRA API, which came with 1.34. */
     public boolean hasDra() {
-        return foreignSlices.isServed()
-                && get().map(Node::getStatus)
-                        .map(NodeStatus::getNodeInfo)
-                        .filter(info -> String.valueOf(info.getKubeletVersion()).startsWith("v1.33."))
-                        .isEmpty();
+        return foreignSlices.isServed() && !has(KubeletQuirk.LACKS_STABLE_DRA);
+    }
+
+    /** False until the node is known. */
+    public boolean has(KubeletQuirk quirk) {
+        return get().filter(quirk::isOn).isPresent();
     }
 
     public boolean isKnown() {

@@ -80,7 +80,8 @@ public final class AllocationParser {
         boolean adminAccess = Boolean.TRUE.equals(result.getAdminAccess());
         Tenant tenant = device.strategy() == Strategy.MPS ? claim.tenant(claim.deviceClassOf(request)) : null;
         AllocatedShare share = adminAccess || device.strategy() == null ? null : share(result, device, configs, tenant);
-        return new AllocatedDevice(parent(request), device, adminAccess, share, result.getShareID(), passthrough);
+        return new AllocatedDevice(
+                parent(request), request, device, adminAccess, share, result.getShareID(), passthrough);
     }
 
     private static AllocatedShare share(

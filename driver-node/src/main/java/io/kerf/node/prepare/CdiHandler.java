@@ -19,6 +19,7 @@ import io.kerf.cdi.ContainerEdits;
 import io.kerf.cdi.Kind;
 import io.kerf.cdi.Spec;
 import io.kerf.cdi.SpecDirectory;
+import io.kerf.kube.resource.KubeletQuirk;
 import io.kerf.node.checkpoint.Checkpoint;
 import io.kerf.node.checkpoint.PreparedDevice;
 import io.kerf.node.gpu.LockedGpu;
@@ -30,6 +31,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -45,9 +47,9 @@ public final class CdiHandler {
      * @param metadataDirectory takes the files that specs mount, and has the same path here and on the host
      * @param dev the host's {@code /dev}, as this process sees it
      */
-    public CdiHandler(Path directory, Path metadataDirectory, Path dev) {
+    public CdiHandler(Path directory, Path metadataDirectory, Path dev, Predicate<KubeletQuirk> kubelet) {
         this.charDevices = new CharDevices(dev);
-        this.metadata = new DeviceMetadata(metadataDirectory);
+        this.metadata = new DeviceMetadata(metadataDirectory, kubelet);
         this.directory = new SpecDirectory(directory, KIND);
     }
 

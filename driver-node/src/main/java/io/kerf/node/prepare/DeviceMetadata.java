@@ -1,7 +1,10 @@
 package io.kerf.node.prepare;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.kerf.api.Names;
 import io.kerf.cdi.ContainerEdits;
+import io.kerf.kube.resource.KubeletQuirk;
 import io.kerf.node.checkpoint.AtomicFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -9,6 +12,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.json.JsonMapper;
@@ -21,9 +25,11 @@ public final class DeviceMetadata {
     private static final Pattern NAME = Pattern.compile("[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?");
 
     private final Path directory;
+    private final Predicate<KubeletQuirk> kubelet;
 
     /** The folder has the same path here and on the host. */
-    DeviceMetadata(Path directory) {
+    DeviceMetadata(Path directory, Predicate<KubeletQuirk> kubelet) {
+        this.kubelet = kubelet;
         this.directory = directory;
     }
 
@@ -53,7 +59,7 @@ public final class DeviceMetadata {
     ContainerEdits write(Allocation allocation, String request) throws ClaimException, IOException {
         String target = pathInContainer(allocation, request);
         Path file = directory.resolve(prefix(allocation.owner().uid()) + request + ".json");
-        byte[] content = JsonMapper.shared().writeValueAsBytes(content(allocation, request));
+        byte[] content = content(allocation, request).getBytes(UTF_8);
         if (Files.notExists(file) || !Arrays.equals(Files.readAllBytes(file), content)) {
             AtomicFile.write(file, content);
         }
@@ -61,10 +67,24 @@ public final class DeviceMetadata {
         return new ContainerEdits(List.of(), List.of(), List.of(mount), List.of());
     }
 
-    private static ObjectNode content(Allocation allocation, String request) {
+    /** A stream of JSON objects, one for each version, with the newest first. */
+    private String content(Allocation allocation, String request) {
+        List<AllocatedDevice> devices = allocation.devices().stream()
+                .filter(allocated -> allocated.request().equals(request))
+                .toList();
+        // KubeVirt looks for the request under the name that the pod uses, and would not find it with a subrequest's.
+        ObjectNode alpha = object("v1alpha1", allocation, request, devices);
+        if (kubelet.test(KubeletQuirk.PREDATES_BETA_METADATA)) {
+            return alpha.toString();
+        }
+        return object("v1beta1", allocation, devices.getFirst().requestRef(), devices) + "\n" + alpha + "\n";
+    }
+
+    private static ObjectNode object(
+            String version, Allocation allocation, String request, List<AllocatedDevice> devices) {
         ObjectNode json = JsonMapper.shared()
                 .createObjectNode()
-                .put("apiVersion", "metadata.resource.k8s.io/v1alpha1")
+                .put("apiVersion", "metadata.resource.k8s.io/" + version)
                 .put("kind", "DeviceMetadata");
         json.putObject("metadata")
                 .put("name", allocation.owner().name())
@@ -74,18 +94,16 @@ public final class DeviceMetadata {
         if (allocation.podClaimName() != null) {
             json.put("podClaimName", allocation.podClaimName());
         }
-        ArrayNode devices =
+        ArrayNode entries =
                 json.putArray("requests").addObject().put("name", request).putArray("devices");
-        for (AllocatedDevice allocated : allocation.devices()) {
-            if (allocated.request().equals(request)) {
-                devices.addObject()
-                        .put("driver", Names.DRIVER)
-                        .put("pool", allocation.pool())
-                        .put("name", allocated.device().toString())
-                        .putObject("attributes")
-                        .putObject("resource.kubernetes.io/pciBusID")
-                        .put("string", allocated.hardware().card().toString());
-            }
+        for (AllocatedDevice allocated : devices) {
+            entries.addObject()
+                    .put("driver", Names.DRIVER)
+                    .put("pool", allocation.pool())
+                    .put("name", allocated.device().toString())
+                    .putObject("attributes")
+                    .putObject("resource.kubernetes.io/pciBusID")
+                    .put("string", allocated.hardware().card().toString());
         }
         return json;
     }

@@ -41,7 +41,8 @@ class AllocationParserTest {
                 result("far", "gpu-0000-2a-00-0").edit().withPool("gpus/node-2").build(),
                 result("gpu/large", WHOLE));
         assertThat(Allocated.parse(CLAIM, stored(results, List.of()), POOL).devices())
-                .containsExactly(new AllocatedDevice("gpu", DeviceName.of(WHOLE), false, null, null, false));
+                .containsExactly(
+                        new AllocatedDevice("gpu", "gpu/large", DeviceName.of(WHOLE), false, null, null, false));
     }
 
     @Test
