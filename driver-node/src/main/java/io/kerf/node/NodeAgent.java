@@ -4,7 +4,6 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.DnsNames;
 import io.kerf.api.Names;
 import io.kerf.api.adapter.Adapter;
-import io.kerf.api.adapter.Vendor;
 import io.kerf.api.host.Root;
 import io.kerf.api.state.Owner;
 import io.kerf.kube.runtime.EventRecorder;
@@ -30,12 +29,9 @@ import io.kerf.node.host.HostSettings;
 import io.kerf.node.host.NriStatus;
 import io.kerf.node.kubelet.PodResources;
 import io.kerf.node.kubelet.SocketPaths;
-import io.kerf.node.layout.DefaultLayoutLabelCleaner;
 import io.kerf.node.layout.LayoutBlocks;
-import io.kerf.node.layout.LayoutReconciler;
 import io.kerf.node.layout.LayoutSettings;
 import io.kerf.node.metrics.Exporter;
-import io.kerf.node.mps.MpsLoops;
 import io.kerf.node.mps.MpsSettings;
 import io.kerf.node.prepare.MpsPause;
 import io.kerf.node.state.GpuBlocks;
@@ -43,7 +39,6 @@ import io.kerf.node.state.GpuInventory;
 import io.kerf.node.state.GpuObserver;
 import io.kerf.node.state.NodeSettings;
 import io.kerf.node.state.NodeState;
-import io.kerf.node.status.StatusReconciler;
 import io.kerf.node.time.Deadline;
 import io.kerf.node.time.Loop;
 import java.io.IOException;
@@ -81,15 +76,7 @@ final class NodeAgent implements AutoCloseable {
     private final Loop sockets;
     private final Optional<RuntimeGuard> guard;
     private final Loop takeover;
-
-    // Only the active instance starts these.
-    private final StatusReconciler status;
-    private final Loop claims;
-    private final Optional<LayoutReconciler> layouts;
-    private final Optional<Loop> defaultLabel;
-    private final Optional<DevicePluginMode> pluginMode;
-    private final Optional<MpsLoops> mps;
-
+    private final ActiveLoops active;
     private final Standby standby;
     private boolean closed;
 
@@ -144,9 +131,12 @@ final class NodeAgent implements AutoCloseable {
         inventory = new GpuInventory(state, hardware, node, objects, observer, checks, period);
         exporter = new Exporter(settings.node(), state::reports, sampler, podResources, period);
         guard = host.guard().map(guarding -> guard(guarding, Root.ofHost(host.root()), checks, hardware));
+        var context = new ActiveLoops.Context(
+                client, core, node, objects, reader, podResources, own, blocks, exporter.timings());
+        active = new ActiveLoops(settings, context, layout, devicePlugin, mpsSettings);
         plugin = new DraPlugin(
                 SocketPaths.of(settings.kubeletDirectory(), settings.podUid()),
-                core.claims(reader, node, this::objectionToClaims, exporter.timings()),
+                core.claims(reader, node, active::objectionToClaims, exporter.timings()),
                 state,
                 hardware.bus(),
                 Names.pool(settings.node()),
@@ -154,45 +144,6 @@ final class NodeAgent implements AutoCloseable {
         sockets = new Loop("serve the kubelet", period, this::maintainSockets);
         standby = new Standby(settings.clock(), trouble -> warn("InstanceLockHeld", trouble));
         takeover = new Loop("take over the node's state", TAKEOVER_POLL, this::tryActivate);
-
-        status = new StatusReconciler(
-                client,
-                node,
-                state,
-                hardware.vendors(),
-                objects,
-                settings.state().resolve("physicalgpus"),
-                period);
-        claims = new Loop("reconcile the claims", period, core.claimReconciler(settings, reader, node)::run);
-        pluginMode = devicePlugin.map(its -> new DevicePluginMode(
-                settings,
-                its,
-                new DevicePluginMode.Core(
-                        client,
-                        node,
-                        objects,
-                        state,
-                        hardware.locks(),
-                        core.preparer(),
-                        core.unpreparer(),
-                        core.cdi(),
-                        own,
-                        podResources,
-                        exporter.timings())));
-        layouts = layout.map(its -> new LayoutReconciler(
-                client,
-                its,
-                new LayoutReconciler.Machine(node, hardware, state, blocks, podResources, this::objectionToClaims),
-                () -> pluginMode.map(DevicePluginMode::layouts).orElse(List.of()),
-                () -> pluginMode.flatMap(DevicePluginMode::hasDefaultLayout),
-                period));
-        defaultLabel = layout.isPresent()
-                ? Optional.empty()
-                : Optional.of(new Loop(
-                        "remove the default layout label",
-                        period,
-                        new DefaultLayoutLabelCleaner(client, node)::reconcile));
-        mps = mpsSettings.map(its -> new MpsLoops(client, node, its, state, claims::nudge, period));
     }
 
     private RuntimeGuard guard(GuardSettings guarding, Root host, HostChecks checks, NodeHardware hardware) {
@@ -233,7 +184,7 @@ final class NodeAgent implements AutoCloseable {
     /** Waits for neither the API server nor the vendor's driver: claims can be released without them. */
     void start() throws IOException {
         state.onChange(plugin::reviewHealth);
-        state.onChange(() -> pluginMode.ifPresent(DevicePluginMode::review));
+        state.onChange(() -> active.pluginMode().ifPresent(DevicePluginMode::review));
         guard.ifPresent(RuntimeGuard::start);
         inventory.start();
         takeover.start();
@@ -247,7 +198,7 @@ final class NodeAgent implements AutoCloseable {
             return;
         }
         if (!state.tryActivate()) {
-            pluginMode.ifPresent(DevicePluginMode::standBy);
+            active.pluginMode().ifPresent(DevicePluginMode::standBy);
             if (standby.isOverdue() && !state.breakLockOfKilledInstance(settings.proc())) {
                 standby.warn();
             }
@@ -260,27 +211,16 @@ final class NodeAgent implements AutoCloseable {
         takeover.stop();
         standby.end();
         inventory.refreshAll();
-        pluginMode.ifPresent(DevicePluginMode::start);
-        status.start();
-        claims.start();
-        layouts.ifPresent(LayoutReconciler::start);
-        defaultLabel.ifPresent(Loop::start);
-        mps.ifPresent(MpsLoops::start);
+        active.start();
         guard.ifPresent(RuntimeGuard::review);
         sockets.nudge();
-    }
-
-    private Optional<String> objectionToClaims(List<Vendor> vendors) {
-        return pluginMode.flatMap(mode -> mode.objectionToClaims(vendors));
     }
 
     /** Tells every part that the node's objects have changed. */
     private void review() {
         inventory.refreshAll();
         guard.ifPresent(RuntimeGuard::review);
-        status.review();
-        layouts.ifPresent(LayoutReconciler::review);
-        pluginMode.ifPresent(DevicePluginMode::review);
+        active.review();
     }
 
     /** Asks the API server for a claim that does not exist. */
@@ -298,14 +238,14 @@ final class NodeAgent implements AutoCloseable {
 
     Optional<String> whyNotReady() {
         return plugin.whyNotReady()
-                .or(() -> pluginMode.flatMap(DevicePluginMode::whyNotReady))
+                .or(() -> active.pluginMode().flatMap(DevicePluginMode::whyNotReady))
                 .or(() -> guard.flatMap(RuntimeGuard::whyNotReady));
     }
 
     /** In Device Plugin mode DRA is still served where it exists: a pod of the other mode cannot end without it. */
     private void maintainSockets() throws IOException {
-        boolean dra =
-                node.hasDra() || pluginMode.filter(DevicePluginMode::isEnabled).isEmpty();
+        boolean dra = node.hasDra()
+                || active.pluginMode().filter(DevicePluginMode::isEnabled).isEmpty();
         boolean hasClaims = !state.unreadable().isEmpty()
                 || state.checkpoints().all().stream().anyMatch(checkpoint -> checkpoint.owner() instanceof Owner.Claim);
         plugin.maintain((dra && !state.present().isEmpty()) || hasClaims);
@@ -320,12 +260,7 @@ final class NodeAgent implements AutoCloseable {
         takeover.close();
         sockets.close();
         plugin.close();
-        mps.ifPresent(MpsLoops::close);
-        claims.close();
-        layouts.ifPresent(LayoutReconciler::close);
-        defaultLabel.ifPresent(Loop::close);
-        pluginMode.ifPresent(DevicePluginMode::close);
-        status.close();
+        active.close();
         inventory.close();
         guard.ifPresent(RuntimeGuard::close);
         objects.close();

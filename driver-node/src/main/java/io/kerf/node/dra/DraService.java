@@ -23,13 +23,13 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,9 +40,24 @@ final class DraService extends DRAPluginGrpc.DRAPluginImplBase {
     /** How long after its deadline the work may take to say what it was waiting for. */
     private static final Duration GRACE = Duration.ofSeconds(2);
 
-    private interface Work<T> {
-        T run(Owner claim, Deadline deadline) throws ClaimException;
+    private interface Work<R> {
+        R run(Owner claim, Deadline deadline) throws ClaimException;
     }
+
+    /**
+     * What sets one of the two calls apart.
+     *
+     * @param <R> the result for one claim
+     * @param <T> the response
+     * @param elsewhere makes the same call to the active instance
+     * @param response is given the results by the claims' UIDs
+     */
+    private record Rpc<R, T>(
+            String verb,
+            Function<DRAPluginGrpc.DRAPluginBlockingStub, T> elsewhere,
+            Work<R> work,
+            Function<String, R> failure,
+            Function<Map<String, R>, T> response) {}
 
     private final ClaimHandler claims;
     private final CallForwarder forwarder;
@@ -58,69 +73,49 @@ final class DraService extends DRAPluginGrpc.DRAPluginImplBase {
 
     @Override
     public void nodePrepareResources(
-            NodePrepareResourcesRequest request, StreamObserver<NodePrepareResourcesResponse> response) {
-        Deadline deadline = Deadline.after(timeout);
-        answer(
-                response,
-                request.getClaimsCount(),
-                request.getForwarded(),
-                deadline,
+            NodePrepareResourcesRequest request, StreamObserver<NodePrepareResourcesResponse> caller) {
+        var rpc = new Rpc<>(
+                "prepare",
                 active -> active.nodePrepareResources(
                         request.toBuilder().setForwarded(true).build()),
-                () -> NodePrepareResourcesResponse.newBuilder()
-                        .putAllClaims(forEach(
-                                request.getClaimsList(),
-                                deadline,
-                                "prepare",
-                                this::prepare,
-                                error -> NodePrepareResourceResponse.newBuilder()
-                                        .setError(error)
-                                        .build()))
+                this::prepare,
+                error ->
+                        NodePrepareResourceResponse.newBuilder().setError(error).build(),
+                results -> NodePrepareResourcesResponse.newBuilder()
+                        .putAllClaims(results)
                         .build());
+        answer(rpc, request.getClaimsList(), request.getForwarded(), caller);
     }
 
     @Override
     public void nodeUnprepareResources(
-            NodeUnprepareResourcesRequest request, StreamObserver<NodeUnprepareResourcesResponse> response) {
-        Deadline deadline = Deadline.after(timeout);
-        answer(
-                response,
-                request.getClaimsCount(),
-                request.getForwarded(),
-                deadline,
+            NodeUnprepareResourcesRequest request, StreamObserver<NodeUnprepareResourcesResponse> caller) {
+        var rpc = new Rpc<>(
+                "release",
                 active -> active.nodeUnprepareResources(
                         request.toBuilder().setForwarded(true).build()),
-                () -> NodeUnprepareResourcesResponse.newBuilder()
-                        .putAllClaims(forEach(
-                                request.getClaimsList(),
-                                deadline,
-                                "release",
-                                this::unprepare,
-                                error -> NodeUnprepareResourceResponse.newBuilder()
-                                        .setError(error)
-                                        .build()))
+                this::unprepare,
+                error -> NodeUnprepareResourceResponse.newBuilder()
+                        .setError(error)
+                        .build(),
+                results -> NodeUnprepareResourcesResponse.newBuilder()
+                        .putAllClaims(results)
                         .build());
+        answer(rpc, request.getClaimsList(), request.getForwarded(), caller);
     }
 
     /** A call without claims is a probe of this very instance. */
-    private <T> void answer(
-            StreamObserver<T> response,
-            int claimCount,
-            boolean forwarded,
-            Deadline deadline,
-            Function<DRAPluginGrpc.DRAPluginBlockingStub, T> elsewhere,
-            Supplier<T> here) {
+    private <R, T> void answer(Rpc<R, T> rpc, List<Claim> requested, boolean forwarded, StreamObserver<T> caller) {
+        Deadline deadline = Deadline.after(timeout);
         if (forwarded && forwarder.isNeeded()) {
-            response.onError(Status.UNAVAILABLE
+            caller.onError(Status.UNAVAILABLE
                     .withDescription("this instance is not the active one")
                     .asException());
             return;
         }
-        response.onNext(
-                claimCount == 0
-                        ? here.get()
-                        : forwarder.forward(deadline, elsewhere).orElseGet(here));
-        response.onCompleted();
+        Optional<T> elsewhere = requested.isEmpty() ? Optional.empty() : forwarder.forward(deadline, rpc.elsewhere());
+        caller.onNext(elsewhere.orElseGet(() -> rpc.response().apply(forEach(rpc, requested, deadline))));
+        caller.onCompleted();
     }
 
     private NodePrepareResourceResponse prepare(Owner claim, Deadline deadline) throws ClaimException {
@@ -153,15 +148,13 @@ final class DraService extends DRAPluginGrpc.DRAPluginImplBase {
         return NodeUnprepareResourceResponse.getDefaultInstance();
     }
 
-    private <T> Map<String, T> forEach(
-            List<Claim> requested, Deadline workDeadline, String verb, Work<T> work, Function<String, T> failure) {
-
+    private <R> Map<String, R> forEach(Rpc<R, ?> rpc, List<Claim> requested, Deadline workDeadline) {
         Deadline answerDeadline = Deadline.after(GRACE.plusNanos(workDeadline.remainingNanos()));
-        Map<Claim, Future<T>> running = new LinkedHashMap<>();
+        Map<Claim, Future<R>> running = new LinkedHashMap<>();
         for (Claim claim : requested) {
-            running.computeIfAbsent(claim, _ -> workers.submit(() -> work.run(reference(claim), workDeadline)));
+            running.computeIfAbsent(claim, _ -> workers.submit(() -> rpc.work().run(reference(claim), workDeadline)));
         }
-        Map<String, T> results = new HashMap<>();
+        Map<String, R> results = new HashMap<>();
         running.forEach((claim, result) -> {
             try {
                 results.put(claim.getUid(), await(result, answerDeadline));
@@ -171,9 +164,9 @@ final class DraService extends DRAPluginGrpc.DRAPluginImplBase {
                         claim.getNamespace(),
                         claim.getName(),
                         claim.getUid(),
-                        verb,
+                        rpc.verb(),
                         e.getMessage());
-                results.put(claim.getUid(), failure.apply(String.valueOf(e.getMessage())));
+                results.put(claim.getUid(), rpc.failure().apply(String.valueOf(e.getMessage())));
             }
         });
         return results;

@@ -1,0 +1,139 @@
+package io.kerf.node;
+
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.adapter.Vendor;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.node.checkpoint.ResourceNameStore;
+import io.kerf.node.cluster.NodeWatch;
+import io.kerf.node.cluster.Watch;
+import io.kerf.node.deviceplugin.DevicePluginMode;
+import io.kerf.node.deviceplugin.DevicePluginSettings;
+import io.kerf.node.dra.ResourceClaimReader;
+import io.kerf.node.gpu.NodeHardware;
+import io.kerf.node.kubelet.PodResources;
+import io.kerf.node.layout.DefaultLayoutLabelCleaner;
+import io.kerf.node.layout.LayoutBlocks;
+import io.kerf.node.layout.LayoutReconciler;
+import io.kerf.node.layout.LayoutSettings;
+import io.kerf.node.mps.MpsLoops;
+import io.kerf.node.mps.MpsSettings;
+import io.kerf.node.state.NodeSettings;
+import io.kerf.node.state.NodeState;
+import io.kerf.node.state.OperationTimer;
+import io.kerf.node.status.StatusReconciler;
+import io.kerf.node.time.Loop;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** The parts that write to the GPUs, the disk or the cluster. Only the active instance starts them. */
+final class ActiveLoops implements AutoCloseable {
+    private final StatusReconciler status;
+    private final Loop claims;
+    private final Optional<LayoutReconciler> layouts;
+    private final Optional<Loop> defaultLabel;
+    private final Optional<DevicePluginMode> pluginMode;
+    private final Optional<MpsLoops> mps;
+
+    /** What they share with the parts that an instance on standby has too. */
+    record Context(
+            KubernetesClient client,
+            NodeCore core,
+            NodeWatch node,
+            Watch<PhysicalGPU> objects,
+            ResourceClaimReader reader,
+            PodResources podResources,
+            ResourceNameStore own,
+            LayoutBlocks blocks,
+            OperationTimer timer) {}
+
+    ActiveLoops(
+            NodeSettings settings,
+            Context context,
+            Optional<LayoutSettings> layout,
+            Optional<DevicePluginSettings> devicePlugin,
+            Optional<MpsSettings> mpsSettings) {
+        KubernetesClient client = context.client();
+        NodeWatch node = context.node();
+        NodeCore core = context.core();
+        NodeState state = core.state();
+        NodeHardware hardware = core.hardware();
+        Duration period = settings.period();
+
+        status = new StatusReconciler(
+                client,
+                node,
+                state,
+                hardware.vendors(),
+                context.objects(),
+                settings.state().resolve("physicalgpus"),
+                period);
+        claims = new Loop("reconcile the claims", period, core.claimReconciler(settings, context.reader(), node)::run);
+        pluginMode = devicePlugin.map(its -> new DevicePluginMode(settings, its, pluginCore(context)));
+        layouts = layout.map(its -> new LayoutReconciler(
+                client,
+                its,
+                new LayoutReconciler.Machine(
+                        node, hardware, state, context.blocks(), context.podResources(), this::objectionToClaims),
+                () -> pluginMode.map(DevicePluginMode::layouts).orElse(List.of()),
+                () -> pluginMode.flatMap(DevicePluginMode::hasDefaultLayout),
+                period));
+        defaultLabel = layout.isPresent()
+                ? Optional.empty()
+                : Optional.of(new Loop(
+                        "remove the default layout label",
+                        period,
+                        new DefaultLayoutLabelCleaner(client, node)::reconcile));
+        mps = mpsSettings.map(its -> new MpsLoops(client, node, its, state, claims::nudge, period));
+    }
+
+    private static DevicePluginMode.Core pluginCore(Context context) {
+        NodeCore core = context.core();
+        return new DevicePluginMode.Core(
+                context.client(),
+                context.node(),
+                context.objects(),
+                core.state(),
+                core.hardware().locks(),
+                core.preparer(),
+                core.unpreparer(),
+                core.cdi(),
+                context.own(),
+                context.podResources(),
+                context.timer());
+    }
+
+    Optional<DevicePluginMode> pluginMode() {
+        return pluginMode;
+    }
+
+    Optional<String> objectionToClaims(List<Vendor> vendors) {
+        return pluginMode.flatMap(mode -> mode.objectionToClaims(vendors));
+    }
+
+    void start() {
+        pluginMode.ifPresent(DevicePluginMode::start);
+        status.start();
+        claims.start();
+        layouts.ifPresent(LayoutReconciler::start);
+        defaultLabel.ifPresent(Loop::start);
+        mps.ifPresent(MpsLoops::start);
+    }
+
+    /** Tells them that the node's objects have changed. */
+    void review() {
+        status.review();
+        layouts.ifPresent(LayoutReconciler::review);
+        pluginMode.ifPresent(DevicePluginMode::review);
+    }
+
+    @Override
+    public void close() {
+        mps.ifPresent(MpsLoops::close);
+        claims.close();
+        layouts.ifPresent(LayoutReconciler::close);
+        defaultLabel.ifPresent(Loop::close);
+        pluginMode.ifPresent(DevicePluginMode::close);
+        status.close();
+    }
+}
