@@ -5,6 +5,7 @@ import static io.kerf.node.TestNode.OTHER_WHOLE;
 import static io.kerf.node.TestNode.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.kerf.node.deviceplugin.DevicePluginSettings;
 import io.kerf.node.kubelet.wire.Claim;
@@ -65,6 +66,43 @@ class DevicePluginHandoverIT extends WithDevicePlugin {
         configure(SLICED);
         awaitAllocatable(Map.of(GPU + ".shared", 0, GPU, 6));
         assertThat(admit("job", uuid(0) + "::0")).hasSize(1);
+    }
+
+    @Test
+    void anAgentThatStartsWithoutTheApiServerKeepsItsNamesAndOffersOnceThatAnswers() throws Exception {
+        startAsPlugin();
+        awaitAllocatable(Map.of(GPU, 2));
+        admit("running", uuid(0));
+        node.stop();
+        awaitAllocatable(Map.of());
+
+        cluster.forbidding = true;
+        startAsPlugin();
+        awaitAllocatable(Map.of(GPU, 0));
+        assertThat(kubelet.preStart(GPU, List.of(uuid(0)))).isEmpty();
+
+        kubelet.restart();
+        awaitAllocatable(Map.of(GPU, 0));
+
+        cluster.forbidding = false;
+        awaitAllocatable(Map.of(GPU, 2));
+        awaitHolders(TestNode.GPU, "running");
+    }
+
+    @Test
+    void withoutTheApiServerItStillTakesNoNameFromAnotherPlugin() throws Exception {
+        startAsPlugin();
+        awaitAllocatable(Map.of(GPU, 2));
+        node.stop();
+        awaitAllocatable(Map.of());
+
+        cluster.forbidding = true;
+        try (var _ = kubelet.listenAt("nvidia-gpu.sock")) {
+            startAsPlugin();
+            await().during(node.period.multipliedBy(10))
+                    .until(() -> kubelet.allocatable().isEmpty());
+        }
+        awaitAllocatable(Map.of(GPU, 0));
     }
 
     @Test

@@ -1,5 +1,7 @@
 package io.kerf.node.deviceplugin;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.adapter.AdapterException;
@@ -34,6 +36,7 @@ final class DeviceListPublisher {
     private final ProblemRecorder problems;
     private final StaleResourceCleaner cleaner;
     private DeviceList lastOffered = DeviceList.EMPTY;
+    private boolean hasRun;
 
     DeviceListPublisher(
             NodeView view,
@@ -54,12 +57,28 @@ final class DeviceListPublisher {
         this.cleaner = cleaner;
     }
 
-    /** Without a group nothing is offered. */
-    void run(Optional<SharingGroup> group) throws IOException, AdapterException {
-        Optional<PluginPolicy> policy = group.map(SharingGroup::policy);
-        if (!view.isKnown()) {
+    /**
+     * For while the API server has not shown what to offer. It registers the last instance's names with no devices,
+     * since a kubelet restarts no container whose plugin it has forgotten. Offering the last list would fail pods: only
+     * the API server knows of cordons and maintenance.
+     *
+     * @param hasRival whether another plugin is listening, whose registration this would replace
+     */
+    void keepNames(boolean hasRival) throws IOException {
+        if (hasRun) {
             return;
         }
+        if (hasRival) {
+            registry.giveWay();
+        } else {
+            registry.show(own.get().advertised().stream().collect(toMap(name -> name, _ -> List.of())));
+        }
+    }
+
+    /** The node must be known. Without a group nothing is offered. */
+    void run(Optional<SharingGroup> group) throws IOException, AdapterException {
+        Optional<PluginPolicy> policy = group.map(SharingGroup::policy);
+        hasRun = true;
         if (view.management() instanceof ManagementState.OtherDriver) {
             registry.giveWay();
             return;

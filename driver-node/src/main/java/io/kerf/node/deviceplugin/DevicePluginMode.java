@@ -33,6 +33,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 
 /**
  * The parts of Device Plugin mode, wired together. In DRA mode, with no group, one loop describes the GPUs in the Node's
@@ -58,6 +59,10 @@ public final class DevicePluginMode implements AutoCloseable {
     private final PluginPreparer allocations;
     private final ResourceNameStore own;
     private final Duration period;
+    private final BooleanSupplier hasRival;
+    /** By when the API server should have shown the node. Until then, an empty list would only disturb its capacity. */
+    private final Deadline firstAnswers;
+
     private final Loop labelling;
     /** Empty while nothing is to be served. */
     private volatile List<Loop> serving = List.of();
@@ -83,6 +88,9 @@ public final class DevicePluginMode implements AutoCloseable {
         enabled = plugin.enabled();
         own = core.own();
         period = settings.period();
+        hasRival = () -> !PluginRegistry.listening(settings.kubeletDirectory(), scheme.rivalSockets())
+                .isEmpty();
+        firstAnswers = Deadline.after(period.multipliedBy(STATUS_PERIODS));
         view = new NodeView(core.client(), core.node(), core.state(), core.objects(), plugin.vendor(), own);
         allocations = new PluginPreparer(
                 core.state(),
@@ -235,9 +243,11 @@ public final class DevicePluginMode implements AutoCloseable {
                 groups.refresh(labeller.unshared(node.get()));
             }
         } finally {
-            if (!needsGroup() || groups.isKnown()) {
+            if (view.isKnown() && (!needsGroup() || groups.isKnown())) {
                 labelling.nudge();
                 publisher.run(group());
+            } else if (firstAnswers.hasPassed()) {
+                publisher.keepNames(hasRival.getAsBoolean());
             }
         }
     }
