@@ -230,6 +230,7 @@
         ordinalFromEnd: {int: 3}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -254,6 +255,7 @@
         ordinalFromEnd: {int: 2}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -278,6 +280,7 @@
         ordinalFromEnd: {int: 1}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -302,6 +305,7 @@
         ordinalFromEnd: {int: 0}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -326,6 +330,7 @@
         ordinalFromEnd: {int: 7}
         pciAddress: {string: '0000:01:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -350,6 +355,7 @@
         ordinalFromEnd: {int: 6}
         pciAddress: {string: '0000:01:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -374,6 +380,7 @@
         ordinalFromEnd: {int: 5}
         pciAddress: {string: '0000:01:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -398,6 +405,7 @@
         ordinalFromEnd: {int: 4}
         pciAddress: {string: '0000:01:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -422,6 +430,7 @@
         ordinalFromEnd: {int: 1}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -447,6 +456,7 @@
         ordinalFromEnd: {int: 0}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -472,6 +482,7 @@
         ordinalFromEnd: {int: 3}
         pciAddress: {string: '0000:01:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -497,6 +508,7 @@
         ordinalFromEnd: {int: 2}
         pciAddress: {string: '0000:01:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -522,6 +534,7 @@
         ordinalFromEnd: {int: 0}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -549,6 +562,7 @@
         ordinalFromEnd: {int: 1}
         pciAddress: {string: '0000:01:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -576,6 +590,7 @@
         ordinalFromEnd: {int: 0}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -603,6 +618,7 @@
         ordinalFromEnd: {int: 1}
         pciAddress: {string: '0000:01:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}

@@ -1,7 +1,7 @@
 - apiVersion: resource.k8s.io/v1
   kind: ResourceSlice
   metadata:
-    annotations: {gpu.deckhouse.io/layout: 14f367a2c1, gpu.deckhouse.io/lineup: node-1-0000-01-00-0 node-1-0000-02-00-0 node-1-0000-03-00-0}
+    annotations: {gpu.deckhouse.io/layout: ec68fea416, gpu.deckhouse.io/lineup: node-1-0000-01-00-0 node-1-0000-02-00-0 node-1-0000-03-00-0}
     labels: {gpu.deckhouse.io/node: node-1}
     name: node-1-gpu.deckhouse.io-00
     ownerReferences:
@@ -22,6 +22,7 @@
         ordinalFromEnd: {int: 3}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         selection.gpu.deckhouse.io/set0: {string: 440a5d6e80}
@@ -47,6 +48,7 @@
         ordinalFromEnd: {int: 2}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         selection.gpu.deckhouse.io/set0: {string: 440a5d6e80}
@@ -72,6 +74,7 @@
         ordinalFromEnd: {int: 1}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         selection.gpu.deckhouse.io/set0: {string: 440a5d6e80}
@@ -97,6 +100,7 @@
         ordinalFromEnd: {int: 3}
         pciAddress: {string: '0000:01:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         selection.gpu.deckhouse.io/set0: {string: 440a5d6e80}
@@ -123,6 +127,7 @@
         ordinalFromEnd: {int: 1}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         selection.gpu.deckhouse.io/set0: {string: 440a5d6e80}
@@ -149,6 +154,7 @@
         ordinalFromEnd: {int: 2}
         pciAddress: {string: '0000:03:00.0'}
         productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:03:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -161,7 +167,7 @@
 - apiVersion: resource.k8s.io/v1
   kind: ResourceSlice
   metadata:
-    annotations: {gpu.deckhouse.io/layout: 14f367a2c1}
+    annotations: {gpu.deckhouse.io/layout: ec68fea416}
     labels: {gpu.deckhouse.io/node: node-1}
     name: node-1-gpu.deckhouse.io-counters-0
     ownerReferences:

@@ -22,6 +22,7 @@
         ordinalFromEnd: {int: 0}
         pciAddress: {string: '0000:02:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}
@@ -42,6 +43,7 @@
         ordinalFromEnd: {int: 1}
         pciAddress: {string: '0000:01:00.0'}
         productName: {string: NVIDIA A30}
+        resource.kubernetes.io/numaNode: {int: 0}
         resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
         resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
         vendor: {string: nvidia}

@@ -92,6 +92,7 @@ public final class Fixtures {
         private final List<Holder> holders = new ArrayList<>();
         private String node = "node-1";
         private String linkGroup = "0";
+        private int numaNode;
         private boolean ready = true;
         private boolean partitioned;
         private boolean switchable;
@@ -109,6 +110,11 @@ public final class Fixtures {
 
         public Card labelled(String key, String value) {
             labels.put(key, value);
+            return this;
+        }
+
+        public Card onNumaNode(int number) {
+            numaNode = number;
             return this;
         }
 
@@ -151,7 +157,7 @@ public final class Fixtures {
                     node,
                     null,
                     labels,
-                    new PciInfo(address(index), "0302", "10de", "2330", 0, "pci0000:00"),
+                    new PciInfo(address(index), "0302", "10de", "2330", numaNode, "pci0000:00"),
                     model,
                     new CurrentState("GPU-" + index, "580.105.08", linkGroup, partitioned, fixed, sick),
                     ready,

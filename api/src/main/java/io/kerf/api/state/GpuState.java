@@ -172,16 +172,22 @@ public record GpuState(
 
     /** How many of the devices can be held at once. Placements nest, so taking the narrowest first takes the most. */
     public int mostAtOnce(List<DeviceId> devices) {
-        List<DeviceId> taken = new ArrayList<>();
-        devices.stream()
-                .sorted(Comparator.comparingInt(
-                        device -> capabilities.geometry().units(device.slot()).size()))
-                .forEachOrdered(device -> {
-                    if (taken.stream().noneMatch(other -> overlap(device, other))) {
-                        taken.add(device);
-                    }
-                });
-        return taken.size();
+        return withoutOverlaps(devices.stream()
+                        .sorted(Comparator.comparingInt(device ->
+                                capabilities.geometry().units(device.slot()).size()))
+                        .toList())
+                .size();
+    }
+
+    /** Leaves out each device that overlaps an earlier one that was kept. */
+    public List<DeviceId> withoutOverlaps(List<DeviceId> devices) {
+        List<DeviceId> kept = new ArrayList<>();
+        for (DeviceId device : devices) {
+            if (kept.stream().noneMatch(other -> overlap(device, other))) {
+                kept.add(device);
+            }
+        }
+        return kept;
     }
 
     /** Older drivers list profiles only in the partitioned mode, so a partition must be judged again after the switch. */

@@ -17,11 +17,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** The pods that have no node, without their annotations and volumes, kept current by a watch. */
 public final class PendingPods {
     private static final String BY_TEMPLATE = "template";
     private static final String BY_CLAIM = "claim";
+    private static final String BY_NOMINATION = "nomination";
 
     private final SharedIndexInformer<Pod> informer;
 
@@ -30,6 +32,8 @@ public final class PendingPods {
                 client.pods().inAnyNamespace().withField("spec.nodeName", "").withField("status.phase", "Pending"),
                 PendingPods::reduce);
         informer.addIndexers(Map.of(
+                BY_NOMINATION,
+                PendingPods::nominationOf,
                 BY_TEMPLATE,
                 PendingPods::templatesOf,
                 BY_CLAIM,
@@ -47,6 +51,27 @@ public final class PendingPods {
 
     public void onChange(Consumer<Pod> listener) {
         Informers.onChange(informer, listener);
+    }
+
+    /** Whether the scheduler has chosen the node for a pod that may want devices, and has not bound it yet. */
+    public boolean anyNominatedTo(String node) {
+        return !informer.getIndexer().byIndex(BY_NOMINATION, node).isEmpty();
+    }
+
+    /** Names the node of each such pod when it is chosen, and when that ends. */
+    public void onNominationChange(Consumer<String> listener) {
+        Informers.onChange(
+                informer, PendingPods::nominationOf, pod -> nominationOf(pod).forEach(listener));
+    }
+
+    private static List<String> nominationOf(Pod pod) {
+        String node = pod.getStatus().getNominatedNodeName();
+        boolean mayWantDevices = !pod.getSpec().getResourceClaims().isEmpty()
+                || Stream.concat(pod.getSpec().getInitContainers().stream(), pod.getSpec().getContainers().stream())
+                        .flatMap(container -> Stream.ofNullable(container.getResources()))
+                        .flatMap(resources -> resources.getLimits().keySet().stream())
+                        .anyMatch(name -> name.contains("/"));
+        return node != null && mayWantDevices ? List.of(node) : List.of();
     }
 
     /** Whether a pod that is not being deleted names the ResourceClaimTemplate {@code NAMESPACE/NAME}. */

@@ -15,7 +15,7 @@ import java.util.TreeMap;
 /**
  * All that the ResourceSlices need of the classes: which devices they can select, and by which tokens.
  *
- * @param migOffers those of MIG devices that are not shared
+ * @param migOffers those of MIG devices that are not shared. A vendor's name only repeats one of them
  * @param anyMig whether a hand-written class may select a MIG device. Kerf cannot tell which, so it counts for all
  */
 record SelectableDevices(
@@ -33,7 +33,9 @@ record SelectableDevices(
                         .filter(selection -> !selection.equals(Selection.ALL))
                         .collect(toSet()),
                 offers.stream()
-                        .filter(offer -> offer.share() == null && offer.shape().isPartition())
+                        .filter(offer -> offer.share() == null
+                                && offer.alias() == null
+                                && offer.shape().isPartition())
                         .collect(toSet()),
                 handWritten.maySelectMig(),
                 offers.stream().filter(offer -> offer.share() != null).collect(toSet()));

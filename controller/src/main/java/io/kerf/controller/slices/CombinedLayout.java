@@ -4,7 +4,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.CounterSet;
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.Features.Gate;
-import io.kerf.controller.snapshot.Gpu;
+import io.kerf.controller.slices.SliceLayout.Content;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -28,12 +28,12 @@ record CombinedLayout(Features features) implements SliceLayout {
     private static final int LEADING = 8;
 
     @Override
-    public List<GpuGroup> group(List<Gpu> gpus) {
-        return GpuGroup.split(gpus, features, CombinedLayout::fits);
+    public List<GpuGroup> group(List<GpuDevices> gpus) {
+        return GpuGroup.split(gpus, CombinedLayout::fits);
     }
 
     @Override
-    public List<Content> arrangeExclusive(List<GpuGroup> groups, GpuOrder gpuOrder, List<SliceDevice> entries) {
+    public List<Content> arrangeExclusive(List<GpuGroup> groups, GpuOrder gpuOrder, List<SliceDevice> shown) {
         List<Content> slices = new ArrayList<>();
         for (GpuGroup group : groups) {
             var slice = new Content(
@@ -41,20 +41,26 @@ record CombinedLayout(Features features) implements SliceLayout {
                     group.scope(),
                     gpuOrder.within(group),
                     group.counters(),
-                    group.devices(entries));
+                    group.devices(shown));
             // Without counters nothing stops a careless class from taking a placeholder, so there none comes first.
             int leading = features.cutsOnDemand() ? LEADING : 0;
             slices.add(
-                    features.has(Gate.CONSUMABLE_CAPACITY)
-                            ? padded(slice, group.mostDevices(), leading, !slices.isEmpty())
+                    features.has(Gate.CONSUMABLE_CAPACITY) || features.has(Gate.DEVICE_TAINTS)
+                            ? padded(slice, group.listedDevices(), leading, !slices.isEmpty())
                             : slice);
         }
         return slices;
     }
 
     @Override
-    public Content finishShared(Content slice) {
-        return padded(slice, slice.scope().size(), LEADING, false);
+    public List<Content> arrangeShared(List<SliceDevice> potential, List<SliceDevice> shown) {
+        List<Content> slices = new ArrayList<>();
+        for (ProfileGroup group : ProfileGroup.split(potential, MAX_DEVICES - LEADING)) {
+            var slice = new Content(
+                    "shares-" + slices.size(), group.scope(), GpuOrder.NONE, List.of(), group.devices(shown));
+            slices.add(padded(slice, group.members().size(), LEADING, false));
+        }
+        return slices;
     }
 
     private static boolean fits(GpuGroup group) {

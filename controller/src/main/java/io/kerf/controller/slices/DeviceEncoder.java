@@ -14,6 +14,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceAttributeBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceCapacity;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceCounterConsumption;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceCounterConsumptionBuilder;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceTaintBuilder;
 import io.kerf.api.Names;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
@@ -25,9 +26,11 @@ import io.kerf.controller.gpuclass.Selection;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.TaintRule;
 import io.kerf.kube.resource.Claim;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
@@ -36,6 +39,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes devices in the API's terms. Each has every attribute but those of sharing, since a missing one is an error in CEL. */
 final class DeviceEncoder {
+    private static final String STANDARD_NUMA_NODE = "resource.kubernetes.io/numaNode";
     private static final int MAX_STRING_BYTES = 64;
     private static final List<String> BINARY_UNITS = List.of("Mi", "Gi", "Ti", "Pi");
 
@@ -69,6 +73,10 @@ final class DeviceEncoder {
         Map<String, DeviceAttribute> attributes = new TreeMap<>();
         STRINGS.forEach((name, value) -> attributes.put(name, string(value.apply(entry))));
         NUMBERS.forEach((name, value) -> attributes.put(name, number(value.applyAsInt(entry))));
+        // Left out when unknown, as the standard asks: a constraint would take two unknowns for a match.
+        if (entry.gpu().pci().numaNode() >= 0) {
+            attributes.put(STANDARD_NUMA_NODE, number(entry.gpu().pci().numaNode()));
+        }
         List<List<String>> tokens = entry.tokens().stream()
                 .gather(Gatherers.windowFixed(Selection.TOKENS_PER_ATTRIBUTE))
                 .toList();
@@ -84,11 +92,12 @@ final class DeviceEncoder {
         device.setTaints(entry.gpu().copiedTaints(entry.name()).stream()
                 .map(TaintRule::inSlice)
                 .toList());
-        switch (entry.access()) {
-            case SliceDevice.Shared shared -> share(device, entry, shared);
-            case SliceDevice.Exclusive exclusive when exclusive.units().isEmpty() -> {}
-            case SliceDevice.Exclusive exclusive ->
-                device.setConsumesCounters(List.of(consumption(counterSetName(entry.gpu()), exclusive.units(), 1)));
+        if (entry.access() instanceof SliceDevice.Shared shared) {
+            share(device, entry, shared);
+        }
+        Set<String> units = entry.access().units();
+        if (!units.isEmpty()) {
+            device.setConsumesCounters(List.of(consumption(counterSetName(entry.gpu()), units, 1)));
         }
         return device;
     }
@@ -134,6 +143,17 @@ final class DeviceEncoder {
         Device device = device(name, attributes, 1L << 30);
         device.getCapacity().put(DeviceName.SHARE_PERCENT, new DeviceCapacity(null, count(100)));
         device.getCapacity().put(DeviceName.MPS_CLIENTS, new DeviceCapacity(null, count(999)));
+        return device;
+    }
+
+    /** The taint has a time, or the API server would give it one. */
+    static Device taintedPlaceholder(String name) {
+        Device device = placeholder(name);
+        device.setTaints(List.of(new DeviceTaintBuilder()
+                .withKey(Names.DRIVER + "/placeholder")
+                .withEffect("NoSchedule")
+                .withTimeAdded(Instant.EPOCH.toString())
+                .build()));
         return device;
     }
 

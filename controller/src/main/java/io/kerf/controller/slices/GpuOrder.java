@@ -40,9 +40,11 @@ record GpuOrder(List<String> gpus) {
 
     static GpuOrder of(List<ResourceSlice> stored) {
         return new GpuOrder(stored.stream()
+                .sorted(Comparator.comparing(slice -> slice.getMetadata().getName()))
                 .flatMap(slice ->
                         Stream.ofNullable(slice.getMetadata().getAnnotations().get(ANNOTATION)))
                 .flatMap(names -> Arrays.stream(names.split(" ")))
+                .distinct()
                 .toList());
     }
 

@@ -35,6 +35,18 @@ record Occupancy(List<DeviceId> exclusive, Map<DeviceName, ShareGate> gates, Set
         return new Occupancy(exclusive, gates, gpus);
     }
 
+    boolean isIdle(PciAddress gpu) {
+        return !justFreed.contains(gpu) && on(gpu, true).isEmpty();
+    }
+
+    /** The exclusive devices come first. A gate that is closing has no share, but one may be on its way. */
+    List<DeviceName> on(PciAddress gpu, boolean withClosingGates) {
+        return all().filter(device -> device.hardware().card().equals(gpu))
+                .filter(device -> withClosingGates || !ShareGate.CLOSING.equals(gates.get(device)))
+                .distinct()
+                .toList();
+    }
+
     Stream<DeviceName> all() {
         return Stream.concat(exclusive.stream().map(DeviceName::exclusive), gates.keySet().stream());
     }

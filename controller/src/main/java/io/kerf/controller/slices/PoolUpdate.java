@@ -1,10 +1,6 @@
 package io.kerf.controller.slices;
 
-import io.fabric8.kubernetes.api.model.OwnerReference;
-import io.fabric8.kubernetes.api.model.resource.v1.ResourcePool;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
-import io.fabric8.kubernetes.api.model.resource.v1.ResourceSliceBuilder;
-import io.fabric8.kubernetes.api.model.resource.v1.ResourceSliceSpec;
 import io.kerf.api.DnsNames;
 import io.kerf.api.Names;
 import io.kerf.controller.slices.SliceLayout.Content;
@@ -13,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** The writes that turn a node's stored slices into the wanted ones. */
+/** The writes that turn a pool's stored slices into the wanted ones. */
 record PoolUpdate(List<ResourceSlice> deletes, List<ResourceSlice> updates, List<ResourceSlice> creates) {
     private static final String LAYOUT = Names.DRIVER + "/layout";
 
@@ -21,23 +17,24 @@ record PoolUpdate(List<ResourceSlice> deletes, List<ResourceSlice> updates, List
      * A new generation hides every slice that has not been rewritten yet. So it is kept for routine updates, and raised
      * only when slices or their scopes change, where the old and the new together could name one device twice.
      */
-    static PoolUpdate plan(String node, List<OwnerReference> owners, List<Content> wanted, List<ResourceSlice> stored) {
+    static PoolUpdate plan(Pool pool, List<Content> wanted, Partitioning partitioning, List<ResourceSlice> stored) {
         String layout = DnsNames.digest(
                 wanted.stream().map(each -> each.suffix() + each.scope()).collect(Collectors.joining()));
         long latest = stored.stream().mapToLong(PoolUpdate::generation).max().orElse(0);
         boolean sameLayout = !stored.isEmpty()
                 && stored.stream()
                         .filter(slice -> generation(slice) == latest)
-                        .allMatch(slice -> layout.equals(
-                                slice.getMetadata().getAnnotations().get(LAYOUT)));
-        var pool = new ResourcePool(sameLayout ? latest : latest + 1, Names.pool(node), (long) wanted.size());
+                        .allMatch(slice -> layout.equals(annotation(slice, LAYOUT)));
 
         Map<String, ResourceSlice> unmatched = stored.stream()
                 .collect(Collectors.toMap(slice -> slice.getMetadata().getName(), slice -> slice));
         List<ResourceSlice> updates = new ArrayList<>();
         List<ResourceSlice> creates = new ArrayList<>();
-        for (Content content : wanted) {
-            ResourceSlice slice = slice(node, owners, layout, pool, content);
+        for (int i = 0; i < wanted.size(); i++) {
+            ResourceSlice slice = pool.slice(wanted.get(i), sameLayout ? latest : latest + 1, wanted.size());
+            annotate(slice, LAYOUT, layout);
+            annotate(slice, GpuOrder.ANNOTATION, wanted.get(i).gpuOrder().annotation());
+            annotate(slice, Partitioning.ANNOTATION, i == 0 ? partitioning.annotation() : "");
             ResourceSlice before = unmatched.remove(slice.getMetadata().getName());
             if (before == null) {
                 creates.add(slice);
@@ -51,6 +48,7 @@ record PoolUpdate(List<ResourceSlice> deletes, List<ResourceSlice> updates, List
 
     private static boolean isCurrent(ResourceSlice stored, ResourceSlice wanted) {
         return stored.getSpec().getPool().equals(wanted.getSpec().getPool())
+                && annotation(stored, Partitioning.ANNOTATION).equals(annotation(wanted, Partitioning.ANNOTATION))
                 && SliceDigest.of(stored).equals(SliceDigest.of(wanted));
     }
 
@@ -58,28 +56,13 @@ record PoolUpdate(List<ResourceSlice> deletes, List<ResourceSlice> updates, List
         return slice.getSpec().getPool().getGeneration();
     }
 
-    private static ResourceSlice slice(
-            String node, List<OwnerReference> owners, String layout, ResourcePool pool, Content content) {
-        var spec = new ResourceSliceSpec();
-        spec.setDriver(Names.DRIVER);
-        spec.setNodeName(node);
-        spec.setPool(pool);
-        spec.setSharedCounters(content.counters());
-        spec.setDevices(content.devices());
-        ResourceSlice slice = new ResourceSliceBuilder()
-                .withNewMetadata()
-                .withName(DnsNames.join(node, Names.DRIVER + "-" + content.suffix()))
-                .addToLabels(Names.NODE_LABEL, DnsNames.labelValue(node))
-                .addToAnnotations(LAYOUT, layout)
-                .withOwnerReferences(owners)
-                .endMetadata()
-                .build();
-        if (!content.gpuOrder().equals(GpuOrder.NONE)) {
-            slice.getMetadata()
-                    .getAnnotations()
-                    .put(GpuOrder.ANNOTATION, content.gpuOrder().annotation());
+    private static String annotation(ResourceSlice slice, String key) {
+        return slice.getMetadata().getAnnotations().getOrDefault(key, "");
+    }
+
+    private static void annotate(ResourceSlice slice, String key, String value) {
+        if (!value.isEmpty()) {
+            slice.getMetadata().getAnnotations().put(key, value);
         }
-        slice.setSpec(spec);
-        return slice;
     }
 }

@@ -2,88 +2,42 @@ package io.kerf.controller.slices;
 
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
-import io.kerf.api.device.Slot;
-import io.kerf.api.state.Capacity;
-import io.kerf.api.state.GpuState;
-import io.kerf.controller.gpuclass.Catalog;
-import io.kerf.controller.snapshot.Gpu;
-import java.util.ArrayList;
+import io.kerf.api.device.Strategy;
+import io.kerf.controller.sharegate.ShareGate;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Gatherers;
 
-/**
- * Decides which shared devices a node publishes, in which slice and in which order.
- *
- * <p>Devices of one shape and strategy stay in one slice, where the order is honoured and changes in a single write.
- */
+/** Describes a node's shared devices, and decides their order. */
 final class SharedDevicePlanner {
-    /** A slice without counters holds 128, of which 1.34 needs eight for placeholders. */
-    private static final int MAX_DEVICES = 120;
-
     private SharedDevicePlanner() {}
 
-    /** The content of one slice; the scope names every device that may ever be in it. */
-    record Group(List<String> scope, List<SliceDevice> entries) {}
-
-    private record Candidate(SliceDevice entry, boolean shown) {}
-
-    static List<Group> of(List<Gpu> gpus, Occupancy occupancy, GpuOrder gpuOrder, Catalog catalog) {
-        Map<String, List<Candidate>> byKind = gpus.stream()
-                .flatMap(gpu -> candidates(gpu, occupancy, catalog).stream())
-                .sorted(Comparator.comparing(Candidate::entry, ExclusiveDevicePlanner.SMALLEST_FIRST))
-                .collect(Collectors.groupingBy(
-                        each -> kind(each.entry().name()), LinkedHashMap::new, Collectors.toList()));
-        List<List<Candidate>> slices = new ArrayList<>();
-        for (List<Candidate> kind : byKind.values()) {
-            kind.stream().gather(Gatherers.windowFixed(MAX_DEVICES)).forEachOrdered(run -> {
-                if (slices.isEmpty() || slices.getLast().size() + run.size() > MAX_DEVICES) {
-                    slices.add(new ArrayList<>());
-                }
-                slices.getLast().addAll(run);
-            });
-        }
-        Comparator<SliceDevice> order = order(occupancy, gpuOrder);
-        return slices.stream()
-                .map(slice -> new Group(
-                        slice.stream()
-                                .map(each -> each.entry().name().toString())
-                                .toList(),
-                        slice.stream()
-                                .filter(Candidate::shown)
-                                .map(Candidate::entry)
-                                .sorted(order)
-                                .toList()))
+    /** Whether they are shown or not. */
+    static List<SliceDevice> potential(List<GpuDevices> gpus, Occupancy occupancy) {
+        return gpus.stream()
+                .flatMap(each -> each.shared().stream().map(name -> entry(each, name, occupancy)))
                 .toList();
     }
 
-    private static List<Candidate> candidates(Gpu gpu, Occupancy occupancy, Catalog catalog) {
-        List<DeviceName> shares = catalog.shares(gpu);
-        if (shares.isEmpty()) {
-            return List.of();
-        }
-        GpuState state = gpu.withoutClaims();
-        List<DeviceName> taken = occupancy
-                .all()
-                .filter(device -> device.hardware().card().equals(gpu.address()))
+    static List<SliceDevice> of(List<GpuDevices> gpus, Occupancy occupancy, GpuOrder gpuOrder) {
+        return gpus.stream()
+                .flatMap(each ->
+                        each.shared().stream().filter(each.shown()::contains).map(name -> entry(each, name, occupancy)))
+                .sorted(order(occupancy, gpuOrder))
                 .toList();
-        var available = Set.copyOf(gpu.availableDevices(catalog.features()));
-        List<String> tokens = catalog.tokens(gpu);
-        return shares.stream()
-                .map(name -> new Candidate(
-                        new SliceDevice(
-                                gpu,
-                                name,
-                                tokens,
-                                SliceDevice.Shared.behind(occupancy.gates().get(name))),
-                        available.contains(name.hardware())
-                                && state.capacity(name).holds(Capacity.SMALLEST_SHARE.takenOf(name)) > 0
-                                && taken.stream().noneMatch(other -> state.excludes(name, other))))
-                .toList();
+    }
+
+    private static SliceDevice entry(GpuDevices gpu, DeviceName name, Occupancy occupancy) {
+        ShareGate gate = occupancy.gates().get(name);
+        Set<String> units = gpu.units(name);
+        // Counters keep a device's shares from other devices, but not its tenants from each other.
+        boolean needsGate = units.isEmpty() || name.strategy() == Strategy.MPS;
+        var access = new SliceDevice.Shared(
+                units,
+                needsGate && (gate == null || gate.phase() != ShareGate.Phase.OPEN),
+                gate == null ? null : gate.tenant());
+        return new SliceDevice(gpu.gpu(), name, gpu.tokens(), access);
     }
 
     /**
@@ -99,10 +53,5 @@ final class SharedDevicePlanner {
                 .thenComparing(each -> !busy.contains(each.id().card()))
                 .thenComparing(SliceDevice::gpu, gpuOrder.order().reversed())
                 .thenComparing(ExclusiveDevicePlanner.FAR_SLOT_FIRST);
-    }
-
-    private static String kind(DeviceName name) {
-        Slot slot = name.hardware().slot();
-        return name.strategy() + " " + (slot == null ? "" : slot.profile());
     }
 }

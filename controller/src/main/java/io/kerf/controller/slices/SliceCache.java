@@ -4,7 +4,6 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.kerf.api.Names;
-import io.kerf.api.device.DeviceId;
 import io.kerf.kube.runtime.Informers;
 import io.kerf.kube.runtime.PerformsIo;
 import java.time.InstantSource;
@@ -39,14 +38,27 @@ public final class SliceCache {
     /** Those whose GPUs the scheduler can cut now. */
     public Set<String> nodesWithCounters() {
         return informer.getStore().list().stream()
-                .filter(slice -> slice.getSpec().getSharedCounters().stream()
-                        .anyMatch(set -> DeviceId.parse(set.getName()).isPresent()))
+                .filter(slice -> Partitioning.countedIn(slice).findAny().isPresent())
                 .flatMap(slice -> node(slice).stream())
                 .collect(Collectors.toSet());
     }
 
     void onChange(Consumer<String> listener) {
         Informers.onChange(informer, slice -> node(slice).forEach(listener));
+    }
+
+    void onTemplateChange(Runnable listener) {
+        Informers.onChange(informer, slice -> {
+            if (isTemplate(slice)) {
+                listener.run();
+            }
+        });
+    }
+
+    List<ResourceSlice> templates() {
+        return informer.getStore().list().stream()
+                .filter(SliceCache::isTemplate)
+                .toList();
     }
 
     List<ResourceSlice> on(String node) {
@@ -63,6 +75,10 @@ public final class SliceCache {
 
     boolean awaitsWatchOn(String node) {
         return written.anyOn(node);
+    }
+
+    private static boolean isTemplate(ResourceSlice slice) {
+        return slice.getSpec().getPool().getName().startsWith(TemplatePool.PREFIX);
     }
 
     private static List<String> node(ResourceSlice slice) {

@@ -8,10 +8,13 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** All that decides a node's slices, apart from the stored ones. */
-record SliceInputs(List<Gpu> gpus, Occupancy occupancy, Catalog catalog) {
+record SliceInputs(List<Gpu> gpus, Occupancy occupancy, Partitioning partitioning, Catalog catalog) {
     // Each GPU that joins the fleet makes a new catalog, which seldom means anything to another node.
     boolean isLike(SliceInputs other) {
-        return gpus.equals(other.gpus) && occupancy.equals(other.occupancy) && catalog.publishesLike(other.catalog);
+        return gpus.equals(other.gpus)
+                && occupancy.equals(other.occupancy)
+                && partitioning.equals(other.partitioning)
+                && catalog.publishesLike(other.catalog);
     }
 
     /** The writes that turn the stored slices into the ones that follow from this. It is most of the controller's work. */
@@ -20,7 +23,11 @@ record SliceInputs(List<Gpu> gpus, Occupancy occupancy, Catalog catalog) {
                 .flatMap(gpu -> Stream.ofNullable(gpu.owner()))
                 .limit(1)
                 .toList();
+        List<GpuDevices> devices = GpuDevices.of(gpus, occupancy, partitioning, catalog);
         return PoolUpdate.plan(
-                node, owners, SliceLayout.arrange(gpus, occupancy, GpuOrder.of(stored), catalog), stored);
+                Pool.ofNode(node, owners),
+                SliceLayout.arrange(devices, occupancy, GpuOrder.of(stored), catalog),
+                partitioning,
+                stored);
     }
 }

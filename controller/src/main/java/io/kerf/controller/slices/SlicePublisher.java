@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.controller.cache.Live;
 import io.kerf.controller.cache.NodeReconciler;
+import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.cache.SnapshotCache;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.sharegate.BindingConditionWriter;
@@ -26,8 +27,12 @@ public final class SlicePublisher implements NodeReconciler {
     /** A watch that starts afresh tells nothing of a slice that was created and deleted meanwhile. */
     private static final Duration UNTIL_WATCHED = Duration.ofSeconds(5);
 
+    /** A pod's nomination ends with its binding, which the watch on pods may bring before that on claims does. */
+    private static final Duration UNTIL_CLAIM_SEEN = Duration.ofSeconds(1);
+
     private final Live<Catalog> catalog;
     private final Live<PartitionableNodes> partitionable;
+    private final PendingPods pods;
     private final SliceCache stored;
     private final SliceWriter writer;
     private final BindingConditionWriter bindingConditions;
@@ -38,7 +43,9 @@ public final class SlicePublisher implements NodeReconciler {
             SliceCache stored,
             Live<Catalog> catalog,
             Live<PartitionableNodes> partitionable,
+            PendingPods pods,
             Runnable probeFeatures) {
+        this.pods = pods;
         this.partitionable = partitionable;
         this.catalog = catalog;
         this.stored = stored;
@@ -55,7 +62,11 @@ public final class SlicePublisher implements NodeReconciler {
                 snapshots.nodes().forEach(queue::add);
             }
         });
-        // For a catalog that came between the first plans and its listener.
+        partitionable.onChange((before, after) -> snapshots.nodes().stream()
+                .filter(node -> before.contains(node) != after.contains(node))
+                .forEach(queue::add));
+        pods.onNominationChange(node -> queue.addAfter(node, UNTIL_CLAIM_SEEN));
+        // For a change that came between the first plans and its listener.
         snapshots.nodes().forEach(queue::add);
     }
 
@@ -63,9 +74,11 @@ public final class SlicePublisher implements NodeReconciler {
     public Optional<Duration> reconcile(NodeSnapshot node) {
         String name = node.name();
         Instant now = Instant.now();
-        SlicePlan plan = SlicePlan.of(node, catalog.get(), clocks.getOrDefault(name, SlicePlan.Clocks.EMPTY), now);
-
         List<ResourceSlice> slices = stored.on(name);
+        var scheduling = new Scheduling(partitionable.get().contains(name), pods.anyNominatedTo(name));
+        SlicePlan plan = SlicePlan.of(
+                node, catalog.get(), scheduling, slices, clocks.getOrDefault(name, SlicePlan.Clocks.EMPTY), now);
+
         if (!writer.isSettled(name, plan.inputs(), slices)) {
             // A kubelet deletes the slices of a plugin that is gone, to keep pods away. That must not be undone.
             writer.write(name, plan.inputs(), slices, node.status().agentReady());

@@ -4,7 +4,6 @@ import static io.kerf.controller.Fixtures.A30;
 import static io.kerf.controller.Fixtures.ALL_GATES;
 import static io.kerf.controller.Fixtures.H100;
 import static io.kerf.controller.Fixtures.NO_GATES;
-import static io.kerf.controller.Fixtures.catalog;
 import static io.kerf.controller.Fixtures.node;
 import static io.kerf.controller.Fixtures.slot;
 import static io.kerf.controller.Fixtures.whole;
@@ -130,8 +129,9 @@ class ExclusiveDevicePlannerTest {
     }
 
     private static List<SliceDevice> entries(List<Gpu> gpus, Features features, DeviceId... allocated) {
+        var occupancy = new Occupancy(List.of(allocated), Map.of());
         return ExclusiveDevicePlanner.of(
-                gpus, new Occupancy(List.of(allocated), Map.of()), GpuOrder.NONE, catalog(features, gpus));
+                Plans.devices(gpus, occupancy, Plans.defaultCatalog(features, gpus)), GpuOrder.NONE);
     }
 
     private static List<DeviceId> ids(List<Gpu> gpus, Features features, DeviceId... allocated) {

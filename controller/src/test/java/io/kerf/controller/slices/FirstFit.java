@@ -39,7 +39,7 @@ final class FirstFit {
     FirstFit(List<Gpu> gpus, Features features, GPUClass... classes) {
         this.gpus = gpus;
 
-        catalog = catalog(features, gpus, classes);
+        catalog = classes.length == 0 ? Plans.defaultCatalog(features, gpus) : catalog(features, gpus, classes);
         reconcile();
     }
 
@@ -109,7 +109,7 @@ final class FirstFit {
     }
 
     void reconcile() {
-        SlicePlan plan = SlicePlan.of(node(), catalog, clocks, now);
+        SlicePlan plan = SlicePlan.of(node(), catalog, Scheduling.PARTITIONABLE, slices(), clocks, now);
         PoolUpdate update = plan.inputs().update("node-1", slices());
         clocks = plan.publishedAt(now);
         Stream.concat(update.creates().stream(), update.updates().stream())

@@ -97,7 +97,7 @@ class InterleavingsTest {
         SliceDevice entry = seen.get(random.nextInt(seen.size()));
         boolean shared = entry.access() instanceof SliceDevice.Shared;
         var use = new Use(entry.name(), shared ? 10 + random.nextInt(60) : 100, "team-" + random.nextInt(2));
-        if (entry.access() instanceof SliceDevice.Shared(var _, Tenant tenant)
+        if (entry.access() instanceof SliceDevice.Shared(var _, var _, Tenant tenant)
                 && tenant != null
                 && !tenant.attribute().equals(use.namespace())) {
             return;
@@ -136,13 +136,13 @@ class InterleavingsTest {
                 .map(claim -> Snapshots.allocated(
                         claim.use.namespace(), claim.uid, claim.binding, claim.use.percent(), claim.use.device()))
                 .toList();
-        SlicePlan plan = SlicePlan.of(Snapshots.snapshot(GPUS).withClaims(visible), CATALOG, clocks, now);
+        SlicePlan plan = Plans.plan(Snapshots.snapshot(GPUS).withClaims(visible), CATALOG, clocks, now);
         ShareDecision decision = plan.shares();
         Occupancy occupancy = plan.inputs().occupancy();
+        List<GpuDevices> devices = Plans.devices(GPUS, occupancy, CATALOG);
         slicesByTick.add(Stream.concat(
-                        ExclusiveDevicePlanner.of(GPUS, occupancy, GpuOrder.NONE, CATALOG).stream(),
-                        SharedDevicePlanner.of(GPUS, occupancy, GpuOrder.NONE, CATALOG).stream()
-                                .flatMap(group -> group.entries().stream()))
+                        ExclusiveDevicePlanner.of(devices, GpuOrder.NONE).stream(),
+                        SharedDevicePlanner.of(devices, occupancy, GpuOrder.NONE).stream())
                 .toList());
         clocks = plan.publishedAt(now);
         for (ModelClaim claim : claims) {

@@ -45,7 +45,7 @@ class MpsTenantAttributeTest {
 
     private String published(AllocatedClaim... claims) {
         now = now.plusSeconds(1);
-        SlicePlan plan = SlicePlan.of(snapshot(GPUS, claims), CATALOG, clocks, now);
+        SlicePlan plan = Plans.plan(snapshot(GPUS, claims), CATALOG, clocks, now);
         clocks = plan.publishedAt(now);
         Device device = plan.inputs().update("node-1", List.of()).creates().stream()
                 .flatMap(slice -> slice.getSpec().getDevices().stream())

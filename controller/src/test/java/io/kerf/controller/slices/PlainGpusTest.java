@@ -18,7 +18,6 @@ import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -82,7 +81,7 @@ class PlainGpusTest {
 
     private static List<Device> devices(String vendor, Features features) {
         var catalog = catalog(features, GPUS, gpuClass("all", "{offers: [Whole, MIG, MPS, TimeSlicing]}"));
-        return SliceLayout.arrange(GPUS, new Occupancy(List.of(), Map.of()), GpuOrder.NONE, catalog).stream()
+        return Plans.arrange(GPUS, Plans.IDLE, catalog).stream()
                 .flatMap(slice -> slice.devices().stream())
                 .filter(device ->
                         device.getAttributes().get("vendor").getString().equals(vendor))

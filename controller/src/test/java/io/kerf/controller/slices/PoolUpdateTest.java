@@ -57,7 +57,7 @@ class PoolUpdateTest {
         PoolUpdate update = plan(version(35, 0));
 
         assertThat(update.deletes()).hasSize(2);
-        assertThat(update.creates()).map(PoolUpdateTest::describe).hasSize(5).startsWith("00 in 2 of 5");
+        assertThat(update.creates()).map(PoolUpdateTest::describe).hasSize(5).startsWith("00-of-56 in 2 of 5");
     }
 
     @Test
@@ -68,7 +68,7 @@ class PoolUpdateTest {
     }
 
     private PoolUpdate plan(Features features) {
-        return PoolUpdate.plan("node-1", List.of(), arrange(gpus, features), stored);
+        return PoolUpdate.plan(Pool.ofNode("node-1", List.of()), arrange(gpus, features), Partitioning.WHOLE, stored);
     }
 
     private static String describe(ResourceSlice slice) {

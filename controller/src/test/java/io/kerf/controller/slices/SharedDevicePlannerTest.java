@@ -9,10 +9,12 @@ import static io.kerf.controller.Fixtures.gpuClass;
 import static io.kerf.controller.Fixtures.node;
 import static io.kerf.controller.Fixtures.slot;
 import static io.kerf.controller.Fixtures.whole;
+import static io.kerf.controller.slices.Plans.IDLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceName;
 import io.kerf.controller.sharegate.ShareGate;
+import io.kerf.controller.slices.SliceLayout.Content;
 import io.kerf.controller.snapshot.Gpu;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +22,6 @@ import org.junit.jupiter.api.Test;
 
 class SharedDevicePlannerTest {
     private static final List<Gpu> GPUS = node(H100, 3);
-    private static final Occupancy IDLE = new Occupancy(List.of(), Map.of());
 
     @Test
     void sharesArePublishedOnlyWhereAClassOffersThem() {
@@ -28,8 +29,8 @@ class SharedDevicePlannerTest {
         assertThat(entries("{offers: [MPS], names: [node-1-1]}", IDLE))
                 .map(SliceDevice::name)
                 .containsExactly(new DeviceName(whole(1), MPS));
-        assertThat(SharedDevicePlanner.of(
-                        GPUS, IDLE, GpuOrder.NONE, catalog(NO_GATES, GPUS, gpuClass("gpu", "{offers: [MPS]}"))))
+        assertThat(SharedDevicePlanner.potential(
+                        Plans.devices(GPUS, IDLE, catalog(NO_GATES, GPUS, gpuClass("gpu", "{offers: [MPS]}"))), IDLE))
                 .isEmpty();
     }
 
@@ -57,20 +58,20 @@ class SharedDevicePlannerTest {
     void theDevicesOfOneKindShareASliceWhateverIsInUse() {
         List<Gpu> gpus = node(H100, 8);
         var catalog = catalog(ALL_GATES, gpus, gpuClass("gpu", "{offers: [MIG, MPS, TimeSlicing]}"));
-        List<SharedDevicePlanner.Group> idle = SharedDevicePlanner.of(gpus, IDLE, GpuOrder.NONE, catalog);
+        List<Content> idle = Plans.arrange(gpus, IDLE, catalog);
 
         assertThat(idle)
                 .filteredOn(group -> group.scope().stream().anyMatch(name -> name.matches(".*-1g10gb-at.-mps")))
                 .hasSize(1);
-        assertThat(SharedDevicePlanner.of(gpus, new Occupancy(List.of(whole(3)), Map.of()), GpuOrder.NONE, catalog))
-                .map(SharedDevicePlanner.Group::scope)
-                .isEqualTo(idle.stream().map(SharedDevicePlanner.Group::scope).toList());
+        assertThat(Plans.arrange(gpus, new Occupancy(List.of(whole(3)), Map.of()), catalog))
+                .map(Content::scope)
+                .isEqualTo(idle.stream().map(Content::scope).toList());
     }
 
     private static List<SliceDevice> entries(String spec, Occupancy occupancy) {
-        return SharedDevicePlanner.of(GPUS, occupancy, GpuOrder.NONE, catalog(ALL_GATES, GPUS, gpuClass("gpu", spec)))
-                .stream()
-                .flatMap(group -> group.entries().stream())
-                .toList();
+        return SharedDevicePlanner.of(
+                Plans.devices(GPUS, occupancy, catalog(ALL_GATES, GPUS, gpuClass("gpu", spec))),
+                occupancy,
+                GpuOrder.NONE);
     }
 }

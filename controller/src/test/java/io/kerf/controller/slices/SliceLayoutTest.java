@@ -7,8 +7,10 @@ import static io.kerf.controller.Fixtures.T4;
 import static io.kerf.controller.Fixtures.catalog;
 import static io.kerf.controller.Fixtures.gpuClass;
 import static io.kerf.controller.Fixtures.node;
+import static io.kerf.controller.Fixtures.slot;
 import static io.kerf.controller.Fixtures.version;
 import static io.kerf.controller.Fixtures.whole;
+import static io.kerf.controller.slices.Plans.IDLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.resource.v1.CounterSet;
@@ -32,10 +34,11 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SliceLayoutTest {
     private static final List<Capabilities> MODELS = List.of(H100, H100, A30, T4);
-    private static final Occupancy IDLE = new Occupancy(List.of(), Map.of());
 
     @Test
     void eightH100sTakeTwoSlicesOn134AndTheSecondIsTriedLast() {
@@ -52,20 +55,67 @@ class SliceLayoutTest {
         assertThat(arrange(node(H100, 8), version(35, 0)))
                 .map(slice -> slice.suffix() + ":" + slice.devices().size() + "/"
                         + slice.counters().size())
-                .containsExactly("00:52/0", "01:52/0", "02:52/0", "03:52/0", "counters-0:0/8");
+                .containsExactly("00-of-56:56/0", "01-of-56:56/0", "02-of-56:56/0", "03-of-40:40/0", "counters-0:0/8");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {35, 36})
+    void from135OneSliceHasAProfileOfAllGpusWithTheCutOneFirst(int minor) {
+        List<Gpu> gpus = node(H100, 8);
+        var cut = new Occupancy(List.of(slot(5, "3g.40gb", 4)), Map.of());
+
+        assertThat(Plans.arrange(gpus, cut, Plans.defaultCatalog(version(minor, 3), gpus)))
+                .map(slice -> slice.devices().stream()
+                        .map(Device::getName)
+                        .filter(name -> name.contains("-2g20gb-"))
+                        .toList())
+                .filteredOn(names -> !names.isEmpty())
+                .singleElement()
+                .matches(names -> names.getFirst().equals(slot(5, "2g.20gb", 4).name()));
     }
 
     @Test
-    void on134ASliceKeepsItsLengthWhateverIsWithdrawn() {
+    void on135AClassOfTheSmallestProfileKeepsEveryProfileInEachSlice() {
+        List<Gpu> gpus = node(H100, 4);
+        GPUClass smallest = gpuClass("small", "{deviceType: MIG, requirements: {minMemory: 9Gi}}");
+
+        assertThat(Plans.arrange(gpus, IDLE, catalog(version(35, 0), gpus, smallest)))
+                .map(slice -> slice.scope().size())
+                .containsExactly(2, 2, 4);
+        assertThat(Plans.arrange(gpus, IDLE, catalog(version(36, 0), gpus, smallest))
+                        .getFirst()
+                        .devices()
+                        .getFirst()
+                        .getName())
+                .isEqualTo(slot(0, "1g.10gb", 6).name());
+    }
+
+    @Test
+    void theStandardNumaNodeIsLeftOutWhenUnknown() {
+        String attribute = "resource.kubernetes.io/numaNode";
+
+        assertThat(UnpublishedDevice.of(new Card(T4, 0).onNumaNode(1).build(), DeviceName.exclusive(whole(0)))
+                        .getAttributes()
+                        .get(attribute)
+                        .getInt())
+                .isOne();
+        assertThat(UnpublishedDevice.of(new Card(T4, 0).onNumaNode(-1).build(), DeviceName.exclusive(whole(0)))
+                        .getAttributes())
+                .doesNotContainKey(attribute);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {34, 35, 36, 37})
+    void aSliceKeepsItsLengthWhateverIsWithdrawn(int minor) {
         List<Gpu> gpus = node(H100, 3);
-        Catalog catalog = fullest(gpus, ALL_GATES);
+        Catalog catalog = fullest(gpus, version(minor, 3));
         var busy = new Occupancy(
                 List.of(whole(0)),
                 Map.of(new DeviceName(whole(1), Strategy.MPS), new ShareGate(ShareGate.Phase.OPEN, null)));
 
-        assertThat(SliceLayout.arrange(gpus, busy, GpuOrder.NONE, catalog))
+        assertThat(Plans.arrange(gpus, busy, catalog))
                 .map(slice -> slice.devices().size())
-                .isEqualTo(SliceLayout.arrange(gpus, IDLE, GpuOrder.NONE, catalog).stream()
+                .isEqualTo(Plans.arrange(gpus, IDLE, catalog).stream()
                         .map(slice -> slice.devices().size())
                         .toList());
     }
@@ -75,7 +125,7 @@ class SliceLayoutTest {
         var random = new Random(1);
         for (int round = 0; round < 60; round++) {
             var features = new Features(
-                    34 + random.nextInt(3),
+                    34 + random.nextInt(4),
                     0,
                     Arrays.stream(Gate.values())
                             .filter(_ -> random.nextInt(4) > 0)
@@ -85,7 +135,7 @@ class SliceLayoutTest {
                     .map(gpu -> random.nextInt(8) == 0 ? gpu.sick().build() : gpu.build())
                     .toList();
 
-            List<Content> slices = SliceLayout.arrange(gpus, IDLE, GpuOrder.NONE, fullest(gpus, features));
+            List<Content> slices = Plans.arrange(gpus, IDLE, fullest(gpus, features));
 
             slices.forEach(slice -> checkLimits(slice, slices, features));
             List<Device> devices =
@@ -111,8 +161,17 @@ class SliceLayoutTest {
                     .isLessThanOrEqualTo(32);
         } else {
             assertThat(slice.devices())
-                    .hasSizeLessThanOrEqualTo(slice.suffix().startsWith("shares") ? 128 : 64)
-                    .noneMatch(SliceLayoutTest::isPlaceholder);
+                    .hasSizeLessThanOrEqualTo(
+                            slice.devices().stream()
+                                            .allMatch(
+                                                    device -> device.getTaints().isEmpty()
+                                                            && device.getConsumesCounters()
+                                                                    .isEmpty())
+                                    ? 128
+                                    : 64)
+                    .allMatch(device -> !isPlaceholder(device)
+                            || (features.has(Gate.DEVICE_TAINTS)
+                                    && !device.getTaints().isEmpty()));
             assertThat(slice.counters())
                     .hasSizeLessThanOrEqualTo(slice.devices().isEmpty() ? 8 : 0);
         }
@@ -126,7 +185,7 @@ class SliceLayoutTest {
                             .matches(set -> set.getCounters()
                                     .keySet()
                                     .containsAll(use.getCounters().keySet())));
-            if (isPlaceholder(device) && features.cutsOnDemand()) {
+            if (combined && isPlaceholder(device) && features.cutsOnDemand()) {
                 assertThat(device.getConsumesCounters().getFirst().getCounters().values())
                         .allMatch(counter -> counter.getValue().toString().equals("2"));
             }
@@ -148,7 +207,7 @@ class SliceLayoutTest {
     }
 
     static List<Content> arrange(List<Gpu> gpus, Features features) {
-        return SliceLayout.arrange(gpus, IDLE, GpuOrder.NONE, catalog(features, gpus));
+        return Plans.arrange(gpus, IDLE, Plans.defaultCatalog(features, gpus));
     }
 
     /** Every GPU is shared in every way, and is in as many selections as it can be. */

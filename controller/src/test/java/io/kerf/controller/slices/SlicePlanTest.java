@@ -29,8 +29,8 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Each directory holds a node and the slices that it gets. Running pods rely on the names, tokens and annotations in
- * them, which are those that 6dc83f3 publishes: only the attribute mpsTenant has been added to its output.
+ * Each directory holds a node and the slices that it gets. Running pods rely on the names of the devices, on their
+ * tokens and on the annotations, which are those that 6dc83f3 publishes.
  */
 class SlicePlanTest {
     private static final KubernetesSerialization JSON = Clients.serialization();
@@ -68,7 +68,9 @@ class SlicePlanTest {
                 node.gpus(),
                 readAll(directory.resolve("in-gpuclasses.yaml"), GPUClass.class).toArray(GPUClass[]::new));
 
-        SlicePlan plan = SlicePlan.of(node, catalog, SlicePlan.Clocks.EMPTY, Instant.EPOCH);
+        var scheduling = new Scheduling(cluster.path("partitionable").asBoolean(true), false);
+
+        SlicePlan plan = SlicePlan.of(node, catalog, scheduling, List.of(), SlicePlan.Clocks.EMPTY, Instant.EPOCH);
 
         return JsonMapper.shared()
                 .readTree(

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 class SliceWriterTest {
     private static final String NODE = "node-1";
     private static final List<Gpu> GPUS = node(H100, 1);
-    private static final Catalog CATALOG = catalog(ALL_GATES, GPUS);
+    private static final Catalog CATALOG = Plans.defaultCatalog(ALL_GATES, GPUS);
 
     @AutoClose
     private final MockApiServer server = MockServers.start();
@@ -59,10 +59,11 @@ class SliceWriterTest {
         Catalog larger = catalog(ALL_GATES, node(H100, 8), gpuClass("gpu", "{}"));
         Catalog shared = catalog(ALL_GATES, GPUS, gpuClass("gpu", "{offers: [Whole, MPS]}"));
         Catalog selective = catalog(ALL_GATES, GPUS, gpuClass("gpu", "{vendor: nvidia}"));
-        Catalog newer = catalog(version(35, 0), GPUS);
+        Catalog newer = Plans.defaultCatalog(version(35, 0), GPUS);
 
         assertThat(List.of(larger, shared, selective, newer))
-                .map(each -> writer.isSettled(NODE, new SliceInputs(GPUS, idle, each), stored()))
+                .map(each -> writer.isSettled(
+                        NODE, new SliceInputs(GPUS, idle, inputs(GPUS).partitioning(), each), stored()))
                 .containsExactly(true, false, false, false);
     }
 
@@ -110,7 +111,8 @@ class SliceWriterTest {
     }
 
     private static SliceInputs inputs(List<Gpu> gpus, DeviceId... allocated) {
-        return new SliceInputs(gpus, new Occupancy(List.of(allocated), Map.of()), CATALOG);
+        return new SliceInputs(
+                gpus, new Occupancy(List.of(allocated), Map.of()), Partitioning.dynamic(gpus, CATALOG), CATALOG);
     }
 
     private List<ResourceSlice> stored() {

@@ -1,0 +1,115 @@
+package io.kerf.controller.slices;
+
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.NodeSelector;
+import io.fabric8.kubernetes.api.model.NodeSelectorBuilder;
+import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.resource.v1.Device;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+import io.kerf.api.DnsNames;
+import io.kerf.api.device.DeviceId;
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.state.GpuState;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.slices.SliceLayout.Content;
+import io.kerf.controller.snapshot.Gpu;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What a new node of one instance type could give, for the Cluster Autoscaler alone. That copies the slices of any node
+ * of a group to its template, and most nodes may show no placements. The pool matches only a label that the autoscaler
+ * puts on its templates.
+ *
+ * <p>Counters would cost the scheduler as a node's do. So devices of different profiles overlap here, and all of the
+ * autoscaler's templates draw on the one pool. It may therefore add too few nodes at a time, but never too many.
+ *
+ * @param gpus of one node of the type
+ */
+record TemplatePool(String instanceType, List<Gpu> gpus, Catalog catalog) {
+    static final String PREFIX = "templates/";
+
+    private static final String INSTANCE_TYPE = "node.kubernetes.io/instance-type";
+    private static final String TEMPLATE_NODE = "cluster-autoscaler.kubernetes.io/template-node";
+    private static final int MAX_DEVICES = 128;
+
+    /** One for each instance type that has GPUs to cut, after its node with the most GPUs. */
+    static List<TemplatePool> of(List<Node> nodes, Function<String, List<Gpu>> gpusOn, Catalog catalog) {
+        Map<String, TemplatePool> pools = new TreeMap<>();
+        nodes.stream()
+                .map(Node::getMetadata)
+                .filter(node ->
+                        !node.getLabels().getOrDefault(INSTANCE_TYPE, "").isEmpty())
+                .sorted(Comparator.comparing(ObjectMeta::getName))
+                .map(node -> new TemplatePool(
+                        node.getLabels().getOrDefault(INSTANCE_TYPE, ""), gpusOn.apply(node.getName()), catalog))
+                .forEachOrdered(pool -> {
+                    TemplatePool best = pools.get(pool.instanceType);
+                    if ((best == null || pool.gpus.size() > best.gpus.size()) && pool.canBeCut()) {
+                        pools.put(pool.instanceType, pool);
+                    }
+                });
+        return List.copyOf(pools.values());
+    }
+
+    String name() {
+        return PREFIX + stem();
+    }
+
+    PoolUpdate update(List<ResourceSlice> stored) {
+        List<GpuDevices> devices = GpuDevices.of(gpus, new Occupancy(List.of(), Map.of()), Partitioning.WHOLE, catalog);
+        Set<DeviceId> possible =
+                devices.stream().flatMap(TemplatePool::apartWithinProfile).collect(Collectors.toSet());
+        List<SliceDevice> entries = ExclusiveDevicePlanner.potential(devices).stream()
+                .filter(entry -> possible.contains(entry.id()))
+                .toList();
+        List<Content> slices = new ArrayList<>();
+        for (ProfileGroup group : ProfileGroup.split(entries, MAX_DEVICES)) {
+            List<Device> shown = group.devices(entries);
+            String suffix = "%02d-of-%d".formatted(slices.size(), shown.size());
+            slices.add(new Content(suffix, group.scope(), GpuOrder.NONE, List.of(), shown));
+        }
+        var pool = new Pool(name(), "template-" + stem(), List.of(), null, selector());
+        return PoolUpdate.plan(pool, slices, Partitioning.WHOLE, stored);
+    }
+
+    /** The digest tells apart types that differ only in case or punctuation. */
+    private String stem() {
+        return DnsNames.labelValue(DnsNames.slug(instanceType) + "-" + DnsNames.digest(instanceType));
+    }
+
+    private boolean canBeCut() {
+        return gpus.stream().anyMatch(gpu -> !catalog.placements(gpu).isEmpty());
+    }
+
+    /** A template has its node's fixed partitions already. */
+    private static Stream<DeviceId> apartWithinProfile(GpuDevices devices) {
+        GpuState state = devices.gpu().withoutClaims();
+        return devices.potential().stream()
+                .filter(device -> !devices.gpu().isFixed(device)
+                        && state.conflictWithHardware(DeviceName.exclusive(device))
+                                .isEmpty())
+                .collect(Collectors.groupingBy(SliceDevice::profileOf))
+                .values()
+                .stream()
+                .flatMap(alike -> state.withoutOverlaps(alike).stream());
+    }
+
+    private NodeSelector selector() {
+        return new NodeSelectorBuilder()
+                .addNewNodeSelectorTerm()
+                .addToMatchExpressions(
+                        new NodeSelectorRequirement(TEMPLATE_NODE, "In", List.of("true")),
+                        new NodeSelectorRequirement(INSTANCE_TYPE, "In", List.of(instanceType)))
+                .endNodeSelectorTerm()
+                .build();
+    }
+}

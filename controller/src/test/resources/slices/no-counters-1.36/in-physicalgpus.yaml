@@ -1,0 +1,120 @@
+- apiVersion: gpu.deckhouse.io/v1alpha1
+  kind: PhysicalGPU
+  metadata:
+    name: node-1-0000-01-00-0
+    labels: {gpu.deckhouse.io/vendor: nvidia, gpu.deckhouse.io/device: a30}
+    ownerReferences:
+    - {apiVersion: v1, kind: Node, name: node-1, uid: uid-node-1}
+  status:
+    nodeInfo: {nodeName: node-1}
+    pciInfo: {address: '0000:01:00.0', classCode: '0302', vendorID: 10de, deviceID: 20b7, numaNode: 0, pcieRoot: 'pci0000:00'}
+    capabilities:
+      productName: NVIDIA A30
+      architecture: Ampere
+      computeAPI: CUDA
+      computeCapability: '8.0'
+      memoryMiB: 24576
+      partitionSupport:
+        profiles:
+        - name: 1g.6gb
+          memoryMiB: 5952
+          multiprocessors: 14
+          size: 1
+          starts: [0, 1, 2, 3]
+          mpsClients: 12
+        - name: 2g.12gb
+          memoryMiB: 11968
+          multiprocessors: 28
+          size: 2
+          starts: [0, 2]
+          mpsClients: 24
+        - name: 4g.24gb
+          memoryMiB: 24000
+          multiprocessors: 56
+          size: 4
+          starts: [0]
+          mpsClients: 48
+      strategies: [MPS, TimeSlicing]
+      mpsClients: 48
+    currentState: {uuid: GPU-1, driverVersion: 580.105.08, linkGroup: '0', partitioned: false}
+    conditions:
+    - {type: Managed, status: 'True'}
+    - {type: DriverReady, status: 'True'}
+    - {type: HardwareHealthy, status: 'False'}
+    - {type: ModeSwitchable, status: 'True'}
+- apiVersion: gpu.deckhouse.io/v1alpha1
+  kind: PhysicalGPU
+  metadata:
+    name: node-1-0000-02-00-0
+    labels: {gpu.deckhouse.io/vendor: nvidia, gpu.deckhouse.io/device: a30}
+    ownerReferences:
+    - {apiVersion: v1, kind: Node, name: node-1, uid: uid-node-1}
+  status:
+    nodeInfo: {nodeName: node-1}
+    pciInfo: {address: '0000:02:00.0', classCode: '0302', vendorID: 10de, deviceID: 20b7, numaNode: 0, pcieRoot: 'pci0000:00'}
+    capabilities:
+      productName: NVIDIA A30
+      architecture: Ampere
+      computeAPI: CUDA
+      computeCapability: '8.0'
+      memoryMiB: 24576
+      partitionSupport:
+        profiles:
+        - name: 1g.6gb
+          memoryMiB: 5952
+          multiprocessors: 14
+          size: 1
+          starts: [0, 1, 2, 3]
+          mpsClients: 12
+        - name: 2g.12gb
+          memoryMiB: 11968
+          multiprocessors: 28
+          size: 2
+          starts: [0, 2]
+          mpsClients: 24
+        - name: 4g.24gb
+          memoryMiB: 24000
+          multiprocessors: 56
+          size: 4
+          starts: [0]
+          mpsClients: 48
+      strategies: [MPS, TimeSlicing]
+      mpsClients: 48
+    currentState:
+      uuid: GPU-2
+      driverVersion: 580.105.08
+      linkGroup: '0'
+      partitioned: true
+      sickPartitions:
+      - slot: {profile: 1g.6gb, start: 0}
+        reason: XidError
+        message: XID 95
+    conditions:
+    - {type: Managed, status: 'True'}
+    - {type: DriverReady, status: 'True'}
+    - {type: HardwareHealthy, status: 'True'}
+    - {type: ModeSwitchable, status: 'True'}
+- apiVersion: gpu.deckhouse.io/v1alpha1
+  kind: PhysicalGPU
+  metadata:
+    name: node-1-0000-03-00-0
+    labels: {gpu.deckhouse.io/vendor: nvidia, gpu.deckhouse.io/device: t4}
+    ownerReferences:
+    - {apiVersion: v1, kind: Node, name: node-1, uid: uid-node-1}
+  status:
+    nodeInfo: {nodeName: node-1}
+    pciInfo: {address: '0000:03:00.0', classCode: '0302', vendorID: 10de, deviceID: 1eb8, numaNode: 0, pcieRoot: 'pci0000:00'}
+    capabilities:
+      productName: Tesla T4
+      architecture: Turing
+      computeAPI: CUDA
+      computeCapability: '7.5'
+      memoryMiB: 15360
+      strategies: [MPS, TimeSlicing]
+      mpsClients: 48
+    currentState: {uuid: GPU-3, driverVersion: 580.105.08, linkGroup: '0', partitioned: false}
+    conditions:
+    - {type: Managed, status: 'True'}
+    - {type: DriverReady, status: 'True'}
+    - {type: HardwareHealthy, status: 'True'}
+    - {type: ModeSwitchable, status: 'False'}

@@ -1,0 +1,470 @@
+- apiVersion: resource.k8s.io/v1
+  kind: ResourceSlice
+  metadata:
+    annotations: {gpu.deckhouse.io/layout: 333984afda, gpu.deckhouse.io/lineup: node-1-0000-01-00-0 node-1-0000-02-00-0 node-1-0000-03-00-0
+        node-1-0000-04-00-0}
+    labels: {gpu.deckhouse.io/node: node-1}
+    name: node-1-gpu.deckhouse.io-00-of-4
+    ownerReferences:
+    - {apiVersion: v1, kind: Node, name: node-1, uid: uid-node-1}
+  spec:
+    devices:
+    - attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: physical}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-1}
+        migProfile: {string: ''}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: 0}
+        ordinalFromEnd: {int: 3}
+        pciAddress: {string: '0000:01:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        vendor: {string: nvidia}
+      capacity:
+        memory: {value: 15Gi}
+      consumesCounters:
+      - counterSet: gpu-0000-01-00-0
+        counters:
+          card: {value: '1'}
+      name: gpu-0000-01-00-0
+    - attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: physical}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-2}
+        migProfile: {string: ''}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: 1}
+        ordinalFromEnd: {int: 2}
+        pciAddress: {string: '0000:02:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        vendor: {string: nvidia}
+      capacity:
+        memory: {value: 15Gi}
+      consumesCounters:
+      - counterSet: gpu-0000-02-00-0
+        counters:
+          card: {value: '1'}
+      name: gpu-0000-02-00-0
+    - attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: physical}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-3}
+        migProfile: {string: ''}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: 2}
+        ordinalFromEnd: {int: 1}
+        pciAddress: {string: '0000:03:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:03:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        vendor: {string: nvidia}
+      capacity:
+        memory: {value: 15Gi}
+      consumesCounters:
+      - counterSet: gpu-0000-03-00-0
+        counters:
+          card: {value: '1'}
+      name: gpu-0000-03-00-0
+    - attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: physical}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-4}
+        migProfile: {string: ''}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: 3}
+        ordinalFromEnd: {int: 0}
+        pciAddress: {string: '0000:04:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:04:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        vendor: {string: nvidia}
+      capacity:
+        memory: {value: 15Gi}
+      consumesCounters:
+      - counterSet: gpu-0000-04-00-0
+        counters:
+          card: {value: '1'}
+      name: gpu-0000-04-00-0
+    driver: gpu.deckhouse.io
+    nodeName: node-1
+    pool: {generation: 1, name: gpus/node-1, resourceSliceCount: 3}
+- apiVersion: resource.k8s.io/v1
+  kind: ResourceSlice
+  metadata:
+    annotations: {gpu.deckhouse.io/layout: 333984afda}
+    labels: {gpu.deckhouse.io/node: node-1}
+    name: node-1-gpu.deckhouse.io-counters-0
+    ownerReferences:
+    - {apiVersion: v1, kind: Node, name: node-1, uid: uid-node-1}
+  spec:
+    driver: gpu.deckhouse.io
+    nodeName: node-1
+    pool: {generation: 1, name: gpus/node-1, resourceSliceCount: 3}
+    sharedCounters:
+    - counters:
+        card: {value: '1'}
+      name: gpu-0000-01-00-0
+    - counters:
+        card: {value: '1'}
+      name: gpu-0000-02-00-0
+    - counters:
+        card: {value: '1'}
+      name: gpu-0000-03-00-0
+    - counters:
+        card: {value: '1'}
+      name: gpu-0000-04-00-0
+- apiVersion: resource.k8s.io/v1
+  kind: ResourceSlice
+  metadata:
+    annotations: {gpu.deckhouse.io/layout: 333984afda}
+    labels: {gpu.deckhouse.io/node: node-1}
+    name: node-1-gpu.deckhouse.io-shares-00-of-8
+    ownerReferences:
+    - {apiVersion: v1, kind: Node, name: node-1, uid: uid-node-1}
+  spec:
+    devices:
+    - allowMultipleAllocations: true
+      attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: share}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-2}
+        migProfile: {string: ''}
+        mpsTenant: {string: blue}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: -1}
+        ordinalFromEnd: {int: -1}
+        pciAddress: {string: '0000:02:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        sharingStrategy: {string: MPS}
+        vendor: {string: nvidia}
+      bindingConditions: [gpu.deckhouse.io/ShareGranted]
+      bindingFailureConditions: [gpu.deckhouse.io/ShareRefused]
+      capacity:
+        memory:
+          requestPolicy:
+            default: '0'
+            validRange: {min: '0', step: 1Mi}
+          value: 15Gi
+        mpsClients:
+          requestPolicy:
+            default: '1'
+            validRange: {min: '1', step: '1'}
+          value: '48'
+        sharePercent:
+          requestPolicy:
+            default: '100'
+            validRange: {min: '1', step: '1'}
+          value: '100'
+      consumesCounters:
+      - counterSet: gpu-0000-02-00-0
+        counters:
+          card: {value: '1'}
+      name: gpu-0000-02-00-0-mps
+    - allowMultipleAllocations: true
+      attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: share}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-1}
+        migProfile: {string: ''}
+        mpsTenant: {string: red}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: -1}
+        ordinalFromEnd: {int: -1}
+        pciAddress: {string: '0000:01:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        sharingStrategy: {string: MPS}
+        vendor: {string: nvidia}
+      capacity:
+        memory:
+          requestPolicy:
+            default: '0'
+            validRange: {min: '0', step: 1Mi}
+          value: 15Gi
+        mpsClients:
+          requestPolicy:
+            default: '1'
+            validRange: {min: '1', step: '1'}
+          value: '48'
+        sharePercent:
+          requestPolicy:
+            default: '100'
+            validRange: {min: '1', step: '1'}
+          value: '100'
+      consumesCounters:
+      - counterSet: gpu-0000-01-00-0
+        counters:
+          card: {value: '1'}
+      name: gpu-0000-01-00-0-mps
+    - allowMultipleAllocations: true
+      attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: share}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-3}
+        migProfile: {string: ''}
+        mpsTenant: {string: ''}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: -1}
+        ordinalFromEnd: {int: -1}
+        pciAddress: {string: '0000:03:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:03:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        sharingStrategy: {string: MPS}
+        vendor: {string: nvidia}
+      bindingConditions: [gpu.deckhouse.io/ShareGranted]
+      bindingFailureConditions: [gpu.deckhouse.io/ShareRefused]
+      capacity:
+        memory:
+          requestPolicy:
+            default: '0'
+            validRange: {min: '0', step: 1Mi}
+          value: 15Gi
+        mpsClients:
+          requestPolicy:
+            default: '1'
+            validRange: {min: '1', step: '1'}
+          value: '48'
+        sharePercent:
+          requestPolicy:
+            default: '100'
+            validRange: {min: '1', step: '1'}
+          value: '100'
+      consumesCounters:
+      - counterSet: gpu-0000-03-00-0
+        counters:
+          card: {value: '1'}
+      name: gpu-0000-03-00-0-mps
+    - allowMultipleAllocations: true
+      attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: share}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-3}
+        migProfile: {string: ''}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: -1}
+        ordinalFromEnd: {int: -1}
+        pciAddress: {string: '0000:03:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:03:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        sharingStrategy: {string: TimeSlicing}
+        vendor: {string: nvidia}
+      capacity:
+        memory:
+          requestPolicy:
+            default: '0'
+            validRange: {min: '0', step: 1Mi}
+          value: 15Gi
+        sharePercent:
+          requestPolicy:
+            default: '100'
+            validRange: {min: '1', step: '1'}
+          value: '100'
+      consumesCounters:
+      - counterSet: gpu-0000-03-00-0
+        counters:
+          card: {value: '1'}
+      name: gpu-0000-03-00-0-ts
+    - allowMultipleAllocations: true
+      attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: share}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-2}
+        migProfile: {string: ''}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: -1}
+        ordinalFromEnd: {int: -1}
+        pciAddress: {string: '0000:02:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:02:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        sharingStrategy: {string: TimeSlicing}
+        vendor: {string: nvidia}
+      capacity:
+        memory:
+          requestPolicy:
+            default: '0'
+            validRange: {min: '0', step: 1Mi}
+          value: 15Gi
+        sharePercent:
+          requestPolicy:
+            default: '100'
+            validRange: {min: '1', step: '1'}
+          value: '100'
+      consumesCounters:
+      - counterSet: gpu-0000-02-00-0
+        counters:
+          card: {value: '1'}
+      name: gpu-0000-02-00-0-ts
+    - allowMultipleAllocations: true
+      attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: share}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-1}
+        migProfile: {string: ''}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: -1}
+        ordinalFromEnd: {int: -1}
+        pciAddress: {string: '0000:01:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        sharingStrategy: {string: TimeSlicing}
+        vendor: {string: nvidia}
+      capacity:
+        memory:
+          requestPolicy:
+            default: '0'
+            validRange: {min: '0', step: 1Mi}
+          value: 15Gi
+        sharePercent:
+          requestPolicy:
+            default: '100'
+            validRange: {min: '1', step: '1'}
+          value: '100'
+      consumesCounters:
+      - counterSet: gpu-0000-01-00-0
+        counters:
+          card: {value: '1'}
+      name: gpu-0000-01-00-0-ts
+    - allowMultipleAllocations: true
+      attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: share}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-4}
+        migProfile: {string: ''}
+        mpsTenant: {string: ''}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: -1}
+        ordinalFromEnd: {int: -1}
+        pciAddress: {string: '0000:04:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:04:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        sharingStrategy: {string: MPS}
+        vendor: {string: nvidia}
+      bindingConditions: [gpu.deckhouse.io/ShareGranted]
+      bindingFailureConditions: [gpu.deckhouse.io/ShareRefused]
+      capacity:
+        memory:
+          requestPolicy:
+            default: '0'
+            validRange: {min: '0', step: 1Mi}
+          value: 15Gi
+        mpsClients:
+          requestPolicy:
+            default: '1'
+            validRange: {min: '1', step: '1'}
+          value: '48'
+        sharePercent:
+          requestPolicy:
+            default: '100'
+            validRange: {min: '1', step: '1'}
+          value: '100'
+      consumesCounters:
+      - counterSet: gpu-0000-04-00-0
+        counters:
+          card: {value: '1'}
+      name: gpu-0000-04-00-0-mps
+    - allowMultipleAllocations: true
+      attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: share}
+        driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-4}
+        migProfile: {string: ''}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: -1}
+        ordinalFromEnd: {int: -1}
+        pciAddress: {string: '0000:04:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:04:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        sharingStrategy: {string: TimeSlicing}
+        vendor: {string: nvidia}
+      capacity:
+        memory:
+          requestPolicy:
+            default: '0'
+            validRange: {min: '0', step: 1Mi}
+          value: 15Gi
+        sharePercent:
+          requestPolicy:
+            default: '100'
+            validRange: {min: '1', step: '1'}
+          value: '100'
+      consumesCounters:
+      - counterSet: gpu-0000-04-00-0
+        counters:
+          card: {value: '1'}
+      name: gpu-0000-04-00-0-ts
+    driver: gpu.deckhouse.io
+    nodeName: node-1
+    pool: {generation: 1, name: gpus/node-1, resourceSliceCount: 3}
