@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public record TaintRule(
         String name, @Nullable String pool, @Nullable DeviceName device, Taint taint, Instant timeAdded) {
 
-    /** @param evicts whether its effect is NoExecute rather than NoSchedule */
+    /** Its effect is NoExecute if it evicts, and else NoSchedule. */
     public record Taint(String key, String value, boolean evicts) {
         public static final String NO_SCHEDULE = "NoSchedule";
         public static final String NO_EXECUTE = "NoExecute";
