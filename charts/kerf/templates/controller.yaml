@@ -40,6 +40,9 @@ spec:
             - --default-class-mps-across-namespaces
             {{- end }}
             {{- end }}
+            {{- with $controller.maxPartitionableNodes }}
+            - --max-partitionable-nodes={{ int . }}
+            {{- end }}
             {{- with .Values.podTolerations }}
             - {{ printf "--pod-tolerations=%s" (toJson .) | quote }}
             {{- end }}

@@ -20,6 +20,9 @@
   {{- if ne ((.Values.vendorNames).gpuClass | default "gpu") "gpu" }}
     {{- fail "vendorNames.gpuClass needs dra.enabled=true. In Device Plugin mode, keep GPUs from pods by node.excludeCards. Put back the default: --set vendorNames.gpuClass=gpu" }}
   {{- end }}
+  {{- if .Values.controller.maxPartitionableNodes }}
+    {{- fail "controller.maxPartitionableNodes needs dra.enabled=true. In Device Plugin mode, GPUs are cut by layouts. Put back the default: --set controller.maxPartitionableNodes=0" }}
+  {{- end }}
   {{- range .Values.podTolerations }}
     {{- if not (has .key (list "nvidia.com/gpu" "gpu.deckhouse.io/gpu" "sku")) }}
       {{- fail (printf "%s in podTolerations needs dra.enabled=true. In Device Plugin mode, write the toleration in the pods. Then remove it: --set-json 'podTolerations=[]'" .key) }}

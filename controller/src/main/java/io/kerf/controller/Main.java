@@ -24,13 +24,13 @@ import io.kerf.controller.gpuclass.ClassReconciler;
 import io.kerf.controller.gpuclass.DefaultClass;
 import io.kerf.controller.hooks.DraObjects;
 import io.kerf.controller.metrics.ControllerMetrics;
+import io.kerf.controller.partitionable.PartitionableReconciler;
 import io.kerf.controller.pending.PendingPodReconciler;
 import io.kerf.controller.scheduler.FeatureProbe;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.slices.SliceCache;
 import io.kerf.controller.slices.SlicePublisher;
 import io.kerf.controller.slices.TemplatePublisher;
-import io.kerf.controller.snapshot.PartitionableNodes;
 import io.kerf.controller.webhook.Webhooks;
 import io.kerf.controller.webhook.policy.ReplicaLimits;
 import io.kerf.controller.webhook.server.CertificateReconciler;
@@ -105,6 +105,12 @@ public final class Main implements Callable<Integer> {
             description = "A JSON array of those to give the pods that ask for Kerf's devices.")
     private Tolerations tolerations = Tolerations.NONE;
 
+    @Option(
+            names = "--max-partitionable-nodes",
+            description =
+                    "The most nodes to publish with counters. Default: 0, with which Kubernetes' version decides.")
+    private int maxPartitionableNodes;
+
     @ArgGroup(exclusive = false)
     private VendorOptions vendor = new VendorOptions();
 
@@ -122,6 +128,10 @@ public final class Main implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, GeneralSecurityException, InterruptedException {
+        if (maxPartitionableNodes < 0) {
+            LOG.error("--max-partitionable-nodes is {}, and must be 0 or more", maxPartitionableNodes);
+            return CommandLine.ExitCode.USAGE;
+        }
         KubernetesClient client = Clients.connect();
         metrics.serve(metricsPort);
         if (!dra) {
@@ -211,11 +221,14 @@ public final class Main implements Callable<Integer> {
         pods.start();
         var slices = new SliceCache(client);
         slices.start();
-        var partitionable = new Live<>(PartitionableNodes.ALL);
-        new SlicePublisher(client, slices, catalogs.current(), partitionable, pods, probeFeatures).start(snapshots);
-        new TemplatePublisher(client, slices, gpus, nodes, catalogs.current(), partitionable).start();
         var capacity = new CapacityCache(catalogs.current());
         capacity.start(snapshots);
+        var partitionable = new PartitionableReconciler(
+                        maxPartitionableNodes, catalogs, capacity, claims, nodes, pods, slices::nodesWithCounters)
+                .start();
+        new SlicePublisher(client, slices, catalogs.current(), partitionable, pods, probeFeatures).start(snapshots);
+        new TemplatePublisher(client, slices, gpus, nodes, catalogs.current(), partitionable).start();
+        metrics.reportPartitionableNodes(() -> slices.nodesWithCounters().size());
         new ClassReconciler(client, catalogs, capacity.totals()).start();
         webhooks.lead(pods, claims, evictor);
         new LostSandboxReconciler(client, snapshots, evictor).start();

@@ -43,6 +43,7 @@ class ArchitectureTest {
             entry("admission", "scheduler snapshot gpuclass"),
             entry("hooks", "snapshot gpuclass"),
             entry("pending", "scheduler snapshot cache gpuclass capacity slices"),
+            entry("partitionable", "scheduler snapshot cache gpuclass capacity pending"),
             entry("webhook", "scheduler snapshot cache gpuclass admission eviction"),
             entry("metrics", "gpuclass capacity pending"));
 

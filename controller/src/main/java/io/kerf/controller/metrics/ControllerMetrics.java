@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
@@ -91,6 +92,14 @@ public final class ControllerMetrics {
                     }
                 },
                 "reason");
+    }
+
+    /** For the leader alone. */
+    public void reportPartitionableNodes(IntSupplier nodes) {
+        gauge(
+                "kerf_partitionable_nodes",
+                "Nodes that are published with counters, so that the scheduler can cut their GPUs.",
+                out -> out.call(nodes.getAsInt()));
     }
 
     public HTTPServer serve(int port) throws IOException {

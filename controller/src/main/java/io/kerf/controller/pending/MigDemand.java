@@ -6,6 +6,7 @@ import io.kerf.controller.capacity.DeviceAvailability;
 import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.capacity.Scenario;
 import io.kerf.controller.pending.PodDemand.Request;
+import io.kerf.controller.scheduler.Features;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -26,7 +27,8 @@ public record MigDemand(PodDemand judged, boolean wantsMore) {
      *
      * @param nodes finds a Node by its name
      */
-    public Map<String, Long> room(Collection<NodeAvailability> fleet, Function<String, Optional<Node>> nodes) {
+    public Map<String, Long> room(
+            Collection<NodeAvailability> fleet, Function<String, Optional<Node>> nodes, Features features) {
         var selectors = new CelSelectors();
         Map<String, Long> room = new HashMap<>();
         for (NodeAvailability node : fleet) {
@@ -34,8 +36,11 @@ public record MigDemand(PodDemand judged, boolean wantsMore) {
                     .filter(object -> judged.nodeConstraints().exclusion(object).isEmpty())
                     .isPresent()) {
                 for (List<Request> option : judged.options()) {
-                    NodeFit fit = NodeFit.of(node, Optional.empty(), option, selectors);
-                    if (fit.fits(Scenario.NOW) && devices(fit).anyMatch(MigDemand::canBeCut)) {
+                    NodeFit fit = NodeFit.of(node, Optional.empty(), option, selectors)
+                            .mindingStaleNames(features);
+                    if (fit.exclusion().isEmpty()
+                            && (option.isEmpty() || fit.fits(Scenario.NOW))
+                            && devices(fit).anyMatch(MigDemand::canBeCut)) {
                         room.merge(node.node(), wantsMore ? 1 : copies(fit), Math::max);
                     }
                 }

@@ -42,7 +42,7 @@ public final class MigDemandReader {
     }
 
     public Optional<MigDemand> of(Pod pod) {
-        if (pod.isMarkedForDeletion() || !mayLackDevices(pod) || demands.isBeingBound(pod)) {
+        if (pod.isMarkedForDeletion() || !mayLackDevices(pod) || isNominated(pod) || demands.isBeingBound(pod)) {
             return Optional.empty();
         }
         Optional<PodDemand> judged = demands.askedBy(pod);
@@ -62,6 +62,12 @@ public final class MigDemandReader {
                         .flatMap(List::stream)
                         .anyMatch(request -> !request.shared() && maySelectMig(request.source())))
                 .map(demand -> new MigDemand(demand, false));
+    }
+
+    /** The scheduler has found it a node, and clears the name if that fails. */
+    private static boolean isNominated(Pod pod) {
+        String node = pod.getStatus().getNominatedNodeName();
+        return node != null && !node.isEmpty();
     }
 
     /** Other schedulers have words of their own, and may speak only of the pod's gang. */
@@ -103,19 +109,21 @@ public final class MigDemandReader {
 
     private boolean maySelectMig(String deviceClass) {
         return handWritten
-                        .named(deviceClass)
-                        .filter(HandWrittenClass::maySelectOurs)
-                        .isPresent()
-                || sources.ofClass(deviceClass)
-                        .filter(MigDemandReader::maySelectMig)
-                        .isPresent();
+                .named(deviceClass)
+                .map(HandWrittenClass::maySelectMig)
+                .orElseGet(() ->
+                        sources.ofClass(deviceClass).filter(this::maySelectMig).isPresent());
     }
 
-    private static boolean maySelectMig(Source source) {
+    private boolean maySelectMig(Source source) {
         return switch (source) {
             case Source.Offered(GpuResource offer) ->
                 offer.share() == null && offer.shape().isPartition();
-            case Source.HandWritten _ -> true;
+            case Source.HandWritten written ->
+                handWritten
+                        .named(written.name())
+                        .map(HandWrittenClass::maySelectMig)
+                        .orElse(true);
             case Source.Missing _, Source.Unrouted _ -> false;
         };
     }

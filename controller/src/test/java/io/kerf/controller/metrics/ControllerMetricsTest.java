@@ -84,9 +84,11 @@ class ControllerMetricsTest {
                 new CopyOnWriteArrayList<>(List.of(availability(node(H100, 1), catalog, held(slot(0, "1g.10gb", 6)))));
         metrics.lead();
         metrics.reportFleet(() -> catalog, () -> nodes, () -> Map.of(PendingReason.FRAGMENTED, 3L));
+        metrics.reportPartitionableNodes(() -> 4);
 
         assertThat(scrape())
                 .containsEntry("kerf_controller_leader", 1.0)
+                .containsEntry("kerf_partitionable_nodes", 4.0)
                 .containsEntry("kerf_class_capacity{class=\"gpu\",resource=\"gpu.deckhouse.io/gpu-1g10gb\"}", 7.0)
                 .containsEntry("kerf_class_free{class=\"gpu\",resource=\"gpu.deckhouse.io/gpu-1g10gb\"}", 6.0)
                 .containsEntry("kerf_free_memory_bytes{node=\"node-1\"}", (40448 + 20096) * 1048576.0)

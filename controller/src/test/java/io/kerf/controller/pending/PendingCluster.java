@@ -11,6 +11,7 @@ import io.kerf.controller.Fixtures;
 import io.kerf.controller.Snapshots;
 import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.HandWrittenClasses;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.Gpu;
@@ -36,6 +37,12 @@ final class PendingCluster {
 
     /** More fields of the pod's spec, each followed by a comma. */
     String podSpec = "";
+
+    /** More fields of its status, in the same way. */
+    String podStatus = "";
+
+    /** How many like pods each node could be cut for, if the last pod that was explained may wait for that. */
+    Optional<Map<String, Long>> roomToCut = Optional.empty();
 
     final List<GPUClass> classes = new ArrayList<>(List.of(gpuClass("gpu", "{offers: [Whole, MIG, MPS]}")));
     final Set<String> pluginResources = new HashSet<>();
@@ -95,8 +102,8 @@ final class PendingCluster {
         Pod pod = read("""
             metadata: {name: waiter, namespace: team}
             spec: {%s %s}
-            status: {conditions: [{type: PodScheduled, status: "False", message: "%s"}]}
-            """.formatted(podSpec, asking, complaint), Pod.class);
+            status: {%s conditions: [{type: PodScheduled, status: "False", message: "%s"}]}
+            """.formatted(podSpec, asking, podStatus, complaint), Pod.class);
         Catalog catalog = Fixtures.catalog(
                 features,
                 gpus.values().stream().flatMap(List::stream).toList(),
@@ -112,6 +119,13 @@ final class PendingCluster {
                                 NodeSnapshot.Status.IN_SERVICE),
                         catalog))
                 .toList();
+        roomToCut = new MigDemandReader(
+                        catalog,
+                        deviceClasses,
+                        HandWrittenClasses.of(deviceClasses),
+                        (_, name) -> Optional.ofNullable(claims.get(name)))
+                .of(pod)
+                .map(demand -> demand.room(availability, name -> Optional.ofNullable(nodes.get(name)), features));
         return new PodDemandReader(
                         new DeviceClassResolver(catalog, deviceClasses, pluginResources),
                         (_, name) -> Optional.ofNullable(claims.get(name)))

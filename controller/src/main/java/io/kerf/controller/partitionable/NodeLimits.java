@@ -1,0 +1,25 @@
+package io.kerf.controller.partitionable;
+
+/**
+ * How many nodes may be partitionable.
+ *
+ * @param standing while no pod waits
+ * @param max at any time
+ */
+record NodeLimits(int standing, int max) {
+    /** The scheduler's work for a pod is about the number of nodes times that of the partitionable ones. */
+    private static final int NODE_PAIRS = 256;
+
+    private static final int LEAST_STANDING = 4;
+    private static final int FOR_WAITING_PODS = 12;
+
+    static NodeLimits forFleetOf(int cuttableNodes) {
+        int standing = Math.max(LEAST_STANDING, NODE_PAIRS / Math.max(1, cuttableNodes));
+        return new NodeLimits(standing, standing + FOR_WAITING_PODS);
+    }
+
+    /** Waiting pods then take the places of standing nodes. */
+    static NodeLimits atMost(int nodes) {
+        return new NodeLimits(nodes, nodes);
+    }
+}

@@ -1,0 +1,265 @@
+package io.kerf.controller.partitionable;
+
+import static io.kerf.controller.partitionable.Simulation.PODS_PER_NODE;
+import static io.kerf.controller.partitionable.Simulation.node;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.kerf.controller.partitionable.Simulation.Waiter;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** All times are simulated. */
+class PartitionablePlannerTest {
+    private static final Predicate<String> ANYWHERE = _ -> true;
+    private static final Predicate<String> NOWHERE = _ -> false;
+    private static final int TRIAL = (int) NodeSearch.TRIAL.toSeconds();
+    private static final int LINGER = (int) PartitionablePlanner.LINGER.toSeconds();
+
+    private static Simulation fleetOf(int nodes) {
+        return new Simulation(nodes, NodeLimits.forFleetOf(nodes));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 0", "1, 1", "16, 16", "17, 15", "32, 8", "64, 4", "1000, 4"})
+    void theLargerTheFleetTheFewerStand(int nodes, int standing) {
+        assertThat(fleetOf(nodes).open).hasSize(standing);
+    }
+
+    @Test
+    void afterAnUpgradeAllButTheStandingNodesCloseAtOnce() {
+        var fleet = fleetOf(100);
+        fleet.open = Set.copyOf(fleet.free.keySet());
+        fleet.free.put(node(70), 3);
+        fleet.changeLeader();
+        fleet.run(1);
+
+        assertThat(fleet.open).hasSize(4).contains(node(70));
+    }
+
+    @Test
+    void aNodeIsReplacedOnlyOnceItHasStayedFull() {
+        var fleet = fleetOf(100);
+        fleet.free.put(node(0), 0);
+        fleet.run(LINGER - 1);
+        fleet.free.put(node(0), 1);
+        fleet.free.put(node(50), 5);
+        fleet.run(600);
+        assertThat(fleet.opened).isEmpty();
+
+        fleet.free.put(node(0), 0);
+        fleet.run(LINGER + 1);
+        assertThat(fleet.opened).containsExactly(node(50));
+        assertThat(fleet.closed).containsExactly(node(0));
+    }
+
+    @Test
+    void aFullFleetChangesNothing() {
+        var fleet = fleetOf(100);
+        fleet.free.replaceAll((_, _) -> 0);
+        fleet.add("red", ANYWHERE);
+        fleet.runHours(1);
+
+        assertThat(fleet.opened).isEmpty();
+        assertThat(fleet.closed).isEmpty();
+    }
+
+    @Test
+    void aReleaseOpensItsNodeUnlessALikePodTakesTheDevice() {
+        var fleet = fleetOf(100);
+        fleet.free.replaceAll((_, _) -> 0);
+        Waiter pod = fleet.add("red", ANYWHERE);
+        fleet.runHours(1);
+        fleet.free.put(node(60), 1);
+        fleet.run(1);
+        fleet.free.put(node(60), 0);
+        fleet.run(60);
+        assertThat(fleet.opened).isEmpty();
+
+        fleet.free.put(node(61), 1);
+        assertThat(fleet.runUntilStarted(pod)).isLessThan(TRIAL);
+    }
+
+    @Test
+    void aPodOpensOneNodeAtOnceWhichClosesLater() {
+        var fleet = fleetOf(100);
+        Waiter pod = fleet.add("red", name -> name.compareTo(node(4)) >= 0);
+        fleet.run(1);
+        assertThat(fleet.opened).containsExactly(node(4));
+
+        fleet.runUntilStarted(pod);
+        fleet.run(LINGER + 1);
+        assertThat(fleet.opened).containsExactly(node(4));
+        assertThat(fleet.closed).containsExactly(node(4));
+    }
+
+    @Test
+    void aBurstOpensAsManyNodesAsItNeeds() {
+        var fleet = fleetOf(100);
+        fleet.open.forEach(name -> fleet.free.put(name, 0));
+        IntStream.range(0, 5 * PODS_PER_NODE).forEach(_ -> fleet.add("red", ANYWHERE));
+        fleet.run(1);
+
+        assertThat(fleet.opened).hasSize(5);
+    }
+
+    @Test
+    void aBurstBehindASlowSchedulerOpensEachNodeOnceAndKeepsItBusy() {
+        var fleet = fleetOf(100);
+        fleet.podsPerSecond = 1;
+        IntStream.range(0, 60 * PODS_PER_NODE).forEach(_ -> fleet.add("red", ANYWHERE));
+
+        assertThat(fleet.runUntil(fleet.waiting::isEmpty)).isLessThan(60 * PODS_PER_NODE + TRIAL);
+        assertThat(fleet.opened).doesNotHaveDuplicates().hasSizeLessThanOrEqualTo(60);
+    }
+
+    @Test
+    void podsThatEachNeedANodeOfTheirOwnGetMoreAndMoreAtOnce() {
+        var fleet = fleetOf(100);
+        IntStream.range(0, 80).forEach(_ -> fleet.add("red", name -> fleet.free.get(name) == PODS_PER_NODE));
+
+        assertThat(fleet.runUntil(fleet.waiting::isEmpty)).isLessThan(20 * TRIAL);
+    }
+
+    @Test
+    void aPodThatRunsOnOneUnknownNodeIsTriedOnEachOnce() {
+        var fleet = fleetOf(100);
+        Waiter pod = fleet.add("red", node(99)::equals);
+
+        assertThat(fleet.runUntilStarted(pod)).isLessThan(12 * TRIAL);
+        assertThat(fleet.opened).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void itIsStillFoundWhileLikePodsComeAndGo() {
+        var fleet = fleetOf(100);
+        Waiter pod = fleet.add("red", node(99)::equals);
+        for (int i = 0; i < 60; i++) {
+            fleet.add("red", ANYWHERE);
+            fleet.run(5);
+        }
+
+        assertThat(fleet.waiting).doesNotContain(pod);
+    }
+
+    @Test
+    void aSchedulerThatNeedsLongerGetsLonger() {
+        var fleet = fleetOf(100);
+        fleet.limits = NodeLimits.atMost(2);
+        fleet.backoff = 40;
+
+        assertThat(fleet.runUntilStarted(fleet.add("red", node(50)::equals))).isLessThan(3 * 3600);
+    }
+
+    @Test
+    void podsThatCanNeverRunShareTheirPassesAndThoseDieAway() {
+        var fleet = fleetOf(40);
+        IntStream.range(0, 5).forEach(i -> fleet.add("tenant-" + i, NOWHERE));
+        fleet.runHours(6);
+        assertThat(fleet.opened).hasSizeBetween(40, 11 * 40);
+
+        fleet.opened.clear();
+        fleet.runHours(6);
+        assertThat(fleet.opened).hasSizeLessThanOrEqualTo(2 * 40);
+    }
+
+    @Test
+    void aChangeOfTheSchedulersMessageCutsTheBackoffShort() {
+        var fleet = fleetOf(40);
+        Set<String> withCpu = new HashSet<>();
+        Waiter pod = fleet.add("red", withCpu::contains);
+        fleet.runHours(6);
+        withCpu.add(node(30));
+        fleet.message = "one more node cannot allocate all claims";
+
+        assertThat(fleet.runUntilStarted(pod)).isLessThan(30 * 60);
+    }
+
+    @Test
+    void aNewPodDoesNotInheritTheBackoffOfALikeOne() {
+        var fleet = fleetOf(40);
+        fleet.add("red", NOWHERE);
+        fleet.runHours(6);
+
+        assertThat(fleet.runUntilStarted(fleet.add("red", node(30)::equals))).isLessThan(10 * 60);
+    }
+
+    @Test
+    void theHigherPriorityComesFirst() {
+        var fleet = new Simulation(10, NodeLimits.atMost(1));
+        fleet.add("red", 0, node(5), ANYWHERE);
+        fleet.add("red", 20, node(6), ANYWHERE);
+        fleet.add("blue", 10, node(7), ANYWHERE);
+        fleet.runUntil(fleet.waiting::isEmpty);
+
+        assertThat(fleet.opened).containsExactly(node(6), node(7), node(5));
+    }
+
+    @Test
+    void aTenantsUrgentPodsThatCanNeverRunStarveNobody() {
+        var fleet = new Simulation(100, NodeLimits.atMost(1));
+        IntStream.range(1, 90).forEach(i -> fleet.add("red", 1000, node(i), NOWHERE));
+        Waiter pod = fleet.add("blue", 0, node(95), ANYWHERE);
+
+        assertThat(fleet.runUntilStarted(pod)).isLessThanOrEqualTo(2 * TRIAL);
+    }
+
+    static IntStream seeds() {
+        return IntStream.range(0, 15);
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void everyPodThatCanRunStartsAndThenNoLeaderChangesAnything(int seed) {
+        var random = new Random(seed);
+        int nodes = 5 + random.nextInt(40);
+        var fleet = new Simulation(
+                nodes, random.nextBoolean() ? NodeLimits.forFleetOf(nodes) : NodeLimits.atMost(1 + random.nextInt(4)));
+        fleet.backoff = random.nextInt(12);
+        fleet.podsPerSecond = 1 + random.nextInt(5);
+        List<Waiter> hopeless = new ArrayList<>();
+        for (int step = 0; step < 80; step++) {
+            String namespace = "tenant-" + random.nextInt(3);
+            String node = node(random.nextInt(nodes));
+            int priority = random.nextInt(3);
+            switch (random.nextInt(8)) {
+                case 0 -> hopeless.add(fleet.add(namespace, priority, random.nextBoolean() ? node : "", NOWHERE));
+                case 1 -> fleet.add(namespace, priority, node, ANYWHERE);
+                case 2 -> fleet.add(namespace, priority, "", node::equals);
+                case 3, 4 -> IntStream.range(0, random.nextInt(20)).forEach(_ -> fleet.add(namespace, ANYWHERE));
+                case 5 -> fleet.changeLeader();
+                default -> fleet.free.put(node, random.nextInt(PODS_PER_NODE + 1));
+            }
+            fleet.run(random.nextInt(10));
+        }
+
+        int seconds = fleet.runUntil(() -> fleet.waiting.stream()
+                .noneMatch(pod -> fleet.free.keySet().stream()
+                        .anyMatch(node -> fleet.free.get(node) > 0
+                                && pod.mayHave(node)
+                                && pod.runsOn().test(node))));
+        assertThat(seconds).isLessThan(3 * nodes * TRIAL + 300);
+        assertThat(fleet.waiting).containsAll(hopeless);
+
+        fleet.waiting.clear();
+        fleet.run(2 * LINGER + 2);
+        Set<String> settled = fleet.open;
+        long withRoom = fleet.free.values().stream().filter(pods -> pods > 0).count();
+        assertThat(settled).hasSizeLessThanOrEqualTo(fleet.limits.standing());
+        assertThat(settled.stream().filter(node -> fleet.free.get(node) > 0).count())
+                .isEqualTo(Math.min(withRoom, fleet.limits.standing()));
+        fleet.opened.clear();
+        fleet.changeLeader();
+        fleet.run(4 * LINGER);
+        assertThat(fleet.open).isEqualTo(settled);
+        assertThat(fleet.opened).isEmpty();
+    }
+}

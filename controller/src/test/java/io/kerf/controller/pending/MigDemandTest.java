@@ -1,0 +1,123 @@
+package io.kerf.controller.pending;
+
+import static io.kerf.controller.Fixtures.H100;
+import static io.kerf.controller.Fixtures.T4;
+import static io.kerf.controller.Fixtures.slot;
+import static io.kerf.controller.Fixtures.whole;
+import static io.kerf.controller.Snapshots.held;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.kerf.controller.Fixtures.Card;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class MigDemandTest {
+    private static final Map<String, Long> ANY_WITH_ROOM = Map.of("idle", 1L, "cut", 1L);
+
+    private final PendingCluster cluster = new PendingCluster()
+            .node(List.of(new Card(H100, 0).on("idle").build()))
+            .node("cut", "{pool: a}", "[]", List.of(new Card(H100, 0).on("cut").build()), held(slot(0, "4g.40gb", 0)))
+            .node(List.of(new Card(H100, 0).on("full").build()), held(whole(0)))
+            .node(List.of(new Card(T4, 0).on("plain").build()));
+
+    private void byRequests(String... requests) {
+        cluster.byClaims("spec: {devices: {requests: %s}}".formatted(List.of(requests)));
+    }
+
+    @Test
+    void aPodThatWaitsOnlyForCountersHasRoomAndGetsNoExplanation() {
+        assertThat(cluster.byLimit("gpu-1g10gb", 2)).isEmpty();
+        assertThat(cluster.roomToCut).contains(Map.of("idle", 3L, "cut", 1L));
+    }
+
+    @Test
+    void aVendorsNameCountsThoughADevicePluginHasItElsewhere() {
+        cluster.pluginResources.add("nvidia.com/mig-7g.80gb");
+        cluster.byResource("nvidia.com/mig-7g.80gb", 1);
+
+        assertThat(cluster.roomToCut).contains(Map.of("idle", 1L));
+    }
+
+    @Test
+    void wholeGpusSharesAndAdminAccessNeedNoCut() {
+        cluster.byLimit("gpu", 1);
+        assertThat(cluster.roomToCut).isEmpty();
+        cluster.byRequest("{deviceClassName: gpu-mps-percent, capacity: {requests: {sharePercent: 25}}}");
+        assertThat(cluster.roomToCut).isEmpty();
+        cluster.byRequest("{deviceClassName: gpu-1g10gb, adminAccess: true}");
+        assertThat(cluster.roomToCut).isEmpty();
+    }
+
+    @Test
+    void thePodsSelectorCounts() {
+        cluster.podSpec = "nodeSelector: {pool: a},";
+        cluster.byLimit("gpu-1g10gb", 1);
+
+        assertThat(cluster.roomToCut).contains(Map.of("cut", 3L));
+    }
+
+    @Test
+    void allRequestsMustFitTogether() {
+        byRequests(
+                "{name: a, exactly: {deviceClassName: gpu-3g40gb}}",
+                "{name: b, exactly: {deviceClassName: gpu-2g20gb}}");
+
+        assertThat(cluster.roomToCut.orElseThrow()).containsOnlyKeys("idle");
+    }
+
+    @Test
+    void aHandWrittenClassCountsWhetherOrNotItNamesTheDriver() {
+        cluster.deviceClass(
+                        "mine",
+                        "device.driver == \"gpu.deckhouse.io\" && device.attributes[\"gpu.deckhouse.io\"].migProfile == \"7g.80gb\"")
+                .deviceClass("careless", "true")
+                .deviceClass("nic", "device.driver == \"nic.example.com\"");
+
+        cluster.byRequest("{deviceClassName: mine}");
+        assertThat(cluster.roomToCut).contains(Map.of("idle", 1L));
+        cluster.byRequest("{deviceClassName: careless}");
+        assertThat(cluster.roomToCut).contains(ANY_WITH_ROOM);
+        cluster.byResource("deviceclass.resource.kubernetes.io/careless", 1);
+        assertThat(cluster.roomToCut).contains(ANY_WITH_ROOM);
+        cluster.byRequest("{deviceClassName: nic}");
+        assertThat(cluster.roomToCut).isEmpty();
+    }
+
+    @Test
+    void alternativesThatKerfCannotJudgeCountWhereverThereIsRoom() {
+        byRequests(
+                "{name: a, firstAvailable: [{name: x, deviceClassName: other}, {name: y, deviceClassName: gpu-1g10gb}]}");
+        assertThat(cluster.roomToCut).contains(ANY_WITH_ROOM);
+
+        byRequests(Collections.nCopies(
+                        5,
+                        "{name: a, firstAvailable: [{name: x, deviceClassName: gpu}, {name: y, deviceClassName: gpu-1g10gb}]}")
+                .toArray(String[]::new));
+        assertThat(cluster.roomToCut).contains(ANY_WITH_ROOM);
+    }
+
+    @Test
+    void onlyTheDefaultSchedulerIsTakenAtItsWord() {
+        cluster.complaint = "pod group is not ready";
+        cluster.byLimit("gpu-7g80gb", 1);
+        assertThat(cluster.roomToCut).isEmpty();
+
+        cluster.podSpec = "schedulerName: batch,";
+        cluster.byLimit("gpu-7g80gb", 1);
+        assertThat(cluster.roomToCut).contains(Map.of("idle", 1L));
+
+        cluster.podSpec += "schedulingGates: [{name: queue}],";
+        cluster.byLimit("gpu-7g80gb", 1);
+        assertThat(cluster.roomToCut).isEmpty();
+    }
+
+    @Test
+    void aNominatedPodHasItsNode() {
+        cluster.podStatus = "nominatedNodeName: idle,";
+        cluster.byLimit("gpu-1g10gb", 1);
+
+        assertThat(cluster.roomToCut).isEmpty();
+    }
+}
