@@ -73,7 +73,7 @@ public final class MigDemandReader {
     /** Other schedulers have words of their own, and may speak only of the pod's gang. */
     private boolean mayLackDevices(Pod pod) {
         String scheduler = pod.getSpec().getSchedulerName();
-        return scheduler == null || scheduler.equals(DEFAULT_SCHEDULER)
+        return (scheduler == null || scheduler.equals(DEFAULT_SCHEDULER))
                 ? demands.lacksDevices(pod)
                 : pod.getSpec().getSchedulingGates().isEmpty()
                         && SchedulingFailure.messageOf(pod).isPresent();
