@@ -48,9 +48,9 @@ class AdaptersIT {
     @Test
     void aPodGetsOneGpuOfTheNewVendor(Cluster cluster, Namespace namespace) {
         awaitDriver(cluster, "True", "");
-        assertThat(cluster.list("physicalgpus", "--selector=gpu.deckhouse.io/vendor=fictus"))
+        eventually(() -> assertThat(cluster.list("physicalgpus", "--selector=gpu.deckhouse.io/vendor=fictus"))
                 .map(gpu -> gpu.at("/status/capabilities/productName").asString())
-                .containsExactly("Fictus One", "Fictus One");
+                .containsExactly("Fictus One", "Fictus One"));
 
         offerFictus(cluster);
         assertThat(List.of(renderNodesOf(namespace, "first"), renderNodesOf(namespace, "second")))

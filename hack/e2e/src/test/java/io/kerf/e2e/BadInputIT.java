@@ -1,5 +1,6 @@
 package io.kerf.e2e;
 
+import io.kerf.e2e.harness.Chart;
 import static io.kerf.e2e.harness.Manifests.gpuClass;
 import static io.kerf.e2e.harness.Manifests.pod;
 import static io.kerf.e2e.harness.Manifests.podWithClaim;
@@ -129,6 +130,7 @@ class BadInputIT {
         cluster.kubectl("delete", "resourceslices", "--all");
 
         eventually(() -> assertThat(cluster.names("resourceslices")).isNotEmpty());
+new Chart(cluster).awaitReady();
     }
 
     @Test

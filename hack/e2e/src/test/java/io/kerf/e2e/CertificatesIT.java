@@ -60,11 +60,11 @@ class CertificatesIT {
         upgrade("--set=webhook.secretName=,webhook.caBundle=,webhook.certManager.enabled=false");
         chart.awaitReady();
 
-        assertThat(chart.caBundles())
+        eventually(() -> assertThat(chart.caBundles())
                 .containsExactly(cluster.kerf()
                         .get("secret", "kerf-webhook")
                         .at("/data/ca.crt")
-                        .asString());
+                        .asString()));
         assertAdmitted(namespace);
     }
 
@@ -115,7 +115,7 @@ class CertificatesIT {
     void whatCertManagerIsAskedForIsWhatTheControllerServes(Namespace namespace) throws IOException {
         cluster.apply(STAND_IN_CRD.formatted("Certificate", "certificates"));
         cluster.apply(STAND_IN_CRD.formatted("Issuer", "issuers"));
-        cluster.kubectl("wait", "crds", "--all", "--for=condition=Established");
+        cluster.waitFor("crds", "--all", "--for=condition=Established");
         upgrade("--set=webhook.certManager.enabled=true");
 
         JsonNode wanted = cluster.kerf().get("certificate", "kerf-webhook").path("spec");

@@ -101,7 +101,7 @@ class CheckIT {
             %s %s >/dev/null &
             until kubectl get pods --namespace kerf --output name | grep -q kerf-check-gpu-; do
               kill -0 $! || exit
-              sleep 0.2
+              sleep 0.5
             done
             kill $!
             wait $!

@@ -97,7 +97,7 @@ class ContainersIT {
     }
 
     private static Result inside(Namespace namespace, String container, String script) {
-        namespace.kubectl("wait", "pod/trio", "--for=condition=Ready");
+        namespace.waitFor("pod/trio", "--for=condition=Ready");
         return namespace.kubectl("exec", "trio", "--container", container, "--", "sh", "-c", script);
     }
 }

@@ -86,7 +86,7 @@ class DefaultGatesIT {
 
         cluster.kubectl("label", "node", "node-1", "pool=late");
         try {
-            namespace.kubectl("wait", "job/early", "--for=condition=Complete", "--timeout=1m");
+            namespace.waitFor("job/early", "--for=condition=Complete");
 
             assertThat(namespace.get("job", "early").path("status").has("failed"))
                     .isFalse();
@@ -126,7 +126,7 @@ class DefaultGatesIT {
                     .hasSize(1)
                     .isSubsetOf(hardware.gpus());
             assertThat(namespace.listing("by-claim").gpus()).hasSize(1);
-            namespace.kubectl("wait", "job/card", "--for=condition=Complete", "--timeout=2m");
+            namespace.waitFor("job/card", "--for=condition=Complete");
         } finally {
             cluster.kubectl("taint", "node", "node-1", "nvidia.com/gpu-");
         }

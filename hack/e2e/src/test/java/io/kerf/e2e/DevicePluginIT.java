@@ -67,11 +67,10 @@ class DevicePluginIT {
     void aFileWithTheStrategyNoneServesAnInitContainerAndOutlivesTheKubelet(Cluster cluster, Namespace namespace) {
         node.label("nvidia.com/device-plugin.config=plain");
         eventually(() -> assertThat(node.labels()).doesNotContainKey("nvidia.com/mig.strategy"));
-        cluster.kill("kubelet");
-        eventually(() -> assertThat(
-                        cluster.kerf().kubectl("logs", "daemonset/kerf-node").lines())
-                .filteredOn(line -> line.contains("registered with the kubelet for " + GPU))
-                .hasSizeGreaterThan(1));
+        long before = registrations(cluster);
+assertThat(before).isPositive();
+cluster.kill("kubelet");
+eventually(() -> assertThat(registrations(cluster)).isGreaterThan(before));
         node.awaitAllocatable(Map.of(GPU, 1));
         namespace.apply(pod("early", ONE, "").replace("  containers:", """
               containers: [{name: later, image: "localhost/workload:1", command: ["true"]}]
@@ -134,9 +133,9 @@ class DevicePluginIT {
         node.awaitAllocatable(Map.of("nvidia.com/mig-1g.6gb", 2, "nvidia.com/mig-2g.12gb", 1));
         namespace.apply(pod("two", "nvidia.com/mig-1g.6gb: 2", PRODUCT));
         assertThat(namespace.listing("two").profiles()).containsExactly("1g.6gb", "1g.6gb");
-        assertThat(node.labels())
+        eventually(() -> assertThat(node.labels())
                 .containsEntry("nvidia.com/mig-1g.6gb.count", "2")
-                .containsEntry("nvidia.com/mig-2g.12gb.engines.copy", "2");
+                .containsEntry("nvidia.com/mig-2g.12gb.engines.copy", "2"));
     }
 
     @Test
@@ -148,7 +147,7 @@ class DevicePluginIT {
         node.awaitAllocatable(Map.of(GPU, 4));
         namespace.apply(pod("one", ONE, PRODUCT + "-MIG-1g.6gb"));
         assertThat(namespace.listing("one").profiles()).containsExactly("1g.6gb");
-        assertThat(node.labels()).doesNotContainKey("nvidia.com/mig-1g.6gb.count");
+        eventually(() -> assertThat(node.labels()).doesNotContainKey("nvidia.com/mig-1g.6gb.count"));
     }
 
     @Test
@@ -178,4 +177,8 @@ class DevicePluginIT {
         assertThat(namespace.listing("many").gpus()).isEqualTo(hardware.gpus());
         eventually(() -> assertThat(node.holders()).containsExactly("many"));
     }
+
+private static long registrations(Cluster cluster) {
+return cluster.kerf().kubectl("logs", "daemonset/kerf-node").lines().stream().filter(line -> line.contains("registered with the kubelet for " + GPU)).count();
+}
 }

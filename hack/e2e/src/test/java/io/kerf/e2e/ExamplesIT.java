@@ -30,7 +30,7 @@ class ExamplesIT {
     @Test
     void aJobGetsTwoGpusAndFreesThemWhenItEnds(Namespace namespace, Hardware hardware) {
         namespace.applyExample("two-cards");
-        namespace.kubectl("wait", "job/two-cards", "--for=condition=Complete", "--timeout=120s");
+        namespace.waitFor("job/two-cards", "--for=condition=Complete");
 
         assertThat(namespace.listings(1)).containsExactly(Listing.ofWhole(hardware.gpus()));
 

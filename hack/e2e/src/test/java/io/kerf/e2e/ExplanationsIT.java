@@ -86,12 +86,12 @@ class ExplanationsIT {
 
     @Test
     void gpusUnhealthyOrCordoned(Cluster cluster, Namespace namespace) {
-        try {
-            cluster.exec("gpusim", "xid", "0", "119");
+        // The status may still be that of the last test, which also had no GPU free.
+awaitFree(cluster, "gpu=2,");
+try {
+cluster.exec("gpusim", "xid", "0", "119");
             cluster.kubectl("label", "physicalgpu", "node-1-0000-2a-00-0", CORDONED + "=true");
-            eventually(() -> assertThat(
-                            cluster.get("gpuclass", "gpu").at("/status/free").asString())
-                    .startsWith("gpu=0,"));
+            awaitFree(cluster, "gpu=0,");
 
             namespace.run("pod", "gpu", 1);
             assertThat(told(namespace, "pod", "GPUsUnavailable")).contains("1 GPU is unhealthy and 1 GPU is cordoned");
@@ -100,7 +100,7 @@ class ExplanationsIT {
             cluster.kubectl("label", "physicalgpus", "--all", CORDONED + "-");
         }
         namespace.awaitRunning("pod");
-        cluster.kubectl("wait", "physicalgpus", "--all", "--for=condition=HardwareHealthy", "--timeout=120s");
+        cluster.waitFor("physicalgpus", "--all", "--for=condition=HardwareHealthy");
     }
 
     /** A node without GPUs complains of devices whatever keeps the pod off the nodes that have them. */
@@ -130,7 +130,11 @@ class ExplanationsIT {
         }
     }
 
-    private static String withSpec(String pod, String field) {
+private static void awaitFree(Cluster cluster, String count) {
+eventually(() -> assertThat(cluster.get("gpuclass", "gpu").at("/status/free").asString()).startsWith(count));
+}
+
+private static String withSpec(String pod, String field) {
         return pod.replace("\nspec:\n", "\nspec:\n  " + field + "\n");
     }
 

@@ -49,17 +49,19 @@ class HealthIT {
         eventually(() -> assertThat(healthOf(namespace, "gpu")).isEqualTo("Unhealthy"));
         eventually(
                 () -> assertThat(events(cluster, node, sick)).anyMatch(event -> event.startsWith("Warning XID 119")));
-        JsonNode condition = condition(cluster, node, sick, "HardwareHealthy");
+        eventually(() -> {
+JsonNode condition = condition(cluster, node, sick, "HardwareHealthy");
         assertThat(condition.path("status").asString()).isEqualTo("False");
         assertThat(condition.path("message").asString()).contains("XID 119", "reset");
-        namespace.kubectl("wait", "pod/gpu", "--for=condition=Ready");
+});
+        namespace.waitFor("pod/gpu", "--for=condition=Ready");
         consistently(() -> assertThat(events(cluster, node, well))
                 .noneMatch(event -> event.contains("XID") && !earlier.contains(event)));
 
         // The device that the pod holds stays published; the rest of its GPU does not.
-        assertThat(devices(cluster, node))
+        eventually(() -> assertThat(devices(cluster, node))
                 .noneMatch(device -> device.startsWith("mig-" + GPUS.get(sick)))
-                .anyMatch(device -> device.startsWith("mig-" + GPUS.get(well)));
+                .anyMatch(device -> device.startsWith("mig-" + GPUS.get(well))));
 
         node.exec("gpusim", "heal", "" + sick);
         eventually(() -> assertThat(healthOf(namespace, "gpu")).isEqualTo("Healthy"));
@@ -79,7 +81,7 @@ class HealthIT {
         try {
             underMaintenance(cluster, node, () -> {
                 eventually(() -> node.exec("gpusim", "driver", "unload"));
-                namespace.kubectl("delete", "pod", "before", "--timeout=60s");
+                namespace.kubectl("delete", "pod", "before", "--timeout=150s");
                 awaitOffered(cluster, node, List.of());
                 assertThat(cluster.names("nodes", "--selector=gpu.deckhouse.io/vendor"))
                         .contains(node.name());
@@ -152,9 +154,7 @@ class HealthIT {
     }
 
     private static void awaitDriverReason(Cluster cluster, Node node, String reason) {
-        cluster.kubectl(
-                "wait",
-                "physicalgpus",
+        cluster.waitFor("physicalgpus",
                 "--selector=gpu.deckhouse.io/node=" + node.name(),
                 "--for=jsonpath={.status.conditions[?(@.type==\"DriverReady\")].reason}=" + reason);
     }

@@ -51,7 +51,7 @@ abstract class LayoutTour {
         var changes = hardware.changes();
         layouts.request("all-1g.5gb");
         layouts.await("all-1g.5gb", "failed");
-        assertThat(layouts.failures()).anyMatch(cause -> cause.contains("there is no such layout"));
+        eventually(() -> assertThat(layouts.failures()).anyMatch(cause -> cause.contains("there is no such layout")));
 
         namespace.kubectl("create", "pdb", "budget", "--selector=app=budgeted", "--min-available=1");
         layouts.request("all-disabled");

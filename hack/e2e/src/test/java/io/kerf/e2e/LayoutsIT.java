@@ -1,5 +1,6 @@
 package io.kerf.e2e;
 
+import static io.kerf.e2e.harness.Waiting.eventually;
 import static io.kerf.e2e.harness.Layouts.HALVES;
 import static io.kerf.e2e.harness.Layouts.SMALL;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -32,7 +33,7 @@ class LayoutsIT {
         var changes = hardware.changes();
         layouts.request("all-1g.5gb");
         layouts.await("all-1g.5gb", "failed");
-        assertThat(layouts.failures()).anyMatch(cause -> cause.contains("all-1g.5gb failed: there is no such layout"));
+        eventually(() -> assertThat(layouts.failures()).anyMatch(cause -> cause.contains("all-1g.5gb failed: there is no such layout")));
         cluster.kerf().apply("""
                 apiVersion: v1
                 kind: ConfigMap
@@ -44,13 +45,13 @@ class LayoutsIT {
                 """);
         layouts.request("crowded");
         layouts.await("crowded", "failed");
-        assertThat(layouts.failures()).anyMatch(cause -> cause.contains("line 2") && cause.contains("has no room"));
+        eventually(() -> assertThat(layouts.failures()).anyMatch(cause -> cause.contains("line 2") && cause.contains("has no room")));
         assertThat(hardware.changes()).isEqualTo(changes);
         assertThat(namespace.names("pods")).containsExactly("small");
 
         layouts.apply("all-3g.40gb", HALVES, HALVES);
-        assertThat(namespace.list("events", "--field-selector=reason=LayoutChanging"))
-                .hasSize(1);
+        eventually(() -> assertThat(namespace.list("events", "--field-selector=reason=LayoutChanging"))
+                .hasSize(1));
         assertThat(cluster.kerf()
                         .get("configmap", "node-1-mig-config")
                         .at("/data/config.yaml")

@@ -83,7 +83,7 @@ abstract class LikeAnyResource {
         assertBothAreFree(namespace);
 
         each(resource -> namespace.kubectl("patch", "job", resource.pod, "-p", "spec: {suspend: false}"));
-        namespace.kubectl("wait", "jobs", "--all", "--for=condition=Complete", "--timeout=120s");
+        namespace.waitFor("jobs", "--all", "--for=condition=Complete");
         assertThat(namespace.listings(1, "-l", "job-name=gpu").getFirst().gpus())
                 .hasSize(2);
     }
@@ -247,10 +247,9 @@ abstract class LikeAnyResource {
         each(resource -> namespace.awaitRunning(resource.pod));
         assertSidecar(namespace);
         assertThat(namespace.listing("gpu", "init")).isEqualTo(namespace.listing("gpu"));
-        JsonNode used = namespace.get("resourcequota", "two").at("/status/used");
-        assertThat(used.path("requests.example.com/widget").asString()).isEqualTo("2");
-        assertThat(used.path("gpu.deviceclass.resource.k8s.io/devices").asString())
-                .isEqualTo("2");
+        eventually(() -> {
+JsonNode used = namespace.get("resourcequota", "two").at("/status/used"); assertThat(used.path("requests.example.com/widget").asString()).isEqualTo("2"); assertThat(used.path("gpu.deviceclass.resource.k8s.io/devices").asString()) .isEqualTo("2");
+});
     }
 
     private static void assertSidecar(Namespace namespace) {

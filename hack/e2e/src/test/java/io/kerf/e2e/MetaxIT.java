@@ -85,11 +85,11 @@ class MetaxIT {
         cluster.exec("gpusim", "metax", "1", "unavailable");
         try {
             awaitOffered(cluster, "metax", 1);
-            assertThat(Kubectl.condition(
+            eventually(() -> assertThat(Kubectl.condition(
                                     cluster.get("physicalgpu", cluster.nodeName() + "-0000-42-00-0"), "HardwareHealthy")
                             .path("reason")
                             .asString())
-                    .isEqualTo("CardUnavailable");
+                    .isEqualTo("CardUnavailable"));
         } finally {
             cluster.exec("gpusim", "metax", "1", "heal");
         }

@@ -43,8 +43,8 @@ class MetricsWithoutDraIT {
         namespace.apply(pod("whole"));
         eventually(() -> assertThat(values(UTILIZATION + "{pod=\"whole\", container=\"main\", " + ours + "}"))
                 .containsExactly(80.0));
-        assertThat(values("kerf_operation_duration_seconds_count{operation=\"prepare\"}"))
-                .containsExactly(1.0);
+        eventually(() -> assertThat(values("kerf_operation_duration_seconds_count{operation=\"prepare\"}"))
+                .containsExactly(1.0));
         eventually(
                 () -> assertThat(prometheus.query("ALERTS{severity!=\"info\"}")).isEmpty());
 

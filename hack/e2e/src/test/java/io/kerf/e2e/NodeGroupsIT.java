@@ -64,7 +64,7 @@ class NodeGroupsIT {
                         + nodeGroup(
                                 "{sharing: MIG, mig: {partedConfig: custom, customConfigs: [{index: 0, slices: [{profile: 2g.12gb, count: 2}]}]}}"));
         second.awaitAllocatable(Map.of("nvidia.com/mig-2g.12gb", 2));
-        assertThat(namespace.names("pods")).containsExactly("capped");
+        eventually(() -> assertThat(namespace.names("pods")).containsExactly("capped"));
         assertThat(cluster.kerf().names("pods", "--selector=app.kubernetes.io/name=kerf-node"))
                 .isEqualTo(agents);
     }

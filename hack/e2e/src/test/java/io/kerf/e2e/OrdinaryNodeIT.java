@@ -72,7 +72,7 @@ class OrdinaryNodeIT {
 
         cluster.exec("gpusim", "module", "mend", "nvidia-uvm");
         assertThat(namespace.probed("train").get("device")).startsWith("GPU-");
-        cluster.kubectl("wait", "physicalgpus", cluster.gpuSelector(), "--for=condition=DriverReady");
+        cluster.waitFor("physicalgpus", cluster.gpuSelector(), "--for=condition=DriverReady");
     }
 
     /** NVML finds no libcuda in Kerf's image, as in any that has no CUDA. */

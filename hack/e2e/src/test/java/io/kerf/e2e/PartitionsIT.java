@@ -77,7 +77,8 @@ class PartitionsIT {
     @Test
     void aGpuWithoutMigIsServedWholeBesideACutOne(Cluster cluster, Namespace namespace, Hardware hardware) {
         String gpu = poolOfOne("t4", cluster, hardware);
-        namespace.run("cut", "gpu-1g6gb", 1);
+        cluster.awaitDeviceClass("gpu-1g6gb");
+namespace.run("cut", "gpu-1g6gb", 1);
         namespace.run("whole", "t4", 1);
 
         assertThat(namespace.listing("cut").profiles()).containsExactly("1g.6gb");
@@ -94,7 +95,7 @@ class PartitionsIT {
                 .findFirst()
                 .orElseThrow();
         cluster.apply(gpuClass(model, "{names: [%s]}".formatted(name)));
-        cluster.kubectl("wait", "gpuclass/" + model, "--for=condition=Ready", "--timeout=120s");
+        cluster.waitFor("gpuclass/" + model, "--for=condition=Ready");
         return uuid;
     }
 }

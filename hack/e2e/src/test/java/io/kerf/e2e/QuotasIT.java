@@ -102,7 +102,8 @@ class QuotasIT {
     @Test
     void aDeploymentIsToldWhyItHasNoPods(Namespace namespace) {
         namespace.apply(quota(LIMITS + ": 1"));
-        namespace.applyExample("partition");
+        awaitEnforced(namespace);
+namespace.applyExample("partition");
 
         eventually(() -> assertThat(namespace
                         .get("deployment", "partition")

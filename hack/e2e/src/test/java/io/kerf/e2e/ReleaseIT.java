@@ -36,14 +36,20 @@ class ReleaseIT {
                 Chart.ROOTS);
         // All that the README waits for.
         cluster.kerf().kubectl("rollout", "status", "deployment/kerf-controller", "--timeout=150s");
-        cluster.kubectl("wait", "gpuclass/gpu", "--for=condition=Ready", "--timeout=150s");
+        cluster.waitFor("gpuclass/gpu", "--for=condition=Ready");
         namespace.applyExample("whole-card");
 
         assertThat(cluster.kerf().list("pods"))
                 .extracting(pod -> pod.at("/spec/containers/0/image").asString())
                 .containsOnly("registry.example.com/team/kerf:1.2.3");
         assertThat(namespace.listing("whole-card").gpus()).hasSize(1);
-        namespace.applyExample("class-with-profile");
+        // It may have got the H100, if that was published first, and the next pod fits on no other GPU.
+chart.awaitReady();
+namespace.kubectl("delete", "pod", "whole-card");
+namespace.applyExample("whole-card");
+namespace.awaitRunning("whole-card");
+
+namespace.applyExample("class-with-profile");
         assertThat(namespace.listing("class-with-profile").profiles()).containsExactly("3g.40gb");
         namespace.applyExample("partition");
         assertThat(namespace.listings(4))

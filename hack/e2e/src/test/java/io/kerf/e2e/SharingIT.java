@@ -226,12 +226,12 @@ class SharingIT {
             eventually(() -> assertThat(volumes.provision()).isOne());
             namespace.apply(probe("share", "shared-ts-percent", 50, "ts:50"));
             namespace.probed("share");
-            volumes.provision();
+eventually(() -> assertThat(volumes.provision()).isZero());
 
             eventually(
                     () -> assertThat(namespace.kubectl("events").out()).contains("DeviceConflict", "evicting the pod"));
             namespace.kubectl("delete", "pod", "share");
-            namespace.kubectl("wait", "job/late", "--for=condition=Complete", "--timeout=120s");
+            namespace.waitFor("job/late", "--for=condition=Complete");
         }
     }
 

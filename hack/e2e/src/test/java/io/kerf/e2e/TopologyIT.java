@@ -1,5 +1,6 @@
 package io.kerf.e2e;
 
+import static io.kerf.e2e.harness.Waiting.awaited;
 import static io.kerf.e2e.harness.Manifests.podWithClaim;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -87,12 +88,12 @@ class TopologyIT {
     }
 
     private static JsonNode gpu(Cluster cluster, String model) {
-        return cluster.list("resourceslices").stream()
+        return awaited(() -> cluster.list("resourceslices").stream()
                 .flatMap(slice -> slice.at("/spec/devices").valueStream())
                 .filter(device -> attribute(device, "deviceType").equals("physical")
                         && attribute(device, "productName").contains(model))
                 .findAny()
-                .orElseThrow();
+                .orElseThrow(() -> new AssertionError("no " + model + " is published")));
     }
 
     private static String attribute(JsonNode device, String name) {

@@ -21,10 +21,10 @@ class VendorNamesIT {
     @Test
     void aJobAndADeploymentRunUnchanged(Cluster cluster, Namespace namespace, Hardware hardware) {
         cluster.awaitDeviceClass("nvidia.gpu-1g6gb");
-        assertThat(condition(cluster.get("gpuclass", "gpu"), "VendorNames")
+        eventually(() -> assertThat(condition(cluster.get("gpuclass", "gpu"), "VendorNames")
                         .path("reason")
                         .asString())
-                .isEqualTo("Native");
+                .isEqualTo("Native"));
 
         namespace.applyExample("nvidia-names");
 
@@ -36,7 +36,7 @@ class VendorNamesIT {
         assertThat(replicas).flatMap(Listing::partitions).containsExactlyInAnyOrderElementsOf(hardware.partitions());
         assertThat(namespace.names("resourceclaimtemplates")).isEmpty();
 
-        namespace.kubectl("wait", "job/card", "--for=condition=Complete", "--timeout=2m");
+        namespace.waitFor("job/card", "--for=condition=Complete");
         // The finished Job's pod stays, and its claim does not.
         eventually(() -> assertThat(namespace.names("resourceclaims"))
                 .hasSize(2)
@@ -123,7 +123,7 @@ class VendorNamesIT {
     }
 
     private static void assertNoDevice(Namespace namespace, String pod, String container) {
-        namespace.kubectl("wait", "pod/" + pod, "--for=condition=Ready", "--timeout=2m");
+        namespace.waitFor("pod/" + pod, "--for=condition=Ready");
         assertThat(namespace
                         .kubectl("exec", pod, "--container", container, "--", "ls", "/dev")
                         .lines())

@@ -72,9 +72,9 @@ class VisibilityIT {
                     .satisfies(device ->
                             assertThat(device.at("/data/uuid").asString("")).isEqualTo(uuid)));
         }
-        assertThat(namespace.get("resourceclaim", "first").at("/status/devices/0/conditions"))
-                .hasSize(1);
-        assertThat(cluster.kubectl("get", "physicalgpus").out()).contains("|1g~|", namespace.name() + "(2)");
+        eventually(() -> assertThat(namespace.get("resourceclaim", "first").at("/status/devices/0/conditions"))
+                .hasSize(1));
+        eventually(() -> assertThat(cluster.kubectl("get", "physicalgpus").out()).contains("|1g~|", namespace.name() + "(2)"));
     }
 
     @Test
@@ -90,7 +90,7 @@ class VisibilityIT {
         System.out.println("Status writes for 14 pods: " + (statusWrites(cluster) - before));
         assertThat(statusWrites(cluster) - before).isBetween(1L, 7L);
         // A pod that is deleted while it starts misses the signal, and takes its whole grace period.
-        namespace.kubectl("wait", "pods", "--all", "--for=condition=Ready", "--timeout=120s");
+        namespace.waitFor("pods", "--all", "--for=condition=Ready");
     }
 
     private static void awaitFree(Cluster cluster, String count) {

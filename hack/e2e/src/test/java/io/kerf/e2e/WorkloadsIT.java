@@ -59,7 +59,7 @@ class WorkloadsIT {
     static void offerClasses(Cluster cluster) {
         cluster.apply(gpuClass("by-profile", "{deviceType: MIG, nvidia: {mig: {profile: 3g.40gb}}}"));
         cluster.apply(gpuClass("by-memory", "{deviceType: MIG, requirements: {minMemory: 16Gi}}"));
-        cluster.kubectl("wait", "gpuclass/by-profile", "gpuclass/by-memory", "--for=condition=Ready");
+        cluster.waitFor("gpuclass/by-profile", "gpuclass/by-memory", "--for=condition=Ready");
     }
 
     @SideBySide

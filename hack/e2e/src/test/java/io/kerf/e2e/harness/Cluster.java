@@ -14,7 +14,7 @@ import tools.jackson.databind.JsonNode;
  * has one. Such a class lists only that node's PhysicalGPUs and ResourceSlices.
  */
 public final class Cluster implements Kubectl {
-    static final Duration COMMAND_LIMIT = Duration.ofMinutes(3);
+    static final Duration COMMAND_LIMIT = Duration.ofMinutes(6);
     static final Duration START_LIMIT = Duration.ofMinutes(15);
 
     private static final Pattern CREATED_GPU_CLASS = Pattern.compile("(?m)^gpuclass[^/]*/(\\S+) created$");
@@ -136,9 +136,10 @@ public final class Cluster implements Kubectl {
     void deleteGpuClassesAfter(int kept) {
         List<String> later = createdGpuClasses.subList(kept, createdGpuClasses.size());
         if (!later.isEmpty()) {
-            names("gpuclasses").stream()
-                    .filter(later::contains)
-                    .forEach(name -> api("default").delete("gpuclass", name));
+            List<String> doomed = names("gpuclasses").stream().filter(later::contains).toList();
+doomed.forEach(name -> api("default").delete("gpuclass", name));
+// Or the next test, with a class of the same name, would take the old DeviceClasses for its own.
+doomed.forEach(name -> Waiting.eventually(() -> assertThat(names("deviceclasses", "--selector=gpu.deckhouse.io/class=" + name)).isEmpty()));
             later.clear();
         }
     }

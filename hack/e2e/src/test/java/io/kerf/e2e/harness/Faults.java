@@ -1,5 +1,6 @@
 package io.kerf.e2e.harness;
 
+import static io.kerf.e2e.harness.Waiting.awaited;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -77,7 +78,8 @@ public final class Faults {
     }
 
     private void killKubelet() {
-        List<JsonNode> slices = sliceUids();
+        awaitKerf();
+List<JsonNode> slices = sliceUids();
         cluster.kill("kubelet");
         eventually(() -> assertThat(sliceUids()).hasSameSizeAs(slices).doesNotContainAnyElementsOf(slices));
     }
@@ -139,8 +141,7 @@ public final class Faults {
     }
 
     private JsonNode pod(String name) {
-        eventually(() -> cluster.podOf(name));
-        return cluster.podOf(name);
+        return awaited(() -> cluster.podOf(name));
     }
 
     private static String containerOf(JsonNode pod) {

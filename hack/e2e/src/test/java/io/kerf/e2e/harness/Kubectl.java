@@ -13,6 +13,12 @@ public interface Kubectl {
         return tryKubectl("", List.of(arguments)).succeeded();
     }
 
+    /** {@code kubectl wait}, for as long as any other wait. */
+    default void waitFor(String... arguments) {
+        kubectl(Stream.concat(Stream.of("wait", "--timeout=" + Waiting.PATIENCE.toSeconds() + "s"), Stream.of(arguments))
+                .toArray(String[]::new));
+    }
+
     default Result tryApply(String yaml) {
         return tryKubectl(yaml, List.of("apply", "-f", "-"));
     }

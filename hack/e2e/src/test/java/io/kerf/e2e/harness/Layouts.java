@@ -39,7 +39,7 @@ public record Layouts(Cluster cluster) {
     }
 
     public List<String> failures() {
-        return cluster.list("events", "--namespace=default", "--field-selector=reason=LayoutFailed").stream()
+        return cluster.list("events", "--field-selector=reason=LayoutFailed").stream()
                 .map(event -> event.path("message").asString())
                 .toList();
     }

@@ -1,5 +1,6 @@
 package io.kerf.e2e.harness;
 
+import static io.kerf.e2e.harness.Waiting.awaited;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -91,8 +92,12 @@ public final class Namespace implements Kubectl {
 
     /** The listings of the pods that kubectl's flags select, once there are that many. */
     public List<Listing> listings(int pods, String... flags) {
-        eventually(() -> assertThat(names("pods", flags)).hasSize(pods));
-        return names("pods", flags).stream().map(this::listing).toList();
+        List<String> selected = awaited(() -> {
+List<String> names = names("pods", flags);
+assertThat(names).hasSize(pods);
+return names;
+});
+return selected.stream().map(this::listing).toList();
     }
 
     /** What {@code cuda-probe --show} printed of the pod's first device, having found its promise kept. */
