@@ -1,12 +1,12 @@
 package io.kerf.e2e;
 
-import io.kerf.e2e.harness.Chart;
 import static io.kerf.e2e.harness.Manifests.gpuClass;
 import static io.kerf.e2e.harness.Manifests.pod;
 import static io.kerf.e2e.harness.Manifests.podWithClaim;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.e2e.harness.Chart;
 import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Kubectl;
 import io.kerf.e2e.harness.Namespace;
@@ -130,7 +130,7 @@ class BadInputIT {
         cluster.kubectl("delete", "resourceslices", "--all");
 
         eventually(() -> assertThat(cluster.names("resourceslices")).isNotEmpty());
-new Chart(cluster).awaitReady();
+        new Chart(cluster).awaitReady();
     }
 
     @Test

@@ -68,9 +68,9 @@ class DevicePluginIT {
         node.label("nvidia.com/device-plugin.config=plain");
         eventually(() -> assertThat(node.labels()).doesNotContainKey("nvidia.com/mig.strategy"));
         long before = registrations(cluster);
-assertThat(before).isPositive();
-cluster.kill("kubelet");
-eventually(() -> assertThat(registrations(cluster)).isGreaterThan(before));
+        assertThat(before).isPositive();
+        cluster.kill("kubelet");
+        eventually(() -> assertThat(registrations(cluster)).isGreaterThan(before));
         node.awaitAllocatable(Map.of(GPU, 1));
         namespace.apply(pod("early", ONE, "").replace("  containers:", """
               containers: [{name: later, image: "localhost/workload:1", command: ["true"]}]
@@ -178,7 +178,9 @@ eventually(() -> assertThat(registrations(cluster)).isGreaterThan(before));
         eventually(() -> assertThat(node.holders()).containsExactly("many"));
     }
 
-private static long registrations(Cluster cluster) {
-return cluster.kerf().kubectl("logs", "daemonset/kerf-node").lines().stream().filter(line -> line.contains("registered with the kubelet for " + GPU)).count();
-}
+    private static long registrations(Cluster cluster) {
+        return cluster.kerf().kubectl("logs", "daemonset/kerf-node").lines().stream()
+                .filter(line -> line.contains("registered with the kubelet for " + GPU))
+                .count();
+    }
 }

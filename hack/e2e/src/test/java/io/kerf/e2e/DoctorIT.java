@@ -32,13 +32,15 @@ class DoctorIT {
         assertThat(report)
                 .contains("ok CDI containerd 1.", uuid + ", cut by Kerf", "no problem found")
                 .doesNotContain(namespace.name());
-        eventually(() -> assertThat(devices(report.substring(report.indexOf("\nPublished"), report.indexOf("\nInjected"))))
-                .isNotEmpty()
-                .containsExactlyInAnyOrderElementsOf(published(cluster)));
+        eventually(
+                () -> assertThat(devices(report.substring(report.indexOf("\nPublished"), report.indexOf("\nInjected"))))
+                        .isNotEmpty()
+                        .containsExactlyInAnyOrderElementsOf(published(cluster)));
         JsonNode spec = cluster.exec("sh", "-c", "cat /var/run/cdi/gpu.deckhouse.io-claim_*.json")
                 .json();
         assertThat(report).contains(lines(spec).toList());
-eventually(() -> assertThat(hostReady(cluster).path("status").asString()).isEqualTo("True"));
+        eventually(
+                () -> assertThat(hostReady(cluster).path("status").asString()).isEqualTo("True"));
     }
 
     @Test

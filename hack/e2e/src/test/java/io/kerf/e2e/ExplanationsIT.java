@@ -87,9 +87,9 @@ class ExplanationsIT {
     @Test
     void gpusUnhealthyOrCordoned(Cluster cluster, Namespace namespace) {
         // The status may still be that of the last test, which also had no GPU free.
-awaitFree(cluster, "gpu=2,");
-try {
-cluster.exec("gpusim", "xid", "0", "119");
+        awaitFree(cluster, "gpu=2,");
+        try {
+            cluster.exec("gpusim", "xid", "0", "119");
             cluster.kubectl("label", "physicalgpu", "node-1-0000-2a-00-0", CORDONED + "=true");
             awaitFree(cluster, "gpu=0,");
 
@@ -130,11 +130,13 @@ cluster.exec("gpusim", "xid", "0", "119");
         }
     }
 
-private static void awaitFree(Cluster cluster, String count) {
-eventually(() -> assertThat(cluster.get("gpuclass", "gpu").at("/status/free").asString()).startsWith(count));
-}
+    private static void awaitFree(Cluster cluster, String count) {
+        eventually(() -> assertThat(
+                        cluster.get("gpuclass", "gpu").at("/status/free").asString())
+                .startsWith(count));
+    }
 
-private static String withSpec(String pod, String field) {
+    private static String withSpec(String pod, String field) {
         return pod.replace("\nspec:\n", "\nspec:\n  " + field + "\n");
     }
 

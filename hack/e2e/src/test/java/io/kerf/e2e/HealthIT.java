@@ -50,10 +50,10 @@ class HealthIT {
         eventually(
                 () -> assertThat(events(cluster, node, sick)).anyMatch(event -> event.startsWith("Warning XID 119")));
         eventually(() -> {
-JsonNode condition = condition(cluster, node, sick, "HardwareHealthy");
-        assertThat(condition.path("status").asString()).isEqualTo("False");
-        assertThat(condition.path("message").asString()).contains("XID 119", "reset");
-});
+            JsonNode condition = condition(cluster, node, sick, "HardwareHealthy");
+            assertThat(condition.path("status").asString()).isEqualTo("False");
+            assertThat(condition.path("message").asString()).contains("XID 119", "reset");
+        });
         namespace.waitFor("pod/gpu", "--for=condition=Ready");
         consistently(() -> assertThat(events(cluster, node, well))
                 .noneMatch(event -> event.contains("XID") && !earlier.contains(event)));
@@ -154,7 +154,8 @@ JsonNode condition = condition(cluster, node, sick, "HardwareHealthy");
     }
 
     private static void awaitDriverReason(Cluster cluster, Node node, String reason) {
-        cluster.waitFor("physicalgpus",
+        cluster.waitFor(
+                "physicalgpus",
                 "--selector=gpu.deckhouse.io/node=" + node.name(),
                 "--for=jsonpath={.status.conditions[?(@.type==\"DriverReady\")].reason}=" + reason);
     }

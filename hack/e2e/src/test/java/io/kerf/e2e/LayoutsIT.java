@@ -1,8 +1,8 @@
 package io.kerf.e2e;
 
-import static io.kerf.e2e.harness.Waiting.eventually;
 import static io.kerf.e2e.harness.Layouts.HALVES;
 import static io.kerf.e2e.harness.Layouts.SMALL;
+import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.e2e.harness.Cluster;
@@ -33,7 +33,8 @@ class LayoutsIT {
         var changes = hardware.changes();
         layouts.request("all-1g.5gb");
         layouts.await("all-1g.5gb", "failed");
-        eventually(() -> assertThat(layouts.failures()).anyMatch(cause -> cause.contains("all-1g.5gb failed: there is no such layout")));
+        eventually(() -> assertThat(layouts.failures())
+                .anyMatch(cause -> cause.contains("all-1g.5gb failed: there is no such layout")));
         cluster.kerf().apply("""
                 apiVersion: v1
                 kind: ConfigMap
@@ -45,7 +46,8 @@ class LayoutsIT {
                 """);
         layouts.request("crowded");
         layouts.await("crowded", "failed");
-        eventually(() -> assertThat(layouts.failures()).anyMatch(cause -> cause.contains("line 2") && cause.contains("has no room")));
+        eventually(() -> assertThat(layouts.failures())
+                .anyMatch(cause -> cause.contains("line 2") && cause.contains("has no room")));
         assertThat(hardware.changes()).isEqualTo(changes);
         assertThat(namespace.names("pods")).containsExactly("small");
 

@@ -248,8 +248,11 @@ abstract class LikeAnyResource {
         assertSidecar(namespace);
         assertThat(namespace.listing("gpu", "init")).isEqualTo(namespace.listing("gpu"));
         eventually(() -> {
-JsonNode used = namespace.get("resourcequota", "two").at("/status/used"); assertThat(used.path("requests.example.com/widget").asString()).isEqualTo("2"); assertThat(used.path("gpu.deviceclass.resource.k8s.io/devices").asString()) .isEqualTo("2");
-});
+            JsonNode used = namespace.get("resourcequota", "two").at("/status/used");
+            assertThat(used.path("requests.example.com/widget").asString()).isEqualTo("2");
+            assertThat(used.path("gpu.deviceclass.resource.k8s.io/devices").asString())
+                    .isEqualTo("2");
+        });
     }
 
     private static void assertSidecar(Namespace namespace) {

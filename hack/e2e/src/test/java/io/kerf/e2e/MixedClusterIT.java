@@ -43,7 +43,8 @@ class MixedClusterIT {
         namespace.awaitUnschedulable("next");
         advertise(cluster, 0);
         assertThat(namespace.listing("next").gpus()).hasSize(1);
-        eventually(() -> assertThat(new PluginNode(cluster, "node-2").capacity()).isEmpty());
+        eventually(
+                () -> assertThat(new PluginNode(cluster, "node-2").capacity()).isEmpty());
 
         namespace.apply(pod("large", GPU + ": 2", ""));
         assertThat(Explained.await(namespace, "large", "GPUsInUse").message()).contains("2 of nvidia.com/gpu");
@@ -61,7 +62,9 @@ class MixedClusterIT {
             """);
         try {
             awaitVendorNames(cluster, "NameTaken");
-            eventually(() -> assertThat(cluster.get("deviceclass", "nvidia.gpu").path("spec").has("extendedResourceName"))
+            eventually(() -> assertThat(cluster.get("deviceclass", "nvidia.gpu")
+                            .path("spec")
+                            .has("extendedResourceName"))
                     .isFalse());
             optIn(cluster, namespace);
             namespace.apply(pod("ours", ONE_GPU, ""));
@@ -103,7 +106,8 @@ class MixedClusterIT {
             assertThat(dryRun(namespace, GPU + ": 1E").refusal()).contains("at most 32767");
 
             optIn(cluster, namespace);
-            eventually(() -> assertThat(dryRun(namespace, ONE_GPU).refusal()).contains("vendor-names.gpu.deckhouse.io"));
+            eventually(
+                    () -> assertThat(dryRun(namespace, ONE_GPU).refusal()).contains("vendor-names.gpu.deckhouse.io"));
             dryRun(namespace, GPU + ": 0").succeeded();
         } finally {
             kerf.kubectl("scale", "deployment", "kerf-controller", "--replicas=1");

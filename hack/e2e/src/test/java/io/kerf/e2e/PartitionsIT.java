@@ -78,7 +78,7 @@ class PartitionsIT {
     void aGpuWithoutMigIsServedWholeBesideACutOne(Cluster cluster, Namespace namespace, Hardware hardware) {
         String gpu = poolOfOne("t4", cluster, hardware);
         cluster.awaitDeviceClass("gpu-1g6gb");
-namespace.run("cut", "gpu-1g6gb", 1);
+        namespace.run("cut", "gpu-1g6gb", 1);
         namespace.run("whole", "t4", 1);
 
         assertThat(namespace.listing("cut").profiles()).containsExactly("1g.6gb");

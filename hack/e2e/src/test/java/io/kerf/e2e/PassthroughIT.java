@@ -55,7 +55,7 @@ class PassthroughIT {
         assertThat(cluster.exec("gpusim", "status").json().path("users").findValuesAsString("role"))
                 .contains("process", "mps-client");
         awaitCondition(cluster, T4, "DriverReady", "PassedThrough");
-eventually(() -> assertThat(publishedT4(cluster)).containsExactly("physical"));
+        eventually(() -> assertThat(publishedT4(cluster)).containsExactly("physical"));
 
         cluster.exec("gpusim", "xid", "1", "79");
         awaitCondition(cluster, A100, "HardwareHealthy", "XidError");

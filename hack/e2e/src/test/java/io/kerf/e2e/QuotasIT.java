@@ -103,7 +103,7 @@ class QuotasIT {
     void aDeploymentIsToldWhyItHasNoPods(Namespace namespace) {
         namespace.apply(quota(LIMITS + ": 1"));
         awaitEnforced(namespace);
-namespace.applyExample("partition");
+        namespace.applyExample("partition");
 
         eventually(() -> assertThat(namespace
                         .get("deployment", "partition")

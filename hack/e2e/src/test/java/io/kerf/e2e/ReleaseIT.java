@@ -44,12 +44,12 @@ class ReleaseIT {
                 .containsOnly("registry.example.com/team/kerf:1.2.3");
         assertThat(namespace.listing("whole-card").gpus()).hasSize(1);
         // It may have got the H100, if that was published first, and the next pod fits on no other GPU.
-chart.awaitReady();
-namespace.kubectl("delete", "pod", "whole-card");
-namespace.applyExample("whole-card");
-namespace.awaitRunning("whole-card");
+        chart.awaitReady();
+        namespace.kubectl("delete", "pod", "whole-card");
+        namespace.applyExample("whole-card");
+        namespace.awaitRunning("whole-card");
 
-namespace.applyExample("class-with-profile");
+        namespace.applyExample("class-with-profile");
         assertThat(namespace.listing("class-with-profile").profiles()).containsExactly("3g.40gb");
         namespace.applyExample("partition");
         assertThat(namespace.listings(4))

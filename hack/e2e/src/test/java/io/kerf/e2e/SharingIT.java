@@ -226,7 +226,7 @@ class SharingIT {
             eventually(() -> assertThat(volumes.provision()).isOne());
             namespace.apply(probe("share", "shared-ts-percent", 50, "ts:50"));
             namespace.probed("share");
-eventually(() -> assertThat(volumes.provision()).isZero());
+            eventually(() -> assertThat(volumes.provision()).isZero());
 
             eventually(
                     () -> assertThat(namespace.kubectl("events").out()).contains("DeviceConflict", "evicting the pod"));

@@ -1,7 +1,7 @@
 package io.kerf.e2e;
 
-import static io.kerf.e2e.harness.Waiting.awaited;
 import static io.kerf.e2e.harness.Manifests.podWithClaim;
+import static io.kerf.e2e.harness.Waiting.awaited;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -74,7 +74,8 @@ class VisibilityIT {
         }
         eventually(() -> assertThat(namespace.get("resourceclaim", "first").at("/status/devices/0/conditions"))
                 .hasSize(1));
-        eventually(() -> assertThat(cluster.kubectl("get", "physicalgpus").out()).contains("|1g~|", namespace.name() + "(2)"));
+        eventually(() ->
+                assertThat(cluster.kubectl("get", "physicalgpus").out()).contains("|1g~|", namespace.name() + "(2)"));
     }
 
     @Test

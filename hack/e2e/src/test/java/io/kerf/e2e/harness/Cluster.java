@@ -46,7 +46,7 @@ public final class Cluster implements Kubectl {
 
     /** A node such as {@code node-2}, of a cluster that was started with {@code --nodes}. */
     public Node node(String name) {
-        return new Node(name);
+        return home.sibling(name);
     }
 
     /** Runs a command, and asserts that it succeeds. */
@@ -125,7 +125,11 @@ public final class Cluster implements Kubectl {
     }
 
     boolean hasOwnNode() {
-        return !home.name().equals(Testbed.FIRST_NODE.name());
+        return !home.isFirst();
+    }
+
+    List<String> schedulerExits() {
+        return home.first().exits("kube-scheduler");
     }
 
     int gpuClassesCreated() {
@@ -136,10 +140,13 @@ public final class Cluster implements Kubectl {
     void deleteGpuClassesAfter(int kept) {
         List<String> later = createdGpuClasses.subList(kept, createdGpuClasses.size());
         if (!later.isEmpty()) {
-            List<String> doomed = names("gpuclasses").stream().filter(later::contains).toList();
-doomed.forEach(name -> api("default").delete("gpuclass", name));
-// Or the next test, with a class of the same name, would take the old DeviceClasses for its own.
-doomed.forEach(name -> Waiting.eventually(() -> assertThat(names("deviceclasses", "--selector=gpu.deckhouse.io/class=" + name)).isEmpty()));
+            List<String> doomed =
+                    names("gpuclasses").stream().filter(later::contains).toList();
+            doomed.forEach(name -> api("default").delete("gpuclass", name));
+            // Or the next test, with a class of the same name, would take the old DeviceClasses for its own.
+            doomed.forEach(name -> Waiting.eventually(
+                    () -> assertThat(names("deviceclasses", "--selector=gpu.deckhouse.io/class=" + name))
+                            .isEmpty()));
             later.clear();
         }
     }

@@ -10,8 +10,10 @@ import tools.jackson.databind.JsonNode;
 public record Explained(String message) {
     /** Waits until {@code kubectl describe pod} shows the reason. */
     public static Explained await(Namespace namespace, String pod, String reason) {
-        eventually(() -> assertThat(events(namespace, pod)).map(each -> each.path("reason").asString()).contains(reason));
-eventually(() -> assertThat(namespace.kubectl("describe", "pod", pod).lines())
+        eventually(() -> assertThat(events(namespace, pod))
+                .map(each -> each.path("reason").asString())
+                .contains(reason));
+        eventually(() -> assertThat(namespace.kubectl("describe", "pod", pod).lines())
                 .anyMatch(line -> line.matches(" +Warning +" + reason + " .* kerf-controller +Waiting for .*")));
         JsonNode event = events(namespace, pod).stream()
                 .filter(each -> each.path("reason").asString().equals(reason))

@@ -79,7 +79,7 @@ public final class Faults {
 
     private void killKubelet() {
         awaitKerf();
-List<JsonNode> slices = sliceUids();
+        List<JsonNode> slices = sliceUids();
         cluster.kill("kubelet");
         eventually(() -> assertThat(sliceUids()).hasSameSizeAs(slices).doesNotContainAnyElementsOf(slices));
     }

@@ -42,8 +42,14 @@ public final class Injector implements AutoCloseable {
         String keys = folder.resolve("keys.p12").toString();
         keytool(keys, "-genkeypair", "-keyalg", "EC", "-dname", "CN=injector", "-ext", "san=ip:127.0.0.1");
         String certificate = keytool(keys, "-exportcert", "-rfc").out();
-        List<String> command =
-                List.of(tool("java"), "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"), Injector.class.getName(), keys);
+        List<String> command = List.of(
+                tool("java"),
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Injector.class.getName(),
+                keys);
         process = new ProcessBuilder(cluster.node("node-1").commandLine(command))
                 .directory(Shell.CHECKOUT.toFile())
                 .redirectError(folder.resolve("errors").toFile())

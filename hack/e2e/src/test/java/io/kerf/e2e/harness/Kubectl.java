@@ -15,7 +15,8 @@ public interface Kubectl {
 
     /** {@code kubectl wait}, for as long as any other wait. */
     default void waitFor(String... arguments) {
-        kubectl(Stream.concat(Stream.of("wait", "--timeout=" + Waiting.PATIENCE.toSeconds() + "s"), Stream.of(arguments))
+        kubectl(Stream.concat(
+                        Stream.of("wait", "--timeout=" + Waiting.PATIENCE.toSeconds() + "s"), Stream.of(arguments))
                 .toArray(String[]::new));
     }
 

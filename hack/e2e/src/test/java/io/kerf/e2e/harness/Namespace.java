@@ -93,11 +93,11 @@ public final class Namespace implements Kubectl {
     /** The listings of the pods that kubectl's flags select, once there are that many. */
     public List<Listing> listings(int pods, String... flags) {
         List<String> selected = awaited(() -> {
-List<String> names = names("pods", flags);
-assertThat(names).hasSize(pods);
-return names;
-});
-return selected.stream().map(this::listing).toList();
+            List<String> names = names("pods", flags);
+            assertThat(names).hasSize(pods);
+            return names;
+        });
+        return selected.stream().map(this::listing).toList();
     }
 
     /** What {@code cuda-probe --show} printed of the pod's first device, having found its promise kept. */
