@@ -22,7 +22,7 @@ import tools.jackson.databind.JsonNode;
 /** Adapters as containers: NVIDIA's, and that of a vendor of which Kerf has never heard. */
 @OnCluster(
         "--gpus h100:1,a100-40:1,pci-f1c7:2 -- --set adapters.nvidia.builtIn=false,defaultClass.offers={Whole,MIG,MPS}"
-                + " --set adapters.nvidia.ignoredXids={61}")
+                + " --set adapters.nvidia.ignoredXids={61},controller.replicas=1")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class AdaptersIT {
     private static final String FICTUS_GPU = "node-1-0000-40-00-0";

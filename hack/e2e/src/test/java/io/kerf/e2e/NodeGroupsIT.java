@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-@OnCluster("--gpus a30:1 --nodes 2 --gates default -- --set dra.enabled=false")
+@OnCluster("--gpus a30:1 --nodes 2 --gates default -- --set dra.enabled=false,controller.replicas=1")
 class NodeGroupsIT {
     private static final String CRD = """
         apiVersion: apiextensions.k8s.io/v1

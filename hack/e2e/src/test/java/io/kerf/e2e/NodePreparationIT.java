@@ -14,7 +14,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 import tools.jackson.databind.JsonNode;
 
 /** The script's many cases are in hack/prepare. Here containerd's daemon, the pod and the restart are real too. */
-@OnCluster("--gpus h100:1 --no-cdi")
+@OnCluster("--gpus h100:1 --no-cdi -- --set controller.replicas=1")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class NodePreparationIT {
     private static final String CONFIG = "/etc/containerd/config.toml";

@@ -12,7 +12,9 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** NVIDIA's runtime under containerd 1.7, which has NRI off, and with Kerf as a device plugin. */
-@OnCluster(value = "--gpus h100:2 --nvidia-runtime --gates default -- --set dra.enabled=false", last = true)
+@OnCluster(
+        value = "--gpus h100:2 --nvidia-runtime --gates default -- --set dra.enabled=false,controller.replicas=1",
+        last = true)
 class NriOffIT {
     @Test
     void theGpusAreWithheldUntilTheNodeIsPreparedAndGuardedUntilKerfIsUninstalled(
