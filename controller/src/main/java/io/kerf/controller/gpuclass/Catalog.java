@@ -165,6 +165,16 @@ public final class Catalog {
         return selectable.shares(gpu);
     }
 
+    /** Whether counters would keep any of the GPU's devices apart. */
+    public boolean usesCounters(Gpu gpu) {
+        return selectable.usesCounters(gpu);
+    }
+
+    /** Whether the scheduler's work for one node would grow with the fleet, if every node had counters. */
+    public boolean countersCostTheFleet() {
+        return selectable.countersCostTheFleet();
+    }
+
     /** Whether some class gives the smallest of several profiles of a GPU, and so relies on their order. */
     public boolean offersSmallestProfile(Gpu gpu) {
         return selectable.offersSmallestProfile(gpu);

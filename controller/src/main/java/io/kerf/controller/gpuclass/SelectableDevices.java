@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.SchedulerQuirk;
 import io.kerf.controller.snapshot.Gpu;
 import java.util.Collection;
 import java.util.List;
@@ -68,6 +69,19 @@ record SelectableDevices(
                         offer.on(gpu, features).stream().map(hardware -> new DeviceName(hardware, offer.strategy())))
                 .forEach(device -> byName.put(device.toString(), device));
         return List.copyOf(byName.values());
+    }
+
+    boolean usesCounters(Gpu gpu) {
+        return !placements(gpu).isEmpty()
+                || (features.countersGuardShares()
+                        && sharedOffers.stream()
+                                .anyMatch(offer -> offer.selection().covers(gpu)
+                                        && !offer.on(gpu, features).isEmpty()));
+    }
+
+    boolean countersCostTheFleet() {
+        return features.has(SchedulerQuirk.READS_EVERY_POOL_WITH_COUNTERS)
+                || (features.has(SchedulerQuirk.COUNTERS_READ_EVERY_SHARE) && !sharedOffers.isEmpty());
     }
 
     boolean offersSmallestProfile(Gpu gpu) {

@@ -54,11 +54,8 @@ public record Features(int minor, int patch, Set<Gate> gates) {
         return gates.containsAll(SHARING);
     }
 
-    /** They could from 1.36.2, but there only a few nodes may have counters, while every node may have shares. */
     public boolean countersGuardShares() {
-        return cutsOnDemand()
-                && !has(SchedulerQuirk.COUNTERS_IGNORE_SHARES)
-                && !has(SchedulerQuirk.READS_EVERY_POOL_WITH_COUNTERS);
+        return cutsOnDemand() && !has(SchedulerQuirk.COUNTERS_MISCOUNT_SHARES);
     }
 
     public String whyNoShares() {

@@ -37,8 +37,11 @@ public enum SchedulerQuirk {
     /** To filter one node, the allocator reads every node's pool that has counters (kubernetes/kubernetes#138917). */
     READS_EVERY_POOL_WITH_COUNTERS((minor, _) -> minor == 35 || minor == 36),
 
-    /** A shared device that is allocated takes none of its counters. */
-    COUNTERS_IGNORE_SHARES((minor, patch) -> minor < 36 || (minor == 36 && patch <= 1)),
+    /** A shared device that is allocated takes none of its counters, or one that was only tried keeps them. */
+    COUNTERS_MISCOUNT_SHARES((minor, patch) -> minor < 36 || (minor == 36 && patch <= 2)),
+
+    /** For each free device of a pool with counters, the allocator goes through every share in the cluster. */
+    COUNTERS_READ_EVERY_SHARE((minor, patch) -> (minor == 36 && patch >= 2) || minor == 37),
 
     /** {@code allocationMode: All} on a device with counters makes the scheduler panic. */
     PANICS_ON_ALL_WITH_COUNTERS((minor, patch) -> (minor == 35 && patch <= 5) || (minor == 36 && patch <= 1));

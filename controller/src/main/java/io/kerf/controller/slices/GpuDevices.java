@@ -120,11 +120,14 @@ record GpuDevices(
                 unguarded.add(device);
             }
         }
+        // A first share hides what overlaps it. If the scheduler has just allocated one of those, that frees its
+        // counters.
+        boolean countersInDoubt = counters == Counters.EXCLUSIVE_BUT_FIXED && occupancy.hasOpeningGate(gpu.address());
         for (DeviceName device : offered) {
-            boolean counted = device.strategy() == null || counters == Counters.ALL;
-            if (counted
+            boolean free = device.strategy() == null || counters == Counters.ALL
                     ? unguarded.stream().noneMatch(other -> state.overlap(device.hardware(), other.hardware()))
-                    : taken.stream().noneMatch(other -> state.excludes(device, other))) {
+                    : taken.stream().noneMatch(other -> state.excludes(device, other));
+            if (free && !(countersInDoubt && counters.guard(gpu, device))) {
                 kept.add(device);
             }
         }

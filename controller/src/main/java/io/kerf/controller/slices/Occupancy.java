@@ -39,6 +39,12 @@ record Occupancy(List<DeviceId> exclusive, Map<DeviceName, ShareGate> gates, Set
         return !justFreed.contains(gpu) && on(gpu, true).isEmpty();
     }
 
+    boolean hasOpeningGate(PciAddress gpu) {
+        return gates.entrySet().stream()
+                .anyMatch(gate -> gate.getKey().hardware().card().equals(gpu)
+                        && gate.getValue().phase() == ShareGate.Phase.OPENING);
+    }
+
     /** The exclusive devices come first. A gate that is closing has no share, but one may be on its way. */
     List<DeviceName> on(PciAddress gpu, boolean withClosingGates) {
         return all().filter(device -> device.hardware().card().equals(gpu))

@@ -29,12 +29,7 @@ record Partitioning(Set<PciAddress> counted, Map<PciAddress, List<DeviceId>> cut
     /** With counters on each GPU that has a use for them. */
     static Partitioning dynamic(List<Gpu> gpus, Catalog catalog) {
         return new Partitioning(
-                gpus.stream()
-                        .filter(gpu -> !catalog.placements(gpu).isEmpty()
-                                || (catalog.features().countersGuardShares()
-                                        && !catalog.shares(gpu).isEmpty()))
-                        .map(Gpu::address)
-                        .collect(Collectors.toSet()),
+                gpus.stream().filter(catalog::usesCounters).map(Gpu::address).collect(Collectors.toSet()),
                 Map.of(),
                 Set.of());
     }

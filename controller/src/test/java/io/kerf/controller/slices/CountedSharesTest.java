@@ -22,9 +22,12 @@ import io.kerf.controller.snapshot.Gpu;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
-/** From 1.37, counters guard shared devices. */
+/** From 1.36.3, counters guard shared devices. */
 class CountedSharesTest {
     private static final Features NEW = version(37, 0);
     private static final DeviceName SLICED = new DeviceName(whole(0), TIME_SLICING);
@@ -52,7 +55,7 @@ class CountedSharesTest {
     void anUpgradeUnderARunningShareGivesItCountersWithTheDevicesThatItHid() {
         var running = new Occupancy(List.of(), Map.of(SLICED, OPEN));
 
-        assertThat(shown(version(36, 3), node(A30, 1), running)).containsOnlyKeys(SLICED.toString());
+        assertThat(shown(version(36, 2), node(A30, 1), running)).containsOnlyKeys(SLICED.toString());
         Map<String, Device> upgraded = shown(NEW, node(A30, 1), running);
         assertThat(upgraded).hasSize(3 * 14);
         assertThat(upgraded.get(SLICED.toString()).getConsumesCounters())
@@ -85,6 +88,23 @@ class CountedSharesTest {
                 .singleElement()
                 .matches(counters -> !counters.isEmpty());
         assertThat(devices).hasSize(3);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "34, false, false",
+        "35, true, true",
+        "36, true, true",
+        "37, false, true",
+        "38, false, false",
+        "45, false, false"
+    })
+    void onlySomeVersionsPayForEveryNodesCounters(int minor, boolean without, boolean withShares) {
+        assertThat(Stream.of("[Whole, MIG]", "[MIG, MPS]")
+                        .map(offers -> catalog(
+                                version(minor, 3), node(A30, 1), gpuClass("gpu", "{offers: %s}".formatted(offers))))
+                        .map(Catalog::countersCostTheFleet))
+                .containsExactly(without, withShares);
     }
 
     private static Map<String, Device> shown(Features features, List<Gpu> gpus, Occupancy occupancy) {

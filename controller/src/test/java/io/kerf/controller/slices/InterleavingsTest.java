@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * The share gate and the slices against a model of the scheduler, which reads stale slices, writes its allocations late,
- * and keeps only exclusive devices from overlapping. It gives a claim no MPS device that shows another tenant.
+ * and keeps only the exclusive devices that it finds there from overlapping. It gives a claim no MPS device that shows another tenant.
  */
 class InterleavingsTest {
     private static final int TICK_MILLIS = 250;
@@ -102,10 +102,13 @@ class InterleavingsTest {
                 && !tenant.attribute().equals(use.namespace())) {
             return;
         }
+        List<DeviceName> published = seen.stream().map(SliceDevice::name).toList();
         int taken = claims.stream()
                 .filter(other -> shared
                         ? other.use.device().equals(use.device())
-                        : other.use.device().strategy() == null && excludes(other.use.device(), use.device()))
+                        : published.contains(other.use.device())
+                                && other.use.device().strategy() == null
+                                && excludes(other.use.device(), use.device()))
                 .mapToInt(other -> other.use.percent())
                 .sum();
         if (taken + use.percent() <= 100) {
