@@ -1,4 +1,12 @@
-{{- if .Values.dra.enabled }}
+{{- /*
+Not empty unless the scheduler is known to have the fix of kubernetes/kubernetes#141307. Offline, Helm assumes a version of
+its own, and lists no kinds.
+*/}}
+{{- define "kerf.countsOverflow" -}}
+{{- if not (and (.Capabilities.APIVersions.Has "resource.k8s.io/v1/ResourceClaim") (semverCompare ">=1.38.0-0" .Capabilities.KubeVersion.Version)) }}true{{ end }}
+{{- end }}
+
+{{- if and .Values.dra.enabled (include "kerf.countsOverflow" .) }}
 # The scheduler adds up a claim's counts before it compares them with its limit of 32, and panics if the sum overflows.
 # A larger count can never be met, for any driver. The API server checks this itself, whether or not Kerf is running.
 apiVersion: admissionregistration.k8s.io/v1

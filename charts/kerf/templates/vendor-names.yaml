@@ -23,7 +23,7 @@ matchConditions:
             object.spec.?resourceClaims.orValue([]).exists(r, r.?resourceClaimTemplateName.orValue('').startsWith('kerf.')))))
 {{- end }}
 
-{{- if include "kerf.vendorNames" . }}
+{{- if and (include "kerf.vendorNames" .) (include "kerf.countsOverflow" .) }}
 # The scheduler makes a claim of these limits in memory, where kerf-claim-counts cannot see it, and panics if their sum
 # overflows. The API server checks this itself, since pods with these names do not wait for Kerf.
 apiVersion: admissionregistration.k8s.io/v1
