@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Hardware;
+import io.kerf.e2e.harness.Manifests;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.PluginNode;
@@ -57,12 +58,14 @@ class ModeSwitchIT {
         namespace.kubectl("delete", "pod", "one");
         namespace.apply(pod("unchanged", GPU + ": 1", ""));
         namespace.awaitUnschedulable("unchanged");
+        namespace.apply(Manifests.podAvoidingStaleNames("wary"));
         // Without Kerf's record the name is like any other plugin's, and only the kubelet's checkpoint speaks for it.
         cluster.exec("rm", "/var/lib/kubelet/plugins/gpu.deckhouse.io/resources");
         for (int round = 0; round < 2; round++) {
             consistently(() -> assertThat(node.capacity()).containsEntry(GPU, "0"));
         }
         namespace.awaitUnschedulable("unchanged");
+        namespace.awaitUnschedulable("wary");
         assertThat(node.labels())
                 .containsKey("nvidia.com/gpu.product")
                 .doesNotContainKeys(

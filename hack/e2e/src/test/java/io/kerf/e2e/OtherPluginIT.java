@@ -36,7 +36,9 @@ class OtherPluginIT {
         } finally {
             advertise(cluster, 0);
         }
+        namespace.apply(Manifests.podAvoidingStaleNames("wary"));
         assertThat(namespace.listing("patient").gpus()).hasSize(1);
+        assertThat(namespace.listing("wary").gpus()).hasSize(1);
     }
 
     /** What the kubelet reports for a device plugin; zero once the plugin has gone. */

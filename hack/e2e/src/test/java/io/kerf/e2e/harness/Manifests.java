@@ -69,4 +69,10 @@ public final class Manifests {
             spec: %s
             """.formatted(name, spec);
     }
+
+    /** For a whole GPU, with the term that the DeviceClass of a vendor's name has from Kubernetes 1.35. */
+    public static String podAvoidingStaleNames(String name) {
+        return podWithClaim(name, """
+            {deviceClassName: gpu, selectors: [{cel: {expression: '!has(device.attributes["gpu.deckhouse.io"].staleResourceName)'}}]}""");
+    }
 }
