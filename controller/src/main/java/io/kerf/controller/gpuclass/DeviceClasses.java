@@ -33,7 +33,7 @@ public final class DeviceClasses {
 
     private DeviceClasses() {}
 
-    static DeviceClass of(GpuResource offer, Features features) {
+    public static DeviceClass of(GpuResource offer, Features features) {
         var spec = new DeviceClassSpecBuilder();
         for (String expression : selectors(offer, features)) {
             spec.addNewSelector().withNewCel(expression).endSelector();
