@@ -27,12 +27,13 @@ final class AlikePods {
     private AlikePods() {}
 
     /** The scheduler's message for each pod, by group and UID. The namespaces with the fewest groups come first. */
-    static Map<WaitingPods.Key, Map<String, String>> group(List<Pod> pods, Function<Pod, Optional<MigDemand>> demands) {
-        Map<String, Map<WaitingPods.Key, Map<String, String>>> byNamespace = new HashMap<>();
+    static Map<WaitingGroup.Key, Map<String, String>> group(
+            List<Pod> pods, Function<Pod, Optional<MigDemand>> demands) {
+        Map<String, Map<WaitingGroup.Key, Map<String, String>>> byNamespace = new HashMap<>();
         pods.stream()
                 .sorted(FIRST_SERVED)
                 .forEachOrdered(pod -> demands.apply(pod).ifPresent(demand -> {
-                    var key = new WaitingPods.Key(pod.getMetadata().getNamespace(), priority(pod), demand);
+                    var key = new WaitingGroup.Key(pod.getMetadata().getNamespace(), priority(pod), demand);
                     var groups = byNamespace.computeIfAbsent(key.namespace(), _ -> new LinkedHashMap<>());
                     if (groups.size() < MOST_GROUPS_PER_NAMESPACE || groups.containsKey(key)) {
                         groups.computeIfAbsent(key, _ -> new HashMap<>())
@@ -41,7 +42,7 @@ final class AlikePods {
                                         SchedulingFailure.messageOf(pod).orElse(""));
                     }
                 }));
-        Map<WaitingPods.Key, Map<String, String>> all = new LinkedHashMap<>();
+        Map<WaitingGroup.Key, Map<String, String>> all = new LinkedHashMap<>();
         byNamespace.values().stream().sorted(Comparator.comparingInt(Map::size)).forEachOrdered(all::putAll);
         return all;
     }

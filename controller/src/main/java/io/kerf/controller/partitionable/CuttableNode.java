@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A node with a GPU that some class would have cut, were the node partitionable.
+ * A node with a GPU that has a use for counters. If that is only to guard shares, the node never has room.
  *
  * @param kinds what could be cut now: each profile of each model of GPU, and each resource. None if it takes no pods
  * @param free how much of those GPUs is free, in GPUs
@@ -28,13 +28,13 @@ record CuttableNode(String name, Set<String> kinds, double free, double freeInCu
             .thenComparing(CuttableNode::name);
 
     static Optional<CuttableNode> of(NodeAvailability node, Catalog catalog) {
-        boolean cuttable = false;
+        boolean usesCounters = false;
         Set<String> kinds = new HashSet<>();
         double free = 0;
         double freeInCutGpus = 0;
         for (GpuAvailability gpu : node.gpus()) {
             Set<DeviceId> placements = Set.copyOf(catalog.placements(gpu.gpu()));
-            cuttable |= !placements.isEmpty();
+            usesCounters |= catalog.usesCounters(gpu.gpu());
             List<String> profiles = node.takesPods() ? freeProfiles(gpu, placements) : List.of();
             if (!profiles.isEmpty()) {
                 kinds.addAll(profiles);
@@ -49,7 +49,7 @@ record CuttableNode(String name, Set<String> kinds, double free, double freeInCu
                     .filter(name -> node.counts().getOrDefault(name, Count.NONE).free() > 0)
                     .forEach(kinds::add);
         }
-        return cuttable
+        return usesCounters
                 ? Optional.of(new CuttableNode(node.node(), Set.copyOf(kinds), free, freeInCutGpus))
                 : Optional.empty();
     }

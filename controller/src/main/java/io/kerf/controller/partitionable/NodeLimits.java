@@ -22,4 +22,9 @@ record NodeLimits(int standing, int max) {
     static NodeLimits atMost(int nodes) {
         return new NodeLimits(nodes, nodes);
     }
+
+    /** Not in a large fleet of which no node uses counters yet: the first class that did would give them to all at once. */
+    boolean allowAll(int nodesThatUseCounters, int nodesWithGpus) {
+        return nodesThatUseCounters <= standing && (nodesThatUseCounters > 0 || nodesWithGpus <= LEAST_STANDING);
+    }
 }

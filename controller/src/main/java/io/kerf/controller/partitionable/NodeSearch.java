@@ -16,7 +16,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Goes through the nodes whose GPUs have room for some {@link WaitingPods}. Kerf cannot judge CPU, memory, volumes or other
+ * Goes through the nodes whose GPUs have room for a {@link WaitingGroup}. Kerf cannot judge CPU, memory, volumes or other
  * pods, so a node counts as tried once it has been partitionable for long enough, and the pods still wait. A pass tries each
  * node once for each pod, and passes come further and further apart.
  */
@@ -42,7 +42,7 @@ final class NodeSearch {
     private final Map<String, Instant> hasRoomSince = new HashMap<>();
     private final Map<String, Instant> triedAt = new HashMap<>();
     private final Set<String> openedForIt = new HashSet<>();
-    private WaitingPods pods;
+    private WaitingGroup pods;
     private Instant passBegan;
     private @Nullable Instant passEnded;
     private Instant progressAt = Instant.EPOCH;
@@ -53,13 +53,13 @@ final class NodeSearch {
     /** The least number of nodes to try at once. It doubles as they fail. */
     private int width = 1;
 
-    NodeSearch(WaitingPods pods, Instant now) {
+    NodeSearch(WaitingGroup pods, Instant now) {
         this.pods = pods;
         passBegan = now;
         pods.room().keySet().forEach(node -> hasRoomSince.put(node, Instant.EPOCH));
     }
 
-    WaitingPods.Key key() {
+    WaitingGroup.Key key() {
         return pods.key();
     }
 
@@ -78,7 +78,7 @@ final class NodeSearch {
      * @param open since when each partitionable node has been so
      * @param preference among nodes that have not been tried
      */
-    List<String> update(WaitingPods latest, Map<String, Instant> open, Comparator<String> preference, Instant now) {
+    List<String> update(WaitingGroup latest, Map<String, Instant> open, Comparator<String> preference, Instant now) {
         notePods(latest, now);
         noteNodes(open, now);
         if (passEnded != null && !now.isBefore(passEnded.plus(backoff(passEnded)))) {
@@ -97,7 +97,7 @@ final class NodeSearch {
         return enough(untried(unserved.getFirst(), open, preference, now), unserved.size());
     }
 
-    private void notePods(WaitingPods latest, Instant now) {
+    private void notePods(WaitingGroup latest, Instant now) {
         changed |= !latest.messages().equals(pods.messages());
         pods = latest;
         // While the pods leave in order, a node that still has room only waits for the scheduler to get through its

@@ -26,7 +26,7 @@ final class PartitionablePlanner {
 
     private final Map<String, Instant> openSince = new HashMap<>();
     private final Map<String, Instant> unwantedSince = new HashMap<>();
-    private final Map<WaitingPods.Key, NodeSearch> searches = new LinkedHashMap<>();
+    private final Map<WaitingGroup.Key, NodeSearch> searches = new LinkedHashMap<>();
     private final SearchOrder order = new SearchOrder();
 
     PartitionablePlanner(Set<String> open, Instant now) {
@@ -34,7 +34,7 @@ final class PartitionablePlanner {
     }
 
     /** {@code fleet} is by name. Waiting pods have room on no other nodes. */
-    Set<String> plan(Map<String, CuttableNode> fleet, List<WaitingPods> waiting, NodeLimits limits, Instant now) {
+    Set<String> plan(Map<String, CuttableNode> fleet, List<WaitingGroup> waiting, NodeLimits limits, Instant now) {
         openSince.keySet().retainAll(fleet.keySet());
         Set<String> next = needed(fleet, waiting, limits.max(), now);
         List<CuttableNode> current = openSince.keySet().stream()
@@ -75,11 +75,11 @@ final class PartitionablePlanner {
         return !searches.isEmpty() || !unwantedSince.isEmpty();
     }
 
-    private Set<String> needed(Map<String, CuttableNode> fleet, List<WaitingPods> waiting, int max, Instant now) {
+    private Set<String> needed(Map<String, CuttableNode> fleet, List<WaitingGroup> waiting, int max, Instant now) {
         Comparator<String> preference =
                 Comparator.comparing(name -> requireNonNull(fleet.get(name)), CuttableNode.PACKING_ORDER);
         Map<NodeSearch, Deque<String>> wishes = new LinkedHashMap<>();
-        for (WaitingPods pods : waiting) {
+        for (WaitingGroup pods : waiting) {
             NodeSearch search = searches.computeIfAbsent(pods.key(), _ -> new NodeSearch(pods, now));
             wishes.put(search, new ArrayDeque<>(search.update(pods, openSince, preference, now)));
         }

@@ -11,7 +11,6 @@ import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.pending.DemandCache;
 import io.kerf.controller.pending.MigDemand;
 import io.kerf.controller.pending.MigDemandReader;
-import io.kerf.controller.scheduler.SchedulerQuirk;
 import io.kerf.controller.snapshot.PartitionableNodes;
 import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.runtime.WorkQueue;
@@ -55,7 +54,7 @@ public final class PartitionableReconciler {
     private final WorkQueue queue = new WorkQueue("partitionable-nodes", 1, _ -> round());
     private final AtomicLong version = new AtomicLong();
     private final DemandCache<MigDemand, Map<String, Long>> room = new DemandCache<>(InstantSource.system());
-    private Map<NodeAvailability, Optional<CuttableNode>> summaries = new IdentityHashMap<>();
+    private IdentityHashMap<NodeAvailability, Optional<CuttableNode>> summaries = new IdentityHashMap<>();
     private @Nullable PartitionablePlanner planner;
     private volatile Duration pause = PAUSE;
 
@@ -105,7 +104,7 @@ public final class PartitionableReconciler {
     }
 
     private boolean isBounded(Catalog catalog) {
-        return maxNodes > 0 || catalog.features().has(SchedulerQuirk.READS_EVERY_POOL_WITH_COUNTERS);
+        return maxNodes > 0 || catalog.countersCostTheFleet();
     }
 
     // The first round is not the queue's.
@@ -115,27 +114,27 @@ public final class PartitionableReconciler {
         // Before the catalog, so that no summary is kept that was made with an older one than the node's count.
         List<NodeAvailability> availability = capacity.nodes();
         Catalog catalog = catalogs.current().get();
-        if (!isBounded(catalog)) {
+        boolean bounded = isBounded(catalog);
+        Map<String, CuttableNode> fleet = cuttable(bounded ? availability : List.of(), catalog);
+        NodeLimits limits = maxNodes > 0 ? NodeLimits.atMost(maxNodes) : NodeLimits.forFleetOf(fleet.size());
+        if (!bounded || limits.allowAll(fleet.size(), availability.size())) {
             planner = null;
-            summaries.clear();
             chosen.set(PartitionableNodes.ALL);
             return;
         }
         if (planner == null) {
             planner = new PartitionablePlanner(nodesWithCounters.get(), now);
         }
-        Map<String, CuttableNode> fleet = cuttable(availability, catalog);
-        Map<WaitingPods.Key, Map<String, String>> alike = fleet.isEmpty() ? Map.of() : waitingPods(catalog);
+        Map<WaitingGroup.Key, Map<String, String>> alike = fleet.isEmpty() ? Map.of() : waitingPods(catalog);
         Instant fitting = Instant.now();
         boolean current = room.update(
                 alike.keySet().stream()
-                        .map(WaitingPods.Key::demand)
+                        .map(WaitingGroup.Key::demand)
                         .collect(Collectors.toCollection(LinkedHashSet::new)),
                 seen,
                 demand -> orNothing(() -> Optional.of(demand.room(availability, nodes::named, catalog.features()))));
         // That has a pace of its own.
         Duration fitted = Duration.between(fitting, Instant.now());
-        NodeLimits limits = maxNodes > 0 ? NodeLimits.atMost(maxNodes) : NodeLimits.forFleetOf(fleet.size());
         Set<String> open = planner.plan(fleet, withRoom(alike, fleet.keySet()), limits, Instant.now());
         chosen.set(PartitionableNodes.of(open));
 
@@ -148,7 +147,7 @@ public final class PartitionableReconciler {
 
     /** Looks only at the nodes that have been recounted, as all are when the classes change. */
     private Map<String, CuttableNode> cuttable(List<NodeAvailability> availability, Catalog catalog) {
-        Map<NodeAvailability, Optional<CuttableNode>> before = summaries;
+        IdentityHashMap<NodeAvailability, Optional<CuttableNode>> before = summaries;
         summaries = new IdentityHashMap<>();
         Map<String, CuttableNode> fleet = new HashMap<>();
         for (NodeAvailability node : availability) {
@@ -159,18 +158,18 @@ public final class PartitionableReconciler {
         return fleet;
     }
 
-    private Map<WaitingPods.Key, Map<String, String>> waitingPods(Catalog catalog) {
+    private Map<WaitingGroup.Key, Map<String, String>> waitingPods(Catalog catalog) {
         var demands =
                 new MigDemandReader(catalog, catalogs.foreignDeviceClasses(), catalogs.handWritten(), claims::named);
         return AlikePods.group(pods.all(), pod -> orNothing(() -> demands.of(pod)));
     }
 
-    private List<WaitingPods> withRoom(Map<WaitingPods.Key, Map<String, String>> alike, Set<String> cuttable) {
-        List<WaitingPods> waiting = new ArrayList<>();
+    private List<WaitingGroup> withRoom(Map<WaitingGroup.Key, Map<String, String>> alike, Set<String> cuttable) {
+        List<WaitingGroup> waiting = new ArrayList<>();
         alike.forEach((key, messages) -> room.of(key.demand()).ifPresent(found -> {
             Map<String, Long> left = new HashMap<>(found);
             left.keySet().retainAll(cuttable);
-            waiting.add(new WaitingPods(key, messages, left));
+            waiting.add(new WaitingGroup(key, messages, left));
         }));
         return waiting;
     }

@@ -15,7 +15,7 @@ import java.util.Set;
  */
 final class SearchOrder {
     private final Map<String, Long> byNamespace = new HashMap<>();
-    private final Map<WaitingPods.Key, Long> byPods = new HashMap<>();
+    private final Map<WaitingGroup.Key, Long> byPods = new HashMap<>();
     private long turn;
 
     /** Takes every search that there is, and forgets the others. The order follows each {@link #taken} turn. */

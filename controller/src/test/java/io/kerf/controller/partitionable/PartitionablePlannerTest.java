@@ -10,7 +10,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,8 +18,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** All times are simulated. */
 class PartitionablePlannerTest {
-    private static final Predicate<String> ANYWHERE = _ -> true;
-    private static final Predicate<String> NOWHERE = _ -> false;
     private static final int TRIAL = (int) NodeSearch.TRIAL.toSeconds();
     private static final int LINGER = (int) PartitionablePlanner.LINGER.toSeconds();
 
@@ -32,6 +29,13 @@ class PartitionablePlannerTest {
     @CsvSource({"0, 0", "1, 1", "16, 16", "17, 15", "32, 8", "64, 4", "1000, 4"})
     void theLargerTheFleetTheFewerStand(int nodes, int standing) {
         assertThat(fleetOf(nodes).open).hasSize(standing);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 0, true", "16, 16, true", "16, 1000, true", "17, 17, false", "0, 1000, false"})
+    void aFewNodesAllHaveCountersWithoutBeingChosen(int useCounters, int haveGpus, boolean all) {
+        assertThat(NodeLimits.forFleetOf(useCounters).allowAll(useCounters, haveGpus))
+                .isEqualTo(all);
     }
 
     @Test
@@ -65,7 +69,7 @@ class PartitionablePlannerTest {
     void aFullFleetChangesNothing() {
         var fleet = fleetOf(100);
         fleet.free.replaceAll((_, _) -> 0);
-        fleet.add("red", ANYWHERE);
+        fleet.add("red", _ -> true);
         fleet.runHours(1);
 
         assertThat(fleet.opened).isEmpty();
@@ -76,7 +80,7 @@ class PartitionablePlannerTest {
     void aReleaseOpensItsNodeUnlessALikePodTakesTheDevice() {
         var fleet = fleetOf(100);
         fleet.free.replaceAll((_, _) -> 0);
-        Waiter pod = fleet.add("red", ANYWHERE);
+        Waiter pod = fleet.add("red", _ -> true);
         fleet.runHours(1);
         fleet.free.put(node(60), 1);
         fleet.run(1);
@@ -105,7 +109,7 @@ class PartitionablePlannerTest {
     void aBurstOpensAsManyNodesAsItNeeds() {
         var fleet = fleetOf(100);
         fleet.open.forEach(name -> fleet.free.put(name, 0));
-        IntStream.range(0, 5 * PODS_PER_NODE).forEach(_ -> fleet.add("red", ANYWHERE));
+        IntStream.range(0, 5 * PODS_PER_NODE).forEach(_ -> fleet.add("red", _ -> true));
         fleet.run(1);
 
         assertThat(fleet.opened).hasSize(5);
@@ -115,7 +119,7 @@ class PartitionablePlannerTest {
     void aBurstBehindASlowSchedulerOpensEachNodeOnceAndKeepsItBusy() {
         var fleet = fleetOf(100);
         fleet.podsPerSecond = 1;
-        IntStream.range(0, 60 * PODS_PER_NODE).forEach(_ -> fleet.add("red", ANYWHERE));
+        IntStream.range(0, 60 * PODS_PER_NODE).forEach(_ -> fleet.add("red", _ -> true));
 
         assertThat(fleet.runUntil(fleet.waiting::isEmpty)).isLessThan(60 * PODS_PER_NODE + TRIAL);
         assertThat(fleet.opened).doesNotHaveDuplicates().hasSizeLessThanOrEqualTo(60);
@@ -143,7 +147,7 @@ class PartitionablePlannerTest {
         var fleet = fleetOf(100);
         Waiter pod = fleet.add("red", node(99)::equals);
         for (int i = 0; i < 60; i++) {
-            fleet.add("red", ANYWHERE);
+            fleet.add("red", _ -> true);
             fleet.run(5);
         }
 
@@ -162,7 +166,7 @@ class PartitionablePlannerTest {
     @Test
     void podsThatCanNeverRunShareTheirPassesAndThoseDieAway() {
         var fleet = fleetOf(40);
-        IntStream.range(0, 5).forEach(i -> fleet.add("tenant-" + i, NOWHERE));
+        IntStream.range(0, 5).forEach(i -> fleet.add("tenant-" + i, _ -> false));
         fleet.runHours(6);
         assertThat(fleet.opened).hasSizeBetween(40, 11 * 40);
 
@@ -186,7 +190,7 @@ class PartitionablePlannerTest {
     @Test
     void aNewPodDoesNotInheritTheBackoffOfALikeOne() {
         var fleet = fleetOf(40);
-        fleet.add("red", NOWHERE);
+        fleet.add("red", _ -> false);
         fleet.runHours(6);
 
         assertThat(fleet.runUntilStarted(fleet.add("red", node(30)::equals))).isLessThan(10 * 60);
@@ -195,9 +199,9 @@ class PartitionablePlannerTest {
     @Test
     void theHigherPriorityComesFirst() {
         var fleet = new Simulation(10, NodeLimits.atMost(1));
-        fleet.add("red", 0, node(5), ANYWHERE);
-        fleet.add("red", 20, node(6), ANYWHERE);
-        fleet.add("blue", 10, node(7), ANYWHERE);
+        fleet.add("red", 0, node(5), _ -> true);
+        fleet.add("red", 20, node(6), _ -> true);
+        fleet.add("blue", 10, node(7), _ -> true);
         fleet.runUntil(fleet.waiting::isEmpty);
 
         assertThat(fleet.opened).containsExactly(node(6), node(7), node(5));
@@ -206,8 +210,8 @@ class PartitionablePlannerTest {
     @Test
     void aTenantsUrgentPodsThatCanNeverRunStarveNobody() {
         var fleet = new Simulation(100, NodeLimits.atMost(1));
-        IntStream.range(1, 90).forEach(i -> fleet.add("red", 1000, node(i), NOWHERE));
-        Waiter pod = fleet.add("blue", 0, node(95), ANYWHERE);
+        IntStream.range(1, 90).forEach(i -> fleet.add("red", 1000, node(i), _ -> false));
+        Waiter pod = fleet.add("blue", 0, node(95), _ -> true);
 
         assertThat(fleet.runUntilStarted(pod)).isLessThanOrEqualTo(2 * TRIAL);
     }
@@ -231,10 +235,10 @@ class PartitionablePlannerTest {
             String node = node(random.nextInt(nodes));
             int priority = random.nextInt(3);
             switch (random.nextInt(8)) {
-                case 0 -> hopeless.add(fleet.add(namespace, priority, random.nextBoolean() ? node : "", NOWHERE));
-                case 1 -> fleet.add(namespace, priority, node, ANYWHERE);
+                case 0 -> hopeless.add(fleet.add(namespace, priority, random.nextBoolean() ? node : "", _ -> false));
+                case 1 -> fleet.add(namespace, priority, node, _ -> true);
                 case 2 -> fleet.add(namespace, priority, "", node::equals);
-                case 3, 4 -> IntStream.range(0, random.nextInt(20)).forEach(_ -> fleet.add(namespace, ANYWHERE));
+                case 3, 4 -> IntStream.range(0, random.nextInt(20)).forEach(_ -> fleet.add(namespace, _ -> true));
                 case 5 -> fleet.changeLeader();
                 default -> fleet.free.put(node, random.nextInt(PODS_PER_NODE + 1));
             }

@@ -44,17 +44,18 @@ public final class PlannedChoice {
 
     /** Takes the pods that the scheduler has turned away, and their claims by name. */
     public PartitionableNodes choose(Catalog catalog, List<Pod> pods, Map<String, Claim> claims, Instant now) {
-        if (!catalog.countersCostTheFleet()) {
+        NodeLimits limits = NodeLimits.forFleetOf(cuttable.size());
+        if (!catalog.countersCostTheFleet() || limits.allowAll(cuttable.size(), availability.size())) {
             planner = new PartitionablePlanner(withCounters.get(), now);
             return PartitionableNodes.ALL;
         }
         var demands = new MigDemandReader(
                 catalog, List.of(), HandWrittenClasses.NONE, (_, name) -> Optional.ofNullable(claims.get(name)));
-        List<WaitingPods> waiting = new ArrayList<>();
+        List<WaitingGroup> waiting = new ArrayList<>();
         AlikePods.group(pods, demands::of)
-                .forEach((key, messages) -> waiting.add(new WaitingPods(
+                .forEach((key, messages) -> waiting.add(new WaitingGroup(
                         key, messages, key.demand().room(availability.values(), nodes, catalog.features()))));
-        return PartitionableNodes.of(planner.plan(cuttable, waiting, NodeLimits.forFleetOf(cuttable.size()), now));
+        return PartitionableNodes.of(planner.plan(cuttable, waiting, limits, now));
     }
 
     public boolean awaitsTime() {

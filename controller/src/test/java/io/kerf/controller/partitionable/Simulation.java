@@ -44,7 +44,7 @@ final class Simulation {
      * @param pinnedTo the only node that Kerf sees that it may have, or empty
      * @param runsOn what only the scheduler sees
      */
-    record Waiter(String uid, WaitingPods.Key key, String pinnedTo, Predicate<String> runsOn) {
+    record Waiter(String uid, WaitingGroup.Key key, String pinnedTo, Predicate<String> runsOn) {
         boolean mayHave(String node) {
             return pinnedTo.isEmpty() || pinnedTo.equals(node);
         }
@@ -69,7 +69,7 @@ final class Simulation {
 
     Waiter add(String namespace, int priority, String pinnedTo, Predicate<String> runsOn) {
         MigDemand demand = Pods.demand(pinnedTo);
-        var pod = new Waiter("pod-" + uids++, new WaitingPods.Key(namespace, priority, demand), pinnedTo, runsOn);
+        var pod = new Waiter("pod-" + uids++, new WaitingGroup.Key(namespace, priority, demand), pinnedTo, runsOn);
         waiting.add(pod);
         return pod;
     }
@@ -124,10 +124,10 @@ final class Simulation {
         schedule();
     }
 
-    private List<WaitingPods> groups() {
-        Map<WaitingPods.Key, WaitingPods> groups = new LinkedHashMap<>();
+    private List<WaitingGroup> groups() {
+        Map<WaitingGroup.Key, WaitingGroup> groups = new LinkedHashMap<>();
         for (Waiter pod : waiting) {
-            groups.computeIfAbsent(pod.key(), key -> new WaitingPods(key, new HashMap<>(), room(pod)))
+            groups.computeIfAbsent(pod.key(), key -> new WaitingGroup(key, new HashMap<>(), room(pod)))
                     .messages()
                     .put(pod.uid(), message);
         }

@@ -9,6 +9,6 @@ import java.util.Map;
  * @param messages the scheduler's last message for each, by the pod's UID
  * @param room the nodes on which cutting may help, each with how many of the pods its GPUs would hold
  */
-record WaitingPods(Key key, Map<String, String> messages, Map<String, Long> room) {
+record WaitingGroup(Key key, Map<String, String> messages, Map<String, Long> room) {
     record Key(String namespace, int priority, MigDemand demand) {}
 }
