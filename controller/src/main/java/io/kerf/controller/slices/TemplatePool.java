@@ -29,8 +29,8 @@ import java.util.stream.Stream;
  * of a group to its template, and most nodes may show no placements. The pool matches only a label that the autoscaler
  * puts on its templates.
  *
- * <p>Counters would cost the scheduler as a node's do. So devices of different profiles overlap here, and all of the
- * autoscaler's templates draw on the one pool. It may therefore add too few nodes at a time, but never too many.
+ * <p>Counters would cost the scheduler as a node's do. So devices of different profiles overlap here, as they do those
+ * that the template has copied, and all templates draw on the one pool. The autoscaler may thus add too few nodes at a time.
  *
  * @param gpus of one node of the type
  */

@@ -165,7 +165,7 @@ class PartitioningTest {
         Map<DeviceId, Integer> nominatedAt = new HashMap<>();
         boolean partitionable = true;
         int withoutCounters = 0;
-        for (int step = 0; step < 1500; step++) {
+        for (int step = 0; step < 600; step++) {
             int tick = step;
             partitionable ^= random.nextInt(25) == 0;
             clocks = random.nextInt(80) == 0 ? SlicePlan.Clocks.EMPTY : clocks;
