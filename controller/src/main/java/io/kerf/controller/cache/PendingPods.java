@@ -16,7 +16,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The pods that have no node, without their annotations and volumes, kept current by a watch. */
@@ -53,9 +55,11 @@ public final class PendingPods {
         Informers.onChange(informer, listener);
     }
 
-    /** Whether the scheduler has chosen the node for a pod that may want devices, and has not bound it yet. */
-    public boolean anyNominatedTo(String node) {
-        return !informer.getIndexer().byIndex(BY_NOMINATION, node).isEmpty();
+    /** The UIDs of the pods that may want devices, and for which the scheduler has chosen the node. */
+    public Set<String> nominatedTo(String node) {
+        return informer.getIndexer().byIndex(BY_NOMINATION, node).stream()
+                .map(pod -> pod.getMetadata().getUid())
+                .collect(Collectors.toSet());
     }
 
     /** Names the node of each such pod when it is chosen, and when that ends. */

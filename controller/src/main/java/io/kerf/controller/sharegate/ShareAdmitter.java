@@ -1,6 +1,7 @@
 package io.kerf.controller.sharegate;
 
 import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.PciAddress;
 import io.kerf.api.state.Usage;
 import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.AllocatedClaim.Binding;
@@ -13,18 +14,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Decides which shares go ahead. Shared devices carry no counters, so the scheduler may allocate one together with
- * something that overlaps it, or to two tenants at once. An exclusive claim cannot be called back and a waiting share
- * can, so the share yields; among waiting shares, the first wins.
+ * Decides which shares go ahead. The scheduler may allocate a shared device to two tenants at once, and one without
+ * counters together with something that overlaps it. An exclusive claim cannot be called back and a waiting share can,
+ * so the share yields; among waiting shares, the first wins.
  */
 public final class ShareAdmitter {
     private ShareAdmitter() {}
 
-    public static ShareDecision decide(NodeSnapshot node, ShareGateClock published, Instant now) {
+    /** {@code inDoubt} are the GPUs on which the scheduler may be keeping an overlapping allocation to itself. */
+    public static ShareDecision decide(
+            NodeSnapshot node, ShareGateClock published, Predicate<PciAddress> inDoubt, Instant now) {
         Map<DeviceName, ShareGate> gates = openGates(node);
         Map<String, DeviceConflict> refusals = new HashMap<>();
         Set<String> grants = new HashSet<>();
@@ -48,7 +52,9 @@ public final class ShareAdmitter {
             claim.shares()
                     .forEach(share ->
                             gates.putIfAbsent(share.device(), new ShareGate(ShareGate.Phase.OPENING, share.tenant())));
-            if (claim.shares().stream().allMatch(share -> published.guards(share, now))) {
+            if (claim.shares().stream()
+                    .allMatch(share -> published.guards(
+                            share, inDoubt.test(share.hardware().card()), now))) {
                 grants.add(claim.uid());
             }
         }

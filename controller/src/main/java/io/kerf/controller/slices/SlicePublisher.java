@@ -75,7 +75,7 @@ public final class SlicePublisher implements NodeReconciler {
         String name = node.name();
         Instant now = Instant.now();
         List<ResourceSlice> slices = stored.on(name);
-        var scheduling = new Scheduling(partitionable.get().contains(name), pods.anyNominatedTo(name));
+        var scheduling = Scheduling.of(node, partitionable.get(), pods.nominatedTo(name));
         SlicePlan plan = SlicePlan.of(
                 node, catalog.get(), scheduling, slices, clocks.getOrDefault(name, SlicePlan.Clocks.EMPTY), now);
 

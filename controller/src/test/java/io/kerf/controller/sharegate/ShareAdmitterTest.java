@@ -41,6 +41,16 @@ class ShareAdmitterTest {
     }
 
     @Test
+    void itWaitsUpToAMinuteForAnAllocationThatTheSchedulerKeepsToItself() {
+        var node = snapshot(node(H100, 1), allocated("first", WAITING, 50, SHARED));
+
+        assertThat(ShareAdmitter.decide(node, SETTLED, _ -> true, NOW).grants()).isEmpty();
+        Instant due = NOW.plus(SETTLED.untilNextSettles(NOW).orElseThrow());
+        assertThat(due).isEqualTo(Instant.EPOCH.plusSeconds(60));
+        assertThat(ShareAdmitter.decide(node, SETTLED, _ -> true, due).grants()).containsExactly("first");
+    }
+
+    @Test
     void anExclusiveClaimBeatsAWaitingShareThatCameFirst() {
         ShareDecision decision =
                 decide(SETTLED, allocated("share", WAITING, 50, SHARED), allocated("cut", READY, 100, PARTITION));
@@ -118,12 +128,12 @@ class ShareAdmitterTest {
     void thePreparedSharesSayWhoseADeviceIs() {
         AllocatedClaim[] both = {allocated("blue", "b", READY, 10, SHARED), allocated("red", "r", READY, 10, SHARED)};
         var red = new Card(H100, 0).heldBy(new Holder(SHARED, "red", "r", "r"));
-        assertThat(ShareAdmitter.decide(snapshot(List.of(red.build()), both), NOTHING, NOW)
+        assertThat(ShareAdmitter.decide(snapshot(List.of(red.build()), both), NOTHING, _ -> false, NOW)
                         .gates())
                 .containsEntry(SHARED, gate(Phase.OPEN, "red"));
 
         var mixed = red.heldBy(new Holder(SHARED, "blue", "b", "b"));
-        assertThat(ShareAdmitter.decide(snapshot(List.of(mixed.build()), both), NOTHING, NOW)
+        assertThat(ShareAdmitter.decide(snapshot(List.of(mixed.build()), both), NOTHING, _ -> false, NOW)
                         .gates()
                         .get(SHARED)
                         .tenant()
@@ -140,6 +150,6 @@ class ShareAdmitterTest {
     }
 
     private static ShareDecision decide(ShareGateClock published, AllocatedClaim... claims) {
-        return ShareAdmitter.decide(snapshot(node(H100, 1), claims), published, NOW);
+        return ShareAdmitter.decide(snapshot(node(H100, 1), claims), published, _ -> false, NOW);
     }
 }

@@ -5,6 +5,7 @@ import static io.kerf.e2e.harness.Manifests.pod;
 import static io.kerf.e2e.harness.Manifests.probe;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Hardware;
@@ -201,12 +202,56 @@ class SharingIT {
                 .containsExactlyInAnyOrder(5L, 1L);
     }
 
-    /** The scheduler keeps an allocation to itself while the pod waits for a volume, so no fence can see it coming. */
+    /** The scheduler keeps an allocation to itself while the pod waits for a volume, and only names the node. */
     @SideBySide
     @Test
-    void aPodThatSlipsPastTheFenceIsRefusedByTheNodeAndEvictedAtNoCostToItsJob(Cluster cluster, Namespace namespace) {
+    void aFirstShareYieldsToAPodThatWaitsForItsVolume(Cluster cluster, Namespace namespace) {
         try (var volumes = new SlowVolumes(cluster, namespace, Duration.ofSeconds(1))) {
-            namespace.apply(SlowVolumes.claim("data") + """
+            namespace.apply(jobWithAVolume(volumes));
+            eventually(() -> assertThat(volumes.provision()).isOne());
+            namespace.apply(probe("share", "shared-ts-percent", 50, "ts:50"));
+            eventually(() -> assertThat(namespace.list("resourceclaims"))
+                    .anyMatch(claim -> claim.at("/status/allocation").toString().contains("ShareGranted")));
+            await().during(Duration.ofSeconds(3))
+                    .pollInSameThread()
+                    .until(() -> namespace.list("resourceclaims").stream()
+                            .allMatch(claim -> claim.at("/status/devices").isEmpty()));
+            eventually(() -> assertThat(volumes.provision()).isZero());
+
+            namespace.waitFor("job/late", "--for=condition=Complete");
+            namespace.probed("share");
+            assertThat(namespace.kubectl("events").out()).doesNotContain("evicting the pod");
+        }
+    }
+
+    /** Without a gate, 1.34 does not even name the node. */
+    @SideBySide
+    @Test
+    void aPodThatSlipsPastTheShareGateIsRefusedByTheNodeAndEvictedAtNoCostToItsJob(
+            Cluster cluster, Namespace namespace) {
+        try (var volumes = new SlowVolumes(cluster, namespace, Duration.ofSeconds(1))) {
+            namespace.apply(jobWithAVolume(volumes));
+            eventually(() -> assertThat(volumes.provision()).isOne());
+            namespace.kubectl(
+                    "patch",
+                    "pod",
+                    namespace.names("pods").getFirst(),
+                    "--subresource=status",
+                    "--type=merge",
+                    "--patch={\"status\": {\"nominatedNodeName\": null}}");
+            namespace.apply(probe("share", "shared-ts-percent", 50, "ts:50"));
+            namespace.probed("share");
+            eventually(() -> assertThat(volumes.provision()).isZero());
+
+            eventually(
+                    () -> assertThat(namespace.kubectl("events").out()).contains("DeviceConflict", "evicting the pod"));
+            namespace.kubectl("delete", "pod", "share");
+            namespace.waitFor("job/late", "--for=condition=Complete");
+        }
+    }
+
+    private static String jobWithAVolume(SlowVolumes volumes) {
+        return volumes.claim("data") + """
                 ---
                 apiVersion: batch/v1
                 kind: Job
@@ -222,17 +267,7 @@ class SharingIT {
                           image: localhost/workload:1
                           command: [cuda-probe, --expect, exclusive]
                           resources: {limits: {gpu.deckhouse.io/gpu: 2}}
-                """);
-            eventually(() -> assertThat(volumes.provision()).isOne());
-            namespace.apply(probe("share", "shared-ts-percent", 50, "ts:50"));
-            namespace.probed("share");
-            eventually(() -> assertThat(volumes.provision()).isZero());
-
-            eventually(
-                    () -> assertThat(namespace.kubectl("events").out()).contains("DeviceConflict", "evicting the pod"));
-            namespace.kubectl("delete", "pod", "share");
-            namespace.waitFor("job/late", "--for=condition=Complete");
-        }
+                """;
     }
 
     private static String claimed(String name, String deviceClass, Object percent, String sharing) {

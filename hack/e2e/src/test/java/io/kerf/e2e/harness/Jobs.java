@@ -96,7 +96,7 @@ public final class Jobs implements AutoCloseable {
 
     private String job(String name, String resource, int quantity, String promise) {
         boolean slow = random.nextInt(6) == 0;
-        return (slow ? SlowVolumes.claim(name) + "---\n" : "")
+        return (slow ? volumes.claim(name) + "---\n" : "")
                 + """
             apiVersion: batch/v1
             kind: Job

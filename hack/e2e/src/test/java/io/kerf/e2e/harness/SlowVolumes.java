@@ -26,19 +26,20 @@ public final class SlowVolumes implements AutoCloseable {
         cluster.apply("""
             apiVersion: storage.k8s.io/v1
             kind: StorageClass
-            metadata: {name: slow}
+            metadata: {name: %s}
             provisioner: example.com/slow
             volumeBindingMode: WaitForFirstConsumer
-            """);
+            """.formatted(namespace.name()));
     }
 
-    public static String claim(String name) {
+    /** Its StorageClass is named after the namespace, so that tests beside each other share none. */
+    public String claim(String name) {
         return """
             apiVersion: v1
             kind: PersistentVolumeClaim
             metadata: {name: %s}
-            spec: {storageClassName: slow, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
-            """.formatted(name);
+            spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}
+            """.formatted(name, namespace.name());
     }
 
     /** Serves the claims that have waited long enough since the scheduler chose their node; returns how many wait on. */
@@ -55,7 +56,7 @@ public final class SlowVolumes implements AutoCloseable {
                     kind: PersistentVolume
                     metadata: {name: %1$s-%2$s}
                     spec:
-                      storageClassName: slow
+                      storageClassName: %1$s
                       accessModes: [ReadWriteOnce]
                       capacity: {storage: 1Mi}
                       claimRef: {namespace: %1$s, name: %2$s, uid: %3$s}
@@ -69,6 +70,6 @@ public final class SlowVolumes implements AutoCloseable {
 
     @Override
     public void close() {
-        cluster.kubectl("delete", "storageclass", "slow");
+        cluster.kubectl("delete", "storageclass", namespace.name());
     }
 }
