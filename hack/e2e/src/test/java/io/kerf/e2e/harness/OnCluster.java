@@ -16,8 +16,11 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @Retention(RetentionPolicy.RUNTIME)
 @ExtendWith(ClusterExtension.class)
 public @interface OnCluster {
-    /** A cluster whose first node has no GPU, for the classes that bring a {@link #node} of their own. */
-    String CONTROL_PLANE = "--gpus none";
+    /**
+     * A cluster whose first node has no GPU, for the classes that bring a {@link #node} of their own. The pod of Kerf's
+     * check is placed as the controller is, and must keep off the nodes that other classes reboot.
+     */
+    String CONTROL_PLANE = "--gpus none -- --set controller.nodeSelector.kubernetes\\.io/hostname=node-1";
 
     /** The same with Kubernetes' default gates, and with leave to reboot for a layout, as kured does it. */
     String DEFAULT_GATES_CONTROL_PLANE = "--gpus none --gates default -- --set layouts.reboot.enabled=true"
