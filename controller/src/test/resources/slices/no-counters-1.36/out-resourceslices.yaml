@@ -1,7 +1,8 @@
 - apiVersion: resource.k8s.io/v1
   kind: ResourceSlice
   metadata:
-    annotations: {gpu.deckhouse.io/layout: 54713a87a6, gpu.deckhouse.io/lineup: node-1-0000-01-00-0 node-1-0000-02-00-0 node-1-0000-03-00-0}
+    annotations: {gpu.deckhouse.io/layout: 54713a87a6, gpu.deckhouse.io/lineup: node-1-0000-01-00-0 node-1-0000-02-00-0 node-1-0000-03-00-0,
+      gpu.deckhouse.io/partitioning: gpu-0000-01-00-0}
     labels: {gpu.deckhouse.io/node: node-1}
     name: node-1-gpu.deckhouse.io-00-of-3
     ownerReferences:

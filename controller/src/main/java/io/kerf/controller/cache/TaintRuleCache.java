@@ -42,10 +42,15 @@ public final class TaintRuleCache implements AutoCloseable {
         this.features = features;
     }
 
-    /** Returns once every rule is known, so that a new leader never publishes a tainted device without its taint. */
+    /** Waits for the rules, so that a new leader never publishes a tainted device without its taint. */
     public void start() {
         features.onChange((_, _) -> updates.add(PLURAL));
-        discover();
+        try {
+            discover();
+        } catch (IllegalStateException e) {
+            LOG.error(
+                    "DeviceTaintRules are not honoured until they can be listed; see the controller's ClusterRole", e);
+        }
         discoveries.addEvery(PLURAL, DISCOVERY_PERIOD);
     }
 

@@ -1,13 +1,16 @@
 package io.kerf.controller.eviction;
 
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceToleration;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.device.DeviceName;
 import io.kerf.controller.cache.ClaimCache;
 import io.kerf.controller.cache.Live;
 import io.kerf.controller.cache.NodeReconciler;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.SchedulerQuirk;
 import io.kerf.controller.snapshot.AllocatedClaim;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.NodeSnapshot;
 import io.kerf.controller.snapshot.TaintRule;
 import io.kerf.kube.runtime.PerformsIo;
@@ -20,8 +23,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Evicts the pods that asked by resource name from devices with a NoExecute taint, where Kubernetes overlooks them. The
- * scheduler writes their claims, which tolerate nothing.
+ * Evicts the pods on devices with a NoExecute taint that Kubernetes overlooks: in some releases those that asked by resource
+ * name, and always those whose shared device is out of service, and so in no slice.
  */
 @PerformsIo
 public final class DeviceTaintReconciler implements NodeReconciler {
@@ -43,30 +46,40 @@ public final class DeviceTaintReconciler implements NodeReconciler {
 
     @Override
     public Optional<Duration> reconcile(NodeSnapshot node) {
-        if (!features.get().has(SchedulerQuirk.NO_EXECUTE_SKIPS_EXTENDED_RESOURCES)) {
-            return Optional.empty();
-        }
         Instant now = clock.instant();
         List<Duration> retries = new ArrayList<>();
         for (AllocatedClaim claim : node.claims()) {
-            if (claim.isForExtendedResources()) {
-                firstToEvict(node, claim)
-                        .flatMap(rule -> rule.timeAdded().isAfter(now)
-                                ? Optional.of(Duration.between(now, rule.timeAdded()))
-                                : evict(claim, rule))
-                        .ifPresent(retries::add);
-            }
+            firstToEvict(node, claim)
+                    .flatMap(rule -> rule.timeAdded().isAfter(now)
+                            ? Optional.of(Duration.between(now, rule.timeAdded()))
+                            : evict(claim, rule))
+                    .ifPresent(retries::add);
         }
         return retries.stream().min(Comparator.naturalOrder());
     }
 
-    private static Optional<TaintRule> firstToEvict(NodeSnapshot node, AllocatedClaim claim) {
+    private Optional<TaintRule> firstToEvict(NodeSnapshot node, AllocatedClaim claim) {
         return claim.usages().stream()
                 .flatMap(usage -> node.gpus().stream()
                         .filter(gpu -> gpu.address().equals(usage.hardware().card()))
-                        .flatMap(gpu -> gpu.taints(usage.device()).stream()))
-                .filter(rule -> rule.taint().evicts())
+                        .flatMap(gpu -> gpu.taints(usage.device()).stream()
+                                .filter(rule -> rule.taint().evicts() && isOverlooked(claim, gpu, usage.device())))
+                        .filter(rule -> !rule.taint().isToleratedBy(tolerations(claim, usage.device()))))
                 .min(Comparator.comparing(TaintRule::timeAdded));
+    }
+
+    private boolean isOverlooked(AllocatedClaim claim, Gpu gpu, DeviceName device) {
+        return device.strategy() == null
+                ? claim.isForExtendedResources()
+                        && features.get().has(SchedulerQuirk.NO_EXECUTE_SKIPS_EXTENDED_RESOURCES)
+                : !gpu.availableDevices(features.get()).contains(device.hardware());
+    }
+
+    private static List<DeviceToleration> tolerations(AllocatedClaim claim, DeviceName device) {
+        return claim.object().results().stream()
+                .filter(result -> result.getDevice().equals(device.toString()))
+                .flatMap(result -> result.getTolerations().stream())
+                .toList();
     }
 
     /** Returns when to try again: for a pod that is still being bound, or whose disruption budget has refused. */

@@ -60,8 +60,10 @@ public final class Catalog {
 
     private void addSupplies(List<Gpu> node) {
         int devices = node.stream()
-                .mapToInt(gpu ->
-                        gpu.potentialDevices(features).size() + shares(gpu).size())
+                .mapToInt(gpu -> 1
+                        + gpu.state().fixedPartitions().size()
+                        + placements(gpu).size()
+                        + shares(gpu).size())
                 .sum();
         for (GpuResource offer : offers.values()) {
             NodeCapacity supply = NodeCapacity.of(offer, node, devices, features);

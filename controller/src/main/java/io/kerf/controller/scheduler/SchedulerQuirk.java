@@ -40,8 +40,8 @@ public enum SchedulerQuirk {
     /** A shared device that is allocated takes none of its counters, or one that was only tried keeps them. */
     COUNTERS_MISCOUNT_SHARES((minor, patch) -> minor < 36 || (minor == 36 && patch <= 2)),
 
-    /** For each free device of a pool with counters, the allocator goes through every share in the cluster. */
-    COUNTERS_READ_EVERY_SHARE((minor, patch) -> (minor == 36 && patch >= 2) || minor == 37),
+    /** For each free device of a pool with counters, the allocator goes through every share in the cluster. No release is known to have the fix. */
+    COUNTERS_READ_EVERY_SHARE((minor, patch) -> minor > 36 || (minor == 36 && patch >= 2)),
 
     /** {@code allocationMode: All} on a device with counters makes the scheduler panic. */
     PANICS_ON_ALL_WITH_COUNTERS((minor, patch) -> (minor == 35 && patch <= 5) || (minor == 36 && patch <= 1));

@@ -42,7 +42,7 @@ public final class BindingConditionWriter {
             if (decision.grants().contains(claim.uid())) {
                 answer(
                         claim.object(),
-                        Conditions.of(Claim.SHARE_GRANTED, true, "Fenced", "nothing that overlaps it is on offer"));
+                        Conditions.of(Claim.SHARE_GRANTED, true, "Fenced", "no other claim is in its way"));
                 LOG.info("claim {}: granted", claim.object());
             }
         }

@@ -1,7 +1,6 @@
 package io.kerf.controller.sharegate;
 
 import io.kerf.api.device.DeviceName;
-import io.kerf.api.device.PciAddress;
 import io.kerf.api.state.Usage;
 import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.AllocatedClaim.Binding;
@@ -14,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -26,9 +24,8 @@ import java.util.stream.Stream;
 public final class ShareAdmitter {
     private ShareAdmitter() {}
 
-    /** {@code inDoubt} are the GPUs on which the scheduler may be keeping an overlapping allocation to itself. */
-    public static ShareDecision decide(
-            NodeSnapshot node, ShareGateClock published, Predicate<PciAddress> inDoubt, Instant now) {
+    /** With {@code podInFlight}, the scheduler may be keeping an overlapping allocation to itself. */
+    public static ShareDecision decide(NodeSnapshot node, ShareGateClock published, boolean podInFlight, Instant now) {
         Map<DeviceName, ShareGate> gates = openGates(node);
         Map<String, DeviceConflict> refusals = new HashMap<>();
         Set<String> grants = new HashSet<>();
@@ -52,9 +49,7 @@ public final class ShareAdmitter {
             claim.shares()
                     .forEach(share ->
                             gates.putIfAbsent(share.device(), new ShareGate(ShareGate.Phase.OPENING, share.tenant())));
-            if (claim.shares().stream()
-                    .allMatch(share -> published.guards(
-                            share, inDoubt.test(share.hardware().card()), now))) {
+            if (claim.shares().stream().allMatch(share -> published.guards(share, podInFlight, now))) {
                 grants.add(claim.uid());
             }
         }

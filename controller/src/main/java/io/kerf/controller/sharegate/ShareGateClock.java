@@ -22,7 +22,7 @@ public record ShareGateClock(Map<DeviceName, Since> gates) {
     public static final Duration SETTLING = Duration.ofSeconds(2);
 
     /** How long a first share waits while another pod on its node waits for a volume. Then the node must decide. */
-    static final Duration LONGEST_DOUBT = Duration.ofMinutes(1);
+    static final Duration LONGEST_WAIT = Duration.ofMinutes(1);
 
     public record Since(ShareGate gate, Instant time) {
         boolean hasSettled(Instant now) {
@@ -46,14 +46,14 @@ public record ShareGateClock(Map<DeviceName, Since> gates) {
     public Optional<Duration> untilNextSettles(Instant now) {
         return gates.values().stream()
                 .filter(each -> each.gate().phase() != ShareGate.Phase.OPEN)
-                .flatMap(each -> Stream.of(SETTLING, LONGEST_DOUBT).map(each.time()::plus))
+                .flatMap(each -> Stream.of(SETTLING, LONGEST_WAIT).map(each.time()::plus))
                 .map(time -> Duration.between(now, time))
                 .filter(Duration::isPositive)
                 .min(Comparator.naturalOrder());
     }
 
     /** Whether no claim that conflicts with the share can still be on its way from the scheduler. */
-    boolean guards(Usage share, boolean inDoubt, Instant now) {
+    boolean guards(Usage share, boolean podInFlight, Instant now) {
         Since since = gates.get(share.device());
         if (since == null) {
             return false;
@@ -61,7 +61,7 @@ public record ShareGateClock(Map<DeviceName, Since> gates) {
         // An open gate lets its own tenant's shares pass unseen.
         return since.gate().phase() == ShareGate.Phase.OPEN
                 ? Objects.equals(since.gate().tenant(), share.tenant())
-                : !now.isBefore(since.time().plus(inDoubt ? LONGEST_DOUBT : SETTLING));
+                : !now.isBefore(since.time().plus(podInFlight ? LONGEST_WAIT : SETTLING));
     }
 
     /** The devices that a share may still join without waiting, from a slice that the scheduler read earlier. */

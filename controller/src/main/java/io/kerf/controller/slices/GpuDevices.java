@@ -7,7 +7,6 @@ import io.kerf.api.state.GpuState;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -35,11 +34,7 @@ record GpuDevices(
         NONE,
         /** Nothing exclusive that overlaps a fixed partition is available, so that needs none. */
         EXCLUSIVE_BUT_FIXED,
-        ALL;
-
-        boolean guard(Gpu gpu, DeviceName device) {
-            return this == ALL || (this != NONE && device.strategy() == null && !gpu.isFixed(device.hardware()));
-        }
+        ALL
     }
 
     static List<GpuDevices> of(List<Gpu> gpus, Occupancy occupancy, Partitioning partitioning, Catalog catalog) {
@@ -70,7 +65,7 @@ record GpuDevices(
 
     /** What the device takes of the GPU's counters. */
     Set<String> units(DeviceName device) {
-        return counters.guard(gpu, device)
+        return isCounted(device)
                 ? gpu.capabilities().geometry().units(device.hardware().slot())
                 : Set.of();
     }
@@ -86,51 +81,72 @@ record GpuDevices(
         return potential.size() - placements.size() + gpu.withoutClaims().mostAtOnce(placements);
     }
 
-    /**
-     * The scheduler works out a counter's use from the allocated devices that it finds in the slices. So an allocated
-     * exclusive device stays shown whatever becomes of its GPU; and where no counter guards hardware that is taken,
-     * whatever overlaps it is hidden instead.
-     */
+    /** What is taken stays shown where it can, and what is free is shown unless it could be allocated over that. */
     private Set<DeviceName> show(Occupancy occupancy, Features features) {
         GpuState state = gpu.withoutClaims();
+        List<DeviceName> offered = offered(state, features);
+        List<DeviceName> taken = occupancy.on(gpu.address(), counters != Counters.ALL);
+        Set<DeviceName> kept = kept(taken, offered, state);
+        // A share's counters are in another slice, which is written at another moment, and an older scheduler ignores
+        // them.
+        List<DeviceName> unguarded = taken.stream()
+                .filter(device ->
+                        device.strategy() != null || !kept.contains(device) || !(isCounted(device) || isFixed(device)))
+                .toList();
+        // A first share hides what overlaps it. If the scheduler has just allocated one of those, that frees its
+        // counters.
+        boolean countersInDoubt = counters == Counters.EXCLUSIVE_BUT_FIXED && occupancy.hasOpeningGate(gpu.address());
+
+        Set<DeviceName> shown = new HashSet<>(kept);
+        for (DeviceName device : offered) {
+            if (isCounted(device) && taken.contains(device)) {
+                continue;
+            }
+            List<DeviceName> obstacles = device.strategy() == null || isCounted(device) ? unguarded : taken;
+            if (obstacles.stream().noneMatch(other -> state.excludes(device, other))
+                    && !(countersInDoubt && isCounted(device))) {
+                shown.add(device);
+            }
+        }
+        return shown;
+    }
+
+    /** What the node could prepare now, were no claim in the way. */
+    private List<DeviceName> offered(GpuState state, Features features) {
         Set<DeviceId> available = Set.copyOf(gpu.availableDevices(features));
-        List<DeviceName> offered = Stream.concat(
+        return Stream.concat(
                         listed.stream().map(DeviceName::exclusive),
                         shared.stream()
                                 .filter(name -> state.capacity(name).holds(Capacity.SMALLEST_SHARE.takenOf(name)) > 0))
                 .filter(name -> available.contains(name.hardware()))
                 .toList();
+    }
 
-        List<DeviceName> taken = occupancy.on(gpu.address(), counters != Counters.ALL);
+    /**
+     * The scheduler works out a counter's use from the allocated devices that it finds in the slices. So an allocated
+     * exclusive device stays whatever becomes of its GPU. A shared one does not, since more shares would join it.
+     */
+    private Set<DeviceName> kept(List<DeviceName> taken, List<DeviceName> offered, GpuState state) {
         Set<DeviceName> kept = new HashSet<>();
-        List<DeviceName> unguarded = new ArrayList<>();
         for (DeviceName device : taken) {
-            boolean guarded = counters.guard(gpu, device);
-            boolean fixed = device.strategy() == null && !guarded && gpu.isFixed(device.hardware());
-            // More shares may join a shared device, so it is not shown for its counters' sake alone.
-            boolean showable = device.strategy() == null
+            boolean hasPlace = device.strategy() == null
                     ? listed.contains(device.hardware())
-                    : guarded && offered.contains(device);
+                    : isCounted(device) && offered.contains(device);
             // Two allocated devices that overlap would overdraw a counter, and that blocks the whole node.
-            boolean keep = showable && (fixed || kept.stream().noneMatch(other -> state.excludes(device, other)));
-            if (keep) {
-                kept.add(device);
-            }
-            if (!keep || !(guarded || fixed)) {
-                unguarded.add(device);
-            }
-        }
-        // A first share hides what overlaps it. If the scheduler has just allocated one of those, that frees its
-        // counters.
-        boolean countersInDoubt = counters == Counters.EXCLUSIVE_BUT_FIXED && occupancy.hasOpeningGate(gpu.address());
-        for (DeviceName device : offered) {
-            boolean free = device.strategy() == null || counters == Counters.ALL
-                    ? unguarded.stream().noneMatch(other -> state.overlap(device.hardware(), other.hardware()))
-                    : taken.stream().noneMatch(other -> state.excludes(device, other));
-            if (free && !(countersInDoubt && counters.guard(gpu, device))) {
+            if (hasPlace && (isFixed(device) || kept.stream().noneMatch(other -> state.excludes(device, other)))) {
                 kept.add(device);
             }
         }
         return kept;
+    }
+
+    private boolean isCounted(DeviceName device) {
+        return counters == Counters.ALL
+                || (counters != Counters.NONE && device.strategy() == null && !gpu.isFixed(device.hardware()));
+    }
+
+    /** Whether it is a fixed partition that needs no counters. */
+    private boolean isFixed(DeviceName device) {
+        return !isCounted(device) && gpu.isFixed(device.hardware());
     }
 }

@@ -1,7 +1,9 @@
 package io.kerf.controller.slices;
 
+import static io.kerf.controller.slices.NominationClock.LONGEST_BINDING;
 import static java.util.Objects.requireNonNullElse;
 
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
@@ -35,17 +37,17 @@ import org.jspecify.annotations.Nullable;
 record PartitioningClock(@Nullable Partitioning published, Map<PciAddress, Instant> withdrawnAt) {
     static final PartitioningClock EMPTY = new PartitioningClock(null, Map.of());
 
-    /** For how long the scheduler waits for a pod's volumes. A pod that is nominated for longer has no allocation. */
-    static final Duration LONGEST_BINDING = Duration.ofMinutes(10);
-
     /** {@code occupancy} must know which GPUs have just been freed. */
     Partitioning next(
             List<Gpu> gpus,
             Occupancy occupancy,
             Catalog catalog,
             Scheduling scheduling,
-            Partitioning stored,
+            List<ResourceSlice> slices,
             Instant now) {
+        Partitioning stored = Partitioning.of(slices);
+        // A kubelet deletes the slices when it restarts.
+        boolean forgotten = published == null && slices.isEmpty();
         // A write that failed may have left the slices ahead of what is remembered.
         Partitioning before = requireNonNullElse(published, stored);
         Predicate<PciAddress> hadCounters =
@@ -76,6 +78,9 @@ record PartitioningClock(@Nullable Partitioning published, Map<PciAddress, Insta
                 } else {
                     withdrawn.add(address);
                 }
+            } else if ((forgotten && scheduling.podInFlight())
+                    || !allocatedPlacements(gpu, occupancy, catalog).isEmpty()) {
+                withdrawn.add(address);
             }
         }
         cut.values().removeIf(List::isEmpty);
@@ -105,12 +110,18 @@ record PartitioningClock(@Nullable Partitioning published, Map<PciAddress, Insta
                 && !now.isBefore(since.plus(scheduling.podInFlight() ? LONGEST_BINDING : ShareGateClock.SETTLING));
     }
 
+    private static List<DeviceId> allocatedPlacements(Gpu gpu, Occupancy occupancy, Catalog catalog) {
+        return occupancy.exclusive().stream()
+                .filter(device -> device.slot() != null && device.card().equals(gpu.address()))
+                .filter(device -> catalog.placements(gpu).contains(device))
+                .toList();
+    }
+
     /** The GPU's allocated MIG devices, and as many more of their profiles as fit: its next pods are likely to be alike. */
     private static List<DeviceId> filled(Gpu gpu, Occupancy occupancy, Catalog catalog) {
         GpuState state = gpu.withoutClaims();
         List<DeviceId> placements = catalog.placements(gpu);
-        List<DeviceId> allocated =
-                occupancy.exclusive().stream().filter(placements::contains).toList();
+        List<DeviceId> allocated = allocatedPlacements(gpu, occupancy, catalog);
         Set<Optional<ProfileName>> profiles =
                 allocated.stream().map(SliceDevice::profileOf).collect(Collectors.toSet());
         Stream<DeviceId> alike = placements.stream()

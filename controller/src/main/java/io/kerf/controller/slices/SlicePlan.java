@@ -1,7 +1,6 @@
 package io.kerf.controller.slices;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
-import io.kerf.api.device.PciAddress;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.sharegate.ShareAdmitter;
 import io.kerf.controller.sharegate.ShareDecision;
@@ -12,7 +11,6 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** What one node is to publish, and what its waiting shares are to be told once it has. */
@@ -39,15 +37,12 @@ record SlicePlan(SliceInputs inputs, ShareDecision shares, Clocks before, IdleCl
             List<ResourceSlice> stored,
             Clocks clocks,
             Instant now) {
-        Partitioning published = Partitioning.of(stored);
-        Set<PciAddress> guarded = catalog.features().countersGuardShares() ? published.counted() : Set.of();
-        ShareDecision shares = ShareAdmitter.decide(
-                node, clocks.gates(), gpu -> scheduling.podInFlight() && !guarded.contains(gpu), now);
+        ShareDecision shares = ShareAdmitter.decide(node, clocks.gates(), scheduling.podInFlight(), now);
         Occupancy taken = Occupancy.of(node, shares.gates());
         IdleClock idle = node.gpus().isEmpty() ? IdleClock.EMPTY : clocks.idle().after(taken, now);
         Occupancy occupancy = taken.withJustFreed(idle.justFreed());
         Partitioning partitioning =
-                clocks.partitioning().next(node.gpus(), occupancy, catalog, scheduling, published, now);
+                clocks.partitioning().next(node.gpus(), occupancy, catalog, scheduling, stored, now);
         return new SlicePlan(new SliceInputs(node.gpus(), occupancy, partitioning, catalog), shares, clocks, idle);
     }
 

@@ -14,10 +14,12 @@ import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /** Keeps each node's ResourceSlices true to its GPUs and claims, and then answers its waiting shares. */
 @PerformsIo
@@ -27,9 +29,6 @@ public final class SlicePublisher implements NodeReconciler {
     /** A watch that starts afresh tells nothing of a slice that was created and deleted meanwhile. */
     private static final Duration UNTIL_WATCHED = Duration.ofSeconds(5);
 
-    /** A pod's nomination ends with its binding, which the watch on pods may bring before that on claims does. */
-    private static final Duration UNTIL_CLAIM_SEEN = Duration.ofSeconds(1);
-
     private final Live<Catalog> catalog;
     private final Live<PartitionableNodes> partitionable;
     private final PendingPods pods;
@@ -37,6 +36,7 @@ public final class SlicePublisher implements NodeReconciler {
     private final SliceWriter writer;
     private final BindingConditionWriter bindingConditions;
     private final Map<String, SlicePlan.Clocks> clocks = new ConcurrentHashMap<>();
+    private final Map<String, NominationClock> nominations = new ConcurrentHashMap<>();
 
     public SlicePublisher(
             KubernetesClient client,
@@ -65,7 +65,7 @@ public final class SlicePublisher implements NodeReconciler {
         partitionable.onChange((before, after) -> snapshots.nodes().stream()
                 .filter(node -> before.contains(node) != after.contains(node))
                 .forEach(queue::add));
-        pods.onNominationChange(node -> queue.addAfter(node, UNTIL_CLAIM_SEEN));
+        pods.onNominationChange(queue::add);
         // For a change that came between the first plans and its listener.
         snapshots.nodes().forEach(queue::add);
     }
@@ -75,7 +75,11 @@ public final class SlicePublisher implements NodeReconciler {
         String name = node.name();
         Instant now = Instant.now();
         List<ResourceSlice> slices = stored.on(name);
-        var scheduling = Scheduling.of(node, partitionable.get(), pods.nominatedTo(name));
+        NominationClock nominated =
+                nominations.getOrDefault(name, NominationClock.EMPTY).after(node, pods.nominatedTo(name), now);
+        nominations.compute(name, (_, _) -> nominated.equals(NominationClock.EMPTY) ? null : nominated);
+        Optional<Duration> inFlight = nominated.untilNextEnds(now);
+        var scheduling = new Scheduling(partitionable.get().contains(name), inFlight.isPresent());
         SlicePlan plan = SlicePlan.of(
                 node, catalog.get(), scheduling, slices, clocks.getOrDefault(name, SlicePlan.Clocks.EMPTY), now);
 
@@ -87,8 +91,9 @@ public final class SlicePublisher implements NodeReconciler {
         clocks.compute(name, (_, _) -> published.equals(SlicePlan.Clocks.EMPTY) ? null : published);
 
         bindingConditions.write(plan.shares(), node.claims());
-        return published
-                .untilNextChange(now)
-                .or(() -> Optional.of(UNTIL_WATCHED).filter(_ -> stored.awaitsWatchOn(name)));
+        Optional<Duration> watched = Optional.of(UNTIL_WATCHED).filter(_ -> stored.awaitsWatchOn(name));
+        return Stream.of(published.untilNextChange(now), inFlight, watched)
+                .flatMap(Optional::stream)
+                .min(Comparator.naturalOrder());
     }
 }

@@ -4,7 +4,6 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeSelector;
 import io.fabric8.kubernetes.api.model.NodeSelectorBuilder;
 import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
-import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.kerf.api.DnsNames;
@@ -29,12 +28,14 @@ import java.util.stream.Stream;
  * of a group to its template, and most nodes may show no placements. The pool matches only a label that the autoscaler
  * puts on its templates.
  *
- * <p>Counters would cost the scheduler as a node's do. So devices of different profiles overlap here, as they do those
- * that the template has copied, and all templates draw on the one pool. The autoscaler may thus add too few nodes at a time.
+ * <p>Counters would cost the scheduler as a node's do. So devices of different profiles overlap here, and all
+ * templates draw on the one pool. The autoscaler may thus add too few nodes at a time.
  *
  * @param gpus of one node of the type
+ * @param withWholeGpus for a template whose node has cut them. They double those that it has not, so only the type with the
+ *     most GPUs gets them: a pod that asks for more than that is refused, and cannot grow a group in vain
  */
-record TemplatePool(String instanceType, List<Gpu> gpus, Catalog catalog) {
+record TemplatePool(String instanceType, List<Gpu> gpus, boolean withWholeGpus, Catalog catalog) {
     static final String PREFIX = "templates/";
 
     private static final String INSTANCE_TYPE = "node.kubernetes.io/instance-type";
@@ -43,21 +44,26 @@ record TemplatePool(String instanceType, List<Gpu> gpus, Catalog catalog) {
 
     /** One for each instance type that has GPUs to cut, after its node with the most GPUs. */
     static List<TemplatePool> of(List<Node> nodes, Function<String, List<Gpu>> gpusOn, Catalog catalog) {
-        Map<String, TemplatePool> pools = new TreeMap<>();
-        nodes.stream()
-                .map(Node::getMetadata)
-                .filter(node ->
-                        !node.getLabels().getOrDefault(INSTANCE_TYPE, "").isEmpty())
-                .sorted(Comparator.comparing(ObjectMeta::getName))
-                .map(node -> new TemplatePool(
-                        node.getLabels().getOrDefault(INSTANCE_TYPE, ""), gpusOn.apply(node.getName()), catalog))
-                .forEachOrdered(pool -> {
-                    TemplatePool best = pools.get(pool.instanceType);
-                    if ((best == null || pool.gpus.size() > best.gpus.size()) && pool.canBeCut()) {
-                        pools.put(pool.instanceType, pool);
-                    }
-                });
-        return List.copyOf(pools.values());
+        Map<String, List<Gpu>> byType = new TreeMap<>();
+        int mostGpus = 0;
+        for (Node node : nodes.stream()
+                .sorted(Comparator.comparing(each -> each.getMetadata().getName()))
+                .toList()) {
+            String type = node.getMetadata().getLabels().getOrDefault(INSTANCE_TYPE, "");
+            List<Gpu> gpus = gpusOn.apply(node.getMetadata().getName());
+            mostGpus = Math.max(mostGpus, gpus.size());
+            if (!type.isEmpty()
+                    && gpus.size() > byType.getOrDefault(type, List.of()).size()
+                    && gpus.stream().anyMatch(gpu -> !catalog.placements(gpu).isEmpty())) {
+                byType.put(type, gpus);
+            }
+        }
+        List<TemplatePool> pools = new ArrayList<>();
+        for (var type : byType.entrySet()) {
+            pools.add(new TemplatePool(
+                    type.getKey(), type.getValue(), type.getValue().size() == mostGpus, catalog));
+        }
+        return pools;
     }
 
     String name() {
@@ -69,7 +75,8 @@ record TemplatePool(String instanceType, List<Gpu> gpus, Catalog catalog) {
         Set<DeviceId> possible =
                 devices.stream().flatMap(TemplatePool::apartWithinProfile).collect(Collectors.toSet());
         List<SliceDevice> entries = ExclusiveDevicePlanner.potential(devices).stream()
-                .filter(entry -> possible.contains(entry.id()))
+                .filter(entry -> possible.contains(entry.id())
+                        && (withWholeGpus || entry.id().slot() != null))
                 .toList();
         List<Content> slices = new ArrayList<>();
         for (ProfileGroup group : ProfileGroup.split(entries, MAX_DEVICES)) {
@@ -84,10 +91,6 @@ record TemplatePool(String instanceType, List<Gpu> gpus, Catalog catalog) {
     /** The digest tells apart types that differ only in case or punctuation. */
     private String stem() {
         return DnsNames.labelValue(DnsNames.slug(instanceType) + "-" + DnsNames.digest(instanceType));
-    }
-
-    private boolean canBeCut() {
-        return gpus.stream().anyMatch(gpu -> !catalog.placements(gpu).isEmpty());
     }
 
     /** A template has its node's fixed partitions already. */

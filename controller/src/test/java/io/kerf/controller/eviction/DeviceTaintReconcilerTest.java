@@ -17,6 +17,7 @@ import io.fabric8.kubernetes.client.server.mock.KubernetesCrudDispatcher;
 import io.fabric8.mockwebserver.http.MockResponse;
 import io.fabric8.mockwebserver.http.RecordedRequest;
 import io.kerf.api.device.DeviceId;
+import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.MockServers;
 import io.kerf.controller.Snapshots;
 import io.kerf.controller.cache.Live;
@@ -40,6 +41,7 @@ class DeviceTaintReconcilerTest {
             rule("hold", exclusive(whole(1)), "hold:NoSchedule"));
 
     private final List<String> asked = new CopyOnWriteArrayList<>();
+    private List<Gpu> gpus = GPUS;
     private Instant now = Instant.EPOCH;
 
     @AutoClose
@@ -55,6 +57,11 @@ class DeviceTaintReconcilerTest {
     });
 
     private AllocatedClaim pod(String name, String node, String annotations, DeviceId device) {
+        return pod(name, node, annotations, device.name());
+    }
+
+    /** {@code device} may go on with further fields of its result. */
+    private AllocatedClaim pod(String name, String node, String annotations, String device) {
         Pod pod = server.client()
                 .resource(new PodBuilder()
                         .withNewMetadata()
@@ -72,7 +79,7 @@ class DeviceTaintReconcilerTest {
             status:
               reservedFor: [{resource: pods, name: %1$s, uid: "%3$s"}]
               allocation: {devices: {results: [{request: gpu, driver: gpu.deckhouse.io, device: %4$s}]}}
-            """.formatted(name, annotations, pod.getMetadata().getUid(), device.name())));
+            """.formatted(name, annotations, pod.getMetadata().getUid(), device)));
     }
 
     private Optional<Duration> reconcile(int minor, AllocatedClaim... claims) {
@@ -81,7 +88,7 @@ class DeviceTaintReconcilerTest {
                         new Live<>(version(minor, 0)),
                         new Evictor(server.client()),
                         InstantSource.fixed(now))
-                .reconcile(snapshot(GPUS, claims));
+                .reconcile(snapshot(gpus, claims));
     }
 
     @Test
@@ -98,6 +105,22 @@ class DeviceTaintReconcilerTest {
 
         assertThat(reconcile(37, claims)).isEmpty();
         assertThat(asked).containsExactly("by-name");
+    }
+
+    @Test
+    void itEvictsTheSharesOfAGpuThatIsOutOfServiceUnlessTheyTolerateIt() {
+        String shared = whole(0).name() + "-ts";
+        AllocatedClaim[] claims = {
+            pod("share", "node-1", "{}", shared),
+            pod("tolerant", "node-1", "{}", shared + ", tolerations: [{key: drain, operator: Exists}]")
+        };
+        reconcile(38, claims);
+        assertThat(asked).isEmpty();
+
+        gpus = tainted(
+                List.of(new Card(H100, 0).sick().build()), rule("drain", exclusive(whole(0)), "drain:NoExecute"));
+        reconcile(38, claims);
+        assertThat(asked).containsExactly("share");
     }
 
     @Test

@@ -44,10 +44,10 @@ class ShareAdmitterTest {
     void itWaitsUpToAMinuteForAnAllocationThatTheSchedulerKeepsToItself() {
         var node = snapshot(node(H100, 1), allocated("first", WAITING, 50, SHARED));
 
-        assertThat(ShareAdmitter.decide(node, SETTLED, _ -> true, NOW).grants()).isEmpty();
+        assertThat(ShareAdmitter.decide(node, SETTLED, true, NOW).grants()).isEmpty();
         Instant due = NOW.plus(SETTLED.untilNextSettles(NOW).orElseThrow());
         assertThat(due).isEqualTo(Instant.EPOCH.plusSeconds(60));
-        assertThat(ShareAdmitter.decide(node, SETTLED, _ -> true, due).grants()).containsExactly("first");
+        assertThat(ShareAdmitter.decide(node, SETTLED, true, due).grants()).containsExactly("first");
     }
 
     @Test
@@ -128,12 +128,12 @@ class ShareAdmitterTest {
     void thePreparedSharesSayWhoseADeviceIs() {
         AllocatedClaim[] both = {allocated("blue", "b", READY, 10, SHARED), allocated("red", "r", READY, 10, SHARED)};
         var red = new Card(H100, 0).heldBy(new Holder(SHARED, "red", "r", "r"));
-        assertThat(ShareAdmitter.decide(snapshot(List.of(red.build()), both), NOTHING, _ -> false, NOW)
+        assertThat(ShareAdmitter.decide(snapshot(List.of(red.build()), both), NOTHING, false, NOW)
                         .gates())
                 .containsEntry(SHARED, gate(Phase.OPEN, "red"));
 
         var mixed = red.heldBy(new Holder(SHARED, "blue", "b", "b"));
-        assertThat(ShareAdmitter.decide(snapshot(List.of(mixed.build()), both), NOTHING, _ -> false, NOW)
+        assertThat(ShareAdmitter.decide(snapshot(List.of(mixed.build()), both), NOTHING, false, NOW)
                         .gates()
                         .get(SHARED)
                         .tenant()
@@ -150,6 +150,6 @@ class ShareAdmitterTest {
     }
 
     private static ShareDecision decide(ShareGateClock published, AllocatedClaim... claims) {
-        return ShareAdmitter.decide(snapshot(node(H100, 1), claims), published, _ -> false, NOW);
+        return ShareAdmitter.decide(snapshot(node(H100, 1), claims), published, false, NOW);
     }
 }

@@ -44,22 +44,25 @@ class CountedSharesTest {
     }
 
     @Test
-    void neitherAShareNorAnExclusiveClaimChangesADevice() {
+    void anExclusiveClaimChangesNoDevice() {
         List<Gpu> gpus = node(A30, 2);
-        var busy = new Occupancy(List.of(slot(1, "1g.6gb", 0)), Map.of(SLICED, OPEN));
 
-        assertThat(shown(NEW, gpus, busy)).isEqualTo(shown(NEW, gpus, Plans.IDLE));
+        assertThat(shown(NEW, gpus, new Occupancy(List.of(slot(1, "1g.6gb", 0)), Map.of())))
+                .isEqualTo(shown(NEW, gpus, Plans.IDLE));
     }
 
+    /** So it is safe whichever slice is written first, and while the scheduler is older than the API server. */
     @Test
-    void anUpgradeUnderARunningShareGivesItCountersWithTheDevicesThatItHid() {
+    void anUpgradeGivesARunningShareCountersAndShowsNothingThatOverlapsIt() {
         var running = new Occupancy(List.of(), Map.of(SLICED, OPEN));
 
         assertThat(shown(version(36, 2), node(A30, 1), running)).containsOnlyKeys(SLICED.toString());
         Map<String, Device> upgraded = shown(NEW, node(A30, 1), running);
-        assertThat(upgraded).hasSize(3 * 14);
+        assertThat(upgraded).containsOnlyKeys(SLICED.toString());
         assertThat(upgraded.get(SLICED.toString()).getConsumesCounters())
-                .isEqualTo(upgraded.get(whole(0).name()).getConsumesCounters());
+                .isEqualTo(shown(NEW, node(A30, 1), Plans.IDLE)
+                        .get(whole(0).name())
+                        .getConsumesCounters());
     }
 
     /** Before the upgrade the two could race. With both shown, their counters would block the whole node. */
@@ -96,8 +99,8 @@ class CountedSharesTest {
         "35, true, true",
         "36, true, true",
         "37, false, true",
-        "38, false, false",
-        "45, false, false"
+        "38, false, true",
+        "45, false, true"
     })
     void onlySomeVersionsPayForEveryNodesCounters(int minor, boolean without, boolean withShares) {
         assertThat(Stream.of("[Whole, MIG]", "[MIG, MPS]")

@@ -125,6 +125,14 @@ class PartitioningTest {
     }
 
     @Test
+    void aNewLeaderThatFindsNoSlicesWaitsForPodsInFlightAndCutsAroundRunningOnes() {
+        allocated.add(slot(0, "2g.12gb", 2));
+
+        assertThat(publish(IN_FLIGHT)).isEmpty();
+        assertThat(after(SETTLING, PLAIN)).containsExactly(slot(0, "2g.12gb", 2), slot(0, "2g.12gb", 0), whole(1));
+    }
+
+    @Test
     void onlyWhatAClassCanSelectIsPublished() {
         catalog = catalog(version(36, 3), GPUS, gpuClass("gpu", "{offers: [Whole]}"));
         assertThat(publish(Scheduling.PARTITIONABLE)).containsExactly(whole(0), whole(1));

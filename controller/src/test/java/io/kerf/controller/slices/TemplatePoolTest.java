@@ -46,8 +46,8 @@ class TemplatePoolTest {
         List<TemplatePool> pools = TemplatePool.of(nodes, gpus::get, CATALOG);
 
         assertThat(pools)
-                .map(pool -> pool.instanceType() + " " + pool.gpus().size())
-                .containsExactly("Large_8 8", "large.8 1");
+                .map(pool -> pool.instanceType() + " " + pool.gpus().size() + " " + pool.withWholeGpus())
+                .containsExactly("Large_8 8 true", "large.8 1 false");
         assertThat(pools)
                 .map(TemplatePool::name)
                 .doesNotHaveDuplicates()
@@ -56,7 +56,7 @@ class TemplatePoolTest {
 
     @Test
     void itHasAsManyOfEachProfileAsANodeHoldsAndOnlyATemplateReachesThem() {
-        var pool = new TemplatePool("large", node(H100, 8), CATALOG);
+        var pool = new TemplatePool("large", node(H100, 8), true, CATALOG);
         List<ResourceSlice> slices = pool.update(List.of()).creates();
 
         assertThat(slices.stream()

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 
 /** The node under test, as the API server has it at each call. */
 record GpuNode(KubernetesClient client, String name, boolean dra) {
@@ -64,7 +65,8 @@ record GpuNode(KubernetesClient client, String name, boolean dra) {
                 .list()
                 .getItems()
                 .stream()
-                .flatMap(slice -> slice.getSpec().getDevices().stream())
+                .flatMap(slice -> Stream.ofNullable(slice.getSpec().getDevices()))
+                .flatMap(List::stream)
                 .toList();
     }
 
