@@ -6,10 +6,6 @@ set -euo pipefail
 repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${KERF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kerf}
 [[ $cache == /* ]] || cache=$PWD/$cache
-cluster=${KERF_CLUSTER:-1}
-# In the cache, with the cluster's disks.
-# shellcheck disable=SC2034 # for the scripts that source this one
-cluster_folder=cluster${cluster#1}
 node='node-1'
 
 step() { printf '[%d:%02d] %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*" >&2; }
@@ -18,8 +14,6 @@ die() {
   printf 'error: %s\n' "$*" >&2
   exit 1
 }
-
-[[ $cluster == [1-9] ]] || die "KERF_CLUSTER is a number from 1 to 9, not $cluster"
 
 # Prints the comment at the top of the running script.
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
@@ -70,10 +64,8 @@ cached() {
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo -- "$@"; fi; }
 
-machine() { as_root "$repo/hack/testbed/machine" "$cache" "$cluster" "$node" "$@"; }
+machine() { as_root "$repo/hack/testbed/machine" "$cache" "$node" "$@"; }
 
 refuse_second_cluster() {
-  local command=hack/cluster
-  [[ $cluster == 1 ]] || command="KERF_CLUSTER=$cluster $command"
-  ! machine is-running || die "a cluster is already running. Use it with $command exec, or end it with $command down."
+  ! machine is-running || die 'a cluster is already running. Use it with hack/cluster exec, or end it with hack/cluster down.'
 }

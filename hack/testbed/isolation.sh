@@ -21,7 +21,7 @@ mount_disk() {
   mount -t tmpfs -o mode=755 tmpfs /run
   bind /proc/$$/fd/3/conda "$testbed/conda"
   bind /proc/$$/fd/3/runtime "$testbed/runtime"
-  bind "/proc/$$/fd/3/$cluster_folder" "$testbed/state"
+  bind /proc/$$/fd/3/cluster "$testbed/state"
   bind "$node_state/disk/var/lib" /var/lib
   bind "$node_state/disk/var/log" /var/log
   [[ $repo != /var/lib/* && $repo != /run/* ]] || bind /proc/$$/fd/4 "$repo"

@@ -46,7 +46,7 @@ public final class Cluster implements Kubectl {
 
     /** A node such as {@code node-2}, of a cluster that was started with {@code --nodes}. */
     public Node node(String name) {
-        return home.sibling(name);
+        return new Node(name);
     }
 
     /** Runs a command, and asserts that it succeeds. */
@@ -125,11 +125,7 @@ public final class Cluster implements Kubectl {
     }
 
     boolean hasOwnNode() {
-        return !home.isFirst();
-    }
-
-    List<String> schedulerExits() {
-        return home.first().exits("kube-scheduler");
+        return !home.name().equals(Testbed.FIRST_NODE.name());
     }
 
     int gpuClassesCreated() {

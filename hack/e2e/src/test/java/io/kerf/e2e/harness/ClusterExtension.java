@@ -27,15 +27,16 @@ final class ClusterExtension
     private static final Set<Class<?>> PARAMETERS = Set.of(Cluster.class, Namespace.class, Node.class, Hardware.class);
 
     /** JUnit closes it after the last class. */
-    private record ForRun(ClusterScheduler scheduler, Timings timings) implements AutoCloseable {
+    private record ForRun(ClusterScheduler scheduler, Testbed testbed, Timings timings) implements AutoCloseable {
         static ForRun create() {
             var timings = new Timings();
-            return new ForRun(new ClusterScheduler(timings), timings);
+            return new ForRun(new ClusterScheduler(), new Testbed(timings), timings);
         }
 
         @Override
         public void close() {
             timings.print();
+            testbed.close();
         }
     }
 
@@ -47,12 +48,12 @@ final class ClusterExtension
     public void beforeAll(ExtensionContext context) throws InterruptedException {
         ForRun run = run(context);
         OnCluster wish = context.getRequiredTestClass().getAnnotation(OnCluster.class);
-        Testbed testbed = run.scheduler().begin(context.getRequiredTestClass());
-        Cluster cluster = testbed.ensureUp();
-        Turns turns = testbed.turns();
+        run.scheduler().begin(context.getRequiredTestClass());
+        Cluster cluster = run.testbed().ensureUp(wish.value());
+        Turns turns = run.testbed().turns();
         long began = System.nanoTime();
         if (!wish.node().isEmpty()) {
-            cluster = testbed.addNode(wish.node());
+            cluster = run.testbed().addNode(wish.node());
             turns = new Turns(List.of(cluster.nodeName()));
         }
         store(context).put(ForClass.class, new ForClass(cluster, turns, began));
@@ -69,10 +70,7 @@ final class ClusterExtension
         // The API server's PodNodeSelector adds this to every pod of the namespace.
         var onNode = Map.of("scheduler.alpha.kubernetes.io/node-selector", "kubernetes.io/hostname=" + turn.node());
         Namespace namespace = Namespace.create(cluster, turn.confined() || cluster.hasOwnNode() ? onNode : Map.of());
-        store(context)
-                .put(
-                        ForTest.class,
-                        new ForTest(namespace, cluster.gpuClassesCreated(), cluster.schedulerExits(), began));
+        store(context).put(ForTest.class, new ForTest(namespace, cluster.gpuClassesCreated(), schedulerExits(), began));
     }
 
     @Override
@@ -98,9 +96,7 @@ final class ClusterExtension
                         context.getRequiredTestClass().getSimpleName() + "."
                                 + context.getRequiredTestMethod().getName(),
                         test.began());
-                assertThat(cluster.schedulerExits())
-                        .as("crashes of the scheduler")
-                        .isEqualTo(test.schedulerExits());
+                assertThat(schedulerExits()).as("crashes of the scheduler").isEqualTo(test.schedulerExits());
             }
         } finally {
             stored(context, Turn.class).end().run();
@@ -114,12 +110,7 @@ final class ClusterExtension
         try {
             if (started != null) {
                 String mark = ClusterScheduler.isConcurrent(type) ? "  + " : "    ";
-                run(context)
-                        .timings()
-                        .record(
-                                type.getAnnotation(OnCluster.class).value(),
-                                mark + type.getSimpleName(),
-                                started.began());
+                run(context).timings().record(mark + type.getSimpleName(), started.began());
                 started.cluster().deleteGpuClassesAfter(0);
             }
         } finally {
@@ -144,6 +135,10 @@ final class ClusterExtension
         Turn turn = stored(context, Turn.class);
         Node node = cluster(context).node(turn == null ? cluster(context).nodeName() : turn.node());
         return type == Node.class ? node : node.hardware();
+    }
+
+    private static List<String> schedulerExits() {
+        return Testbed.FIRST_NODE.exits("kube-scheduler");
     }
 
     private static SideBySide sideBySide(ExtensionContext context) {

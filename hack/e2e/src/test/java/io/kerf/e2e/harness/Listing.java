@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 /**
  * The output of {@code nvidia-smi -L}.
  *
- * @param cards UUIDs; a container with a partition sees the GPU that it is on, too
+ * @param gpus UUIDs; a container with a partition sees the GPU that it is on, too
  */
 public record Listing(List<String> gpus, List<Partition> partitions) {
     private static final Pattern GPU = Pattern.compile("GPU-[-0-9a-f]+");

@@ -5,32 +5,10 @@ import java.util.stream.Stream;
 
 /** One of a cluster's machines. */
 public final class Node {
-    private static final String FIRST = "node-1";
-
-    private final int cluster;
     private final String name;
 
-    private Node(int cluster, String name) {
-        this.cluster = cluster;
+    Node(String name) {
         this.name = name;
-    }
-
-    /** The node that has the control plane, of the cluster with that number. */
-    static Node firstOf(int cluster) {
-        return new Node(cluster, FIRST);
-    }
-
-    Node first() {
-        return firstOf(cluster);
-    }
-
-    boolean isFirst() {
-        return name.equals(FIRST);
-    }
-
-    /** Another of the same cluster. */
-    Node sibling(String other) {
-        return new Node(cluster, other);
     }
 
     public String name() {
@@ -52,7 +30,7 @@ public final class Node {
 
     /** Returns when Kerf is ready again. The control plane goes down with node-1. */
     public void reboot() {
-        Shell.run(Testbed.commandLine(cluster, "reboot", List.of("--node", name)), "", Cluster.START_LIMIT)
+        Shell.run(Testbed.commandLine("reboot", List.of("--node", name)), "", Cluster.START_LIMIT)
                 .succeeded();
     }
 
@@ -70,7 +48,6 @@ public final class Node {
 
     List<String> commandLine(List<String> command) {
         return Testbed.commandLine(
-                cluster,
                 "exec",
                 Stream.concat(Stream.of("--node", name), command.stream()).toList());
     }

@@ -4,42 +4,36 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
-/** Starts and stops one cluster, and adds nodes to it, through {@code hack/cluster} alone. */
+/** Starts and stops the one cluster that may run, and adds nodes to it, through {@code hack/cluster} alone. */
 final class Testbed implements AutoCloseable {
-    private final int number;
-    private final String arguments;
-    private final Timings timings;
-    private final Node first;
-    private final ApiProxy proxy;
+    static final Node FIRST_NODE = new Node("node-1");
+
+    private final ApiProxy proxy = new ApiProxy(FIRST_NODE);
     private final AtomicInteger nodes = new AtomicInteger();
+    private final Timings timings;
     private boolean ours;
+    private String arguments = "";
     private Result start;
     private Turns turns;
 
-    /** {@code number} is its KERF_CLUSTER. */
-    Testbed(int number, String arguments, Timings timings) {
-        this.number = number;
-        this.arguments = arguments;
+    Testbed(Timings timings) {
         this.timings = timings;
-        first = Node.firstOf(number);
-        proxy = new ApiProxy(first);
-    }
-
-    int number() {
-        return number;
     }
 
     /** A start that failed is not tried again for the next class. */
-    synchronized Cluster ensureUp() {
-        if (start == null) {
+    synchronized Cluster ensureUp(String wanted) {
+        if (start == null || !arguments.equals(wanted)) {
             long began = System.nanoTime();
+            close();
             // Someone else's cluster makes the start fail, and must survive that.
-            ours = first.tryExec("", List.of("true")).status() != 0;
-            start = Shell.run(commandLine(number, "up", List.of(arguments.split(" "))), "", Cluster.START_LIMIT);
-            timings.record(arguments, "hack/cluster up " + arguments, began);
+            ours = FIRST_NODE.tryExec("", List.of("true")).status() != 0;
+            arguments = wanted;
+            turns = null;
+            start = Shell.run(commandLine("up", List.of(wanted.split(" "))), "", Cluster.START_LIMIT);
+            timings.record("hack/cluster up " + wanted, began);
         }
         start.succeeded();
-        var cluster = new Cluster(proxy, first);
+        var cluster = new Cluster(proxy, FIRST_NODE);
         if (turns == null) {
             List<String> names = cluster.names("nodes");
             nodes.set(names.size());
@@ -54,9 +48,9 @@ final class Testbed implements AutoCloseable {
     }
 
     Cluster addNode(String options) {
-        Node node = first.sibling("node-" + nodes.incrementAndGet());
+        var node = new Node("node-" + nodes.incrementAndGet());
         List<String> words = List.of(("--node " + node.name() + " " + options).split(" "));
-        Shell.run(commandLine(number, "add", words), "", Cluster.START_LIMIT).succeeded();
+        Shell.run(commandLine("add", words), "", Cluster.START_LIMIT).succeeded();
         return new Cluster(proxy, node);
     }
 
@@ -65,14 +59,12 @@ final class Testbed implements AutoCloseable {
         proxy.close();
         if (ours) {
             ours = false;
-            Shell.run(commandLine(number, "down", List.of()), "", Cluster.COMMAND_LIMIT)
-                    .succeeded();
+            Shell.run(commandLine("down", List.of()), "", Cluster.COMMAND_LIMIT).succeeded();
         }
     }
 
-    static List<String> commandLine(int number, String action, List<String> arguments) {
+    static List<String> commandLine(String action, List<String> arguments) {
         String script = Shell.CHECKOUT.resolve("hack/cluster").toString();
-        return Stream.concat(Stream.of("env", "KERF_CLUSTER=" + number, script, action), arguments.stream())
-                .toList();
+        return Stream.concat(Stream.of(script, action), arguments.stream()).toList();
     }
 }

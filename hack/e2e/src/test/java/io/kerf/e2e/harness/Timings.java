@@ -2,17 +2,15 @@ package io.kerf.e2e.harness;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 
 /** Where a run's time went. Maven's own figure for a class includes the wait for its turn. */
 final class Timings {
-    private final Map<String, List<String>> byCluster = new LinkedHashMap<>();
+    private final List<String> lines = new ArrayList<>();
 
     /** {@code began} is a reading of {@link System#nanoTime}. */
-    synchronized void record(String cluster, String what, long began) {
-        byCluster.computeIfAbsent(cluster, _ -> new ArrayList<>()).add(note(what, began));
+    synchronized void record(String what, long began) {
+        lines.add(note(what, began));
     }
 
     /** Prints a time now, and leaves it out of the summary. */
@@ -25,6 +23,6 @@ final class Timings {
 
     synchronized void print() {
         System.out.println("Each cluster's start, and its classes. Those marked + ran beside each other.");
-        byCluster.values().forEach(lines -> lines.forEach(System.out::println));
+        lines.forEach(System.out::println);
     }
 }
