@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
 /** NVIDIA's names, where its own plugin or driver has them too, and where Kerf is down or told to leave them. */
-@OnCluster(value = "--gpus h100:2 --nodes 2", last = true)
+@OnCluster(value = OnCluster.TWO_NODES, last = true)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class MixedClusterIT {
     private static final String ONE_GPU = GPU + ": 1";

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
-@OnCluster("--gpus h100:2 --nodes 2")
+@OnCluster(OnCluster.TWO_NODES)
 class TwoNodesIT {
     @Test
     void podsLandOnBothNodesAndGetTheGpusOfTheirOwn(Cluster cluster, Namespace namespace) {

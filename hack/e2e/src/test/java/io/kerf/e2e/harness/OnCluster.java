@@ -26,6 +26,9 @@ public @interface OnCluster {
     String DEFAULT_GATES_CONTROL_PLANE = "--gpus none --gates default -- --set layouts.reboot.enabled=true"
             + " --set layouts.reboot.command={touch,/run/reboot-required}";
 
+    /** Only one of them at a time is published with counters. */
+    String TWO_NODES = "--gpus h100:2 --nodes 2 -- --set controller.maxPartitionableNodes=1";
+
     /** Device Plugin mode, with no DRA API. */
     String WITHOUT_DRA = "--gpus a30:1 --gates off -- --values examples/device-plugin/values.yaml"
             + " --values hack/e2e/src/test/resources/mixed-strategy.yaml";
