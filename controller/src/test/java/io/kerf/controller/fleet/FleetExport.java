@@ -16,6 +16,7 @@ import io.kerf.controller.slices.PlannedFleet;
 import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.AllocatedClaim.Binding;
 import io.kerf.controller.snapshot.Gpu;
+import io.kerf.controller.snapshot.PartitionableNodes;
 import io.kerf.kube.resource.Claim;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -30,6 +31,7 @@ import java.util.concurrent.Callable;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -185,6 +187,11 @@ final class FleetExport implements Callable<Integer> {
                 allocateOne(fleet, scattered.get(i), kind, claims, random);
             }
         }
+        // A GPU is cut while its node has counters, and that decides what it shows once they are gone.
+        fleet.force(PartitionableNodes.of(
+                scattered.stream().limit(cut).map(Gpu::node).collect(Collectors.toSet())));
+        fleet.settle();
+        fleet.stopForcing();
         fleet.settle();
     }
 

@@ -28,7 +28,7 @@ class FleetExportTest {
 
     @Test
     void everyClaimNamesAClassAndADeviceThatWereWritten() throws IOException {
-        assertThat(export("--kubernetes 1.36.3 --nodes 5 --offers Whole,MIG,MPS --cut 25 --shared 10"))
+        assertThat(export("--kubernetes 1.36.3 --nodes 20 --offers Whole,MIG,MPS --cut 25 --shared 10"))
                 .isZero();
 
         List<String> devices = read("resourceslices", ResourceSlice.class).stream()
@@ -40,8 +40,8 @@ class FleetExportTest {
         assertThat(allocated)
                 .flatMap(Claim::results)
                 .allMatch(result -> devices.contains(result.getPool() + result.getDevice()));
-        assertThat(gpus(allocated, false)).hasSize(10);
-        assertThat(gpus(allocated, true)).hasSize(4).doesNotContainAnyElementsOf(gpus(allocated, false));
+        assertThat(gpus(allocated, false)).hasSize(40);
+        assertThat(gpus(allocated, true)).hasSize(16).doesNotContainAnyElementsOf(gpus(allocated, false));
 
         List<Claim> pending = read("pending-claims", Claim.class);
         assertThat(pending).noneMatch(Claim::isAllocated).noneMatch(Claim::ignoresTenants);

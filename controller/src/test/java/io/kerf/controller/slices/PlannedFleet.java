@@ -108,9 +108,13 @@ public final class PlannedFleet {
         pods = others;
     }
 
-    /** From now on this takes the place of the controller's own choice. */
+    /** This takes the place of the controller's own choice, until {@link #stopForcing}. */
     public void force(PartitionableNodes chosen) {
         forced = Optional.of(chosen);
+    }
+
+    public void stopForcing() {
+        forced = Optional.empty();
     }
 
     /** Takes the place of a claim with the same UID. */
