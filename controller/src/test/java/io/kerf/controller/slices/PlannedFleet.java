@@ -19,10 +19,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
@@ -40,13 +42,14 @@ public final class PlannedFleet {
     private final Map<String, SortedMap<String, ResourceSlice>> stored = new HashMap<>();
     private final Map<String, SortedMap<String, ResourceSlice>> templates = new HashMap<>();
     private final Map<String, SlicePlan.Clocks> clocks = new HashMap<>();
+    private final Map<String, NominationClock> nominations = new HashMap<>();
     private final Map<String, Instant> due = new HashMap<>();
     private final Set<String> changed = new HashSet<>();
     private Catalog catalog;
     private PlannedChoice choice;
     private Optional<PartitionableNodes> forced = Optional.empty();
     private PartitionableNodes partitionable = PartitionableNodes.ALL;
-    private Pods pods = new Pods(List.of(), Map.of(), Set.of());
+    private Pods pods = new Pods(List.of(), Map.of(), Map.of());
     private boolean templatesAreCurrent;
     private Instant now = Instant.EPOCH;
 
@@ -65,9 +68,9 @@ public final class PlannedFleet {
      *
      * @param turnedAway those that the scheduler could not place
      * @param claims theirs, by name
-     * @param nominated the nodes to which it is binding others
+     * @param nominated the UIDs of those that it is binding, by node
      */
-    public record Pods(List<Pod> turnedAway, Map<String, Claim> claims, Set<String> nominated) {}
+    public record Pods(List<Pod> turnedAway, Map<String, Claim> claims, Map<String, Set<String>> nominated) {}
 
     public PlannedFleet(List<Gpu> gpus, Catalog catalog, Listener listener) {
         this.catalog = catalog;
@@ -102,8 +105,8 @@ public final class PlannedFleet {
 
     public void update(Pods others) {
         nodes.keySet().stream()
-                .filter(name ->
-                        pods.nominated().contains(name) != others.nominated().contains(name))
+                .filter(name -> !Objects.equals(
+                        pods.nominated().get(name), others.nominated().get(name)))
                 .forEach(name -> due.put(name, now));
         pods = others;
     }
@@ -134,6 +137,7 @@ public final class PlannedFleet {
     /** A new leader knows only what is stored. */
     public void restart() {
         clocks.clear();
+        nominations.clear();
         choice = new PlannedChoice(this::withCounters, name -> Optional.ofNullable(objects.get(name)), now);
         update(catalog);
     }
@@ -184,14 +188,20 @@ public final class PlannedFleet {
         String name = node.name();
         SortedMap<String, ResourceSlice> slices = stored.computeIfAbsent(name, _ -> new TreeMap<>());
         List<ResourceSlice> before = List.copyOf(slices.values());
-        var scheduling =
-                new Scheduling(partitionable.contains(name), pods.nominated().contains(name));
+        NominationClock nominated = nominations
+                .getOrDefault(name, NominationClock.EMPTY)
+                .after(node, pods.nominated().getOrDefault(name, Set.of()), now);
+        nominations.put(name, nominated);
+        Optional<Duration> inFlight = nominated.untilNextEnds(now);
+        var scheduling = new Scheduling(partitionable.contains(name), inFlight.isPresent());
         SlicePlan plan =
                 SlicePlan.of(node, catalog, scheduling, before, clocks.getOrDefault(name, SlicePlan.Clocks.EMPTY), now);
         write(plan.inputs().update(name, before), slices);
         SlicePlan.Clocks published = plan.publishedAt(now);
         clocks.put(name, published);
-        published.untilNextChange(now).ifPresent(wait -> due.putIfAbsent(name, now.plus(wait)));
+        Stream.concat(published.untilNextChange(now).stream(), inFlight.stream())
+                .min(Comparator.naturalOrder())
+                .ifPresent(wait -> due.putIfAbsent(name, now.plus(wait)));
         listener.decided(plan.shares());
     }
 

@@ -48,7 +48,7 @@ class SliceLimitsTest {
     private static final String LONGEST_NAME = ("n".repeat(62) + ".").repeat(4) + "n";
     private static final String ALL_OFFERS = "{offers: [Whole, MIG, MPS, TimeSlicing]}";
 
-    private record Node(String name, int gpus, IntFunction<Card> gpu, List<String> classes) {
+    record Node(String name, int gpus, IntFunction<Card> gpu, List<String> classes) {
         Node(int gpus, Capabilities model, String... classes) {
             this("node-1", gpus, index -> new Card(model, index), List.of(classes));
         }
