@@ -128,7 +128,7 @@ oomScoreAdj: 0
 makeIPTablesUtilChains: false
 resolvConf: ""
 clusterDNS: [127.0.0.1]
-syncFrequency: 10s
+syncFrequency: 4s
 nodeStatusUpdateFrequency: 2s
 nodeStatusReportFrequency: 5m
 END

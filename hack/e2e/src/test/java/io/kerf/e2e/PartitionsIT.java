@@ -13,12 +13,14 @@ import io.kerf.e2e.harness.SideBySide;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** GPUs of several models on one node, cut and made whole as demand changes. */
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:1,a100-40:1,a30:1,t4:1")
+@Order(5)
 class PartitionsIT {
     @SideBySide(ownNode = false)
     @ParameterizedTest(name = "{0}: {1}")

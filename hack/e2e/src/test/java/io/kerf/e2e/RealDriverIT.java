@@ -3,11 +3,11 @@ package io.kerf.e2e;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.e2e.harness.Builds;
 import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.Result;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -20,16 +20,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Kerf's specs and Kerf's image on NVIDIA's real files, which {@code hack/test real-driver} fetches. */
 @Tag("real-driver")
-@OnCluster(value = "--gpus h100:1", last = true)
+@OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:1")
 class RealDriverIT {
-    private static final String CACHE = System.getProperty("kerf.cache");
 
     /** A real nvidia-cdi-hook to use in place of the simulated one. Neither Debian nor conda-forge has it. */
     private static final String REAL_HOOK = System.getProperty("kerf.hook", "");
 
-    private static final Path ADAPTER_TESTS = Path.of(
-                    System.getProperty("kerf.checkout"), "adapters/nvidia/target/test-classes")
-            .normalize();
     private static final String ROOT = "/var/lib/gpusim";
     private static final String LIBRARIES = "/usr/lib/x86_64-linux-gnu";
 
@@ -49,10 +45,14 @@ class RealDriverIT {
             "/usr/share/nvidia/nvoptix.bin",
             LIBRARIES + "/gbm/nvidia-drm_gbm.so");
 
+    private static Builds.RealDriverFiles files;
+
     @BeforeAll
     static void installTheRealFiles(Cluster cluster) {
-        assertThat(cluster.exec(CACHE + "/runc-1.1/runc", "--version").out()).startsWith("runc version 1.1.");
-        cluster.exec("hack/testbed/real-driver", CACHE + "/nvidia-550", CACHE + "/runc-1.1/runc");
+        files = Builds.realDriverFiles();
+        assertThat(cluster.exec(files.cache() + "/runc-1.1/runc", "--version").out())
+                .startsWith("runc version 1.1.");
+        cluster.exec("hack/testbed/real-driver", files.cache() + "/nvidia-550", files.cache() + "/runc-1.1/runc");
     }
 
     @AfterEach
@@ -155,7 +155,7 @@ class RealDriverIT {
     void theRealMpsDaemonStartsInKerfsImageAndItsServerSaysThatItHasNoGpu(
             String branch, Cluster cluster, Namespace namespace) {
         String version = cluster.exec(
-                        "readlink", CACHE + "/nvidia-" + branch + LIBRARIES + "/nvidia/current/libcuda.so.1")
+                        "readlink", files.cache() + "/nvidia-" + branch + LIBRARIES + "/nvidia/current/libcuda.so.1")
                 .out()
                 .strip()
                 .replace("libcuda.so.", "");
@@ -195,7 +195,7 @@ class RealDriverIT {
                 - {name: simulator, hostPath: {path: %s}}
                 - {name: tests, hostPath: {path: "%s"}}
                 - {name: tmp, emptyDir: {}}
-            """.formatted(arguments, container, CACHE, branch, ROOT, ADAPTER_TESTS));
+            """.formatted(arguments, container, files.cache(), branch, ROOT, files.adapterTests()));
         eventually(() -> assertThat(
                         namespace.get("pod", "java").at("/status/phase").asString())
                 .isIn("Succeeded", "Failed"));
@@ -212,7 +212,7 @@ class RealDriverIT {
 
     /** Every library and link of the packages, but for one that nvidia-ctk leaves out too. */
     private static List<String> packagedLibraries(Cluster cluster) {
-        String folder = CACHE + "/nvidia-550" + LIBRARIES;
+        String folder = files.cache() + "/nvidia-550" + LIBRARIES;
         return cluster.exec("ls", folder, folder + "/nvidia/current").lines().stream()
                 .filter(name -> name.startsWith("lib") && !name.startsWith("libnvidia-api."))
                 .distinct()

@@ -9,10 +9,12 @@ import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import java.time.Duration;
 import java.util.Random;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** Jobs of every kind, in bursts, on four GPUs. {@code hack/bench storm} runs a long one. */
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:8")
+@Order(5)
 class StormIT {
     private static final int PODS = Integer.getInteger("storm.pods", 30);
     private static final int BURST = 20;

@@ -18,6 +18,14 @@ public final class Builds {
         return Path.of(run("hack/e2e/release-of-a-clone").succeeded().out().strip());
     }
 
+    /** The folder of NVIDIA's files and runc 1.1, and that of the test classes of NVIDIA's adapter. */
+    public record RealDriverFiles(Path cache, Path adapterTests) {}
+
+    public static RealDriverFiles realDriverFiles() {
+        List<String> lines = run("hack/e2e/real-driver-files").succeeded().lines();
+        return new RealDriverFiles(Path.of(lines.getFirst()), Path.of(lines.getLast()));
+    }
+
     /** False in a shallow clone. */
     public static boolean historyHasLastRelease() {
         return run("hack/released", "--check").status() == 0;
