@@ -232,7 +232,7 @@ public final class Main implements Callable<Integer> {
         new ClassReconciler(client, catalogs, capacity.totals()).start();
         webhooks.lead(pods, claims, evictor);
         new LostSandboxReconciler(client, snapshots, evictor).start();
-        var explanations = new PendingPodReconciler(client, claims, catalogs, capacity, nodes, pods);
+        var explanations = new PendingPodReconciler(client, claims, catalogs, capacity, nodes, pods, partitionable);
         metrics.reportFleet(catalogs.current()::get, capacity::nodes, explanations::waitingByReason);
         explanations.start();
     }

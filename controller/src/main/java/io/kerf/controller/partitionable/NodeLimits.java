@@ -23,6 +23,18 @@ record NodeLimits(int standing, int max) {
         return new NodeLimits(nodes, nodes);
     }
 
+    /** A maximum that is raised for gangs makes no more nodes stand than the scheduler can afford, until it covers the fleet. */
+    static NodeLimits configured(int max, int cuttableNodes, boolean countersCostTheFleet) {
+        return countersCostTheFleet && max < cuttableNodes
+                ? new NodeLimits(Math.min(max, forFleetOf(cuttableNodes).standing()), max)
+                : atMost(max);
+    }
+
+    /** How many nodes may be tried at once for a pod. The standing ones keep their places, if there are any others. */
+    int widestSearch() {
+        return max > standing ? max - standing : max;
+    }
+
     /** Not in a large fleet of which no node uses counters yet: the first class that did would give them to all at once. */
     boolean allowAll(int nodesThatUseCounters, int nodesWithGpus) {
         return nodesThatUseCounters <= standing && (nodesThatUseCounters > 0 || nodesWithGpus <= LEAST_STANDING);

@@ -27,6 +27,9 @@ final class NodeSearch {
     /** A released device is still on offer, and a like pod takes it within this time without any write. */
     static final Duration REUSE = Duration.ofSeconds(2);
 
+    /** While pods start in order, a node with room may only be waiting for the scheduler. It gets this long at most. */
+    private static final Duration TRIAL_BEHIND_QUEUE = Duration.ofMinutes(3);
+
     private static final int LONGEST_TRIAL = 4;
     private static final Duration FIRST_BACKOFF = Duration.ofSeconds(30);
     private static final int MOST_DOUBLINGS = 12;
@@ -41,11 +44,12 @@ final class NodeSearch {
 
     private final Map<String, Instant> hasRoomSince = new HashMap<>();
     private final Map<String, Instant> triedAt = new HashMap<>();
-    private final Set<String> openedForIt = new HashSet<>();
+    private final Set<String> addedForIt = new HashSet<>();
     private WaitingGroup pods;
     private Instant passBegan;
     private @Nullable Instant passEnded;
-    private Instant progressAt = Instant.EPOCH;
+    private Instant oldestLeftAt = Instant.EPOCH;
+    private Instant roomFellAt = Instant.EPOCH;
     private int passes;
     private boolean changed;
     private boolean failed;
@@ -68,25 +72,31 @@ final class NodeSearch {
         return failed;
     }
 
-    void opened(String node) {
-        openedForIt.add(node);
+    void added(String node) {
+        addedForIt.add(node);
     }
 
     /**
      * Returns the nodes that should be partitionable for the pods now, the best first.
      *
-     * @param open since when each partitionable node has been so
+     * @param partitionable since when each partitionable node has been so
      * @param preference among nodes that have not been tried
+     * @param widest how many nodes to try at once, unless the pods need more
      */
-    List<String> update(WaitingGroup latest, Map<String, Instant> open, Comparator<String> preference, Instant now) {
-        notePods(latest, now);
-        noteNodes(open, now);
+    List<String> update(
+            WaitingGroup latest,
+            Map<String, Instant> partitionable,
+            Comparator<String> preference,
+            int widest,
+            Instant now) {
+        notePods(latest, partitionable.keySet(), now);
+        noteNodes(partitionable, now);
         if (passEnded != null && !now.isBefore(passEnded.plus(backoff(passEnded)))) {
             passes += failed ? 1 : 0;
             passBegan = now;
             passEnded = null;
             changed = false;
-            noteNodes(open, now);
+            noteNodes(partitionable, now);
         }
         List<Instant> unserved = unserved();
         if (unserved.isEmpty()) {
@@ -94,39 +104,48 @@ final class NodeSearch {
             passEnded = passEnded == null ? now : passEnded;
             return List.of();
         }
-        return enough(untried(unserved.getFirst(), open, preference, now), unserved.size());
+        width = Math.min(width, widest);
+        return enough(untried(unserved.getFirst(), partitionable, preference, now), unserved.size());
     }
 
-    private void notePods(WaitingGroup latest, Instant now) {
-        changed |= !latest.messages().equals(pods.messages());
-        pods = latest;
-        // While the pods leave in order, a node that still has room only waits for the scheduler to get through its
-        // queue.
+    private void notePods(WaitingGroup latest, Set<String> partitionable, Instant now) {
+        Instant before = progressAt();
         Optional<Instant> oldest = waitingSince.values().stream().findFirst();
         if (waitingSince.entrySet().stream()
                 .anyMatch(pod -> oldest.equals(Optional.of(pod.getValue()))
                         && !latest.messages().containsKey(pod.getKey()))) {
-            progressAt = now;
+            oldestLeftAt = now;
+        }
+        if (partitionable.stream().anyMatch(node -> latest.roomOn(node) < pods.roomOn(node))) {
+            roomFellAt = now;
+        }
+        if (progressAt().isAfter(before)) {
             passes = 0;
             failed = false;
         }
+        changed |= !latest.messages().equals(pods.messages());
+        pods = latest;
         waitingSince.keySet().retainAll(latest.messages().keySet());
         latest.messages().keySet().forEach(uid -> waitingSince.putIfAbsent(uid, now));
     }
 
-    private void noteNodes(Map<String, Instant> open, Instant now) {
+    /** A pod that leaves and takes no room was only deleted. The two may be seen in different rounds. */
+    private Instant progressAt() {
+        return oldestLeftAt.isBefore(roomFellAt) ? oldestLeftAt : roomFellAt;
+    }
+
+    private void noteNodes(Map<String, Instant> partitionable, Instant now) {
         Set<String> nodes = pods.room().keySet();
         hasRoomSince.keySet().retainAll(nodes);
         triedAt.keySet().retainAll(nodes);
-        openedForIt.removeIf(node -> !nodes.contains(node) || !open.containsKey(node));
+        addedForIt.removeIf(node -> !nodes.contains(node) || !partitionable.containsKey(node));
         nodes.forEach(node -> hasRoomSince.putIfAbsent(node, now));
         Instant began = now.minus(TRIAL.multipliedBy(Math.min(LONGEST_TRIAL, passes + 1)));
-        open.forEach((node, since) -> {
-            if (!since.isAfter(began)
-                    && !hasRoomSince.getOrDefault(node, now).isAfter(began)
-                    && !progressAt.isAfter(began)) {
+        partitionable.forEach((node, since) -> {
+            Instant usable = later(since, hasRoomSince.getOrDefault(node, now));
+            if (!usable.isAfter(progressAt().isAfter(began) ? now.minus(TRIAL_BEHIND_QUEUE) : began)) {
                 triedAt.put(node, now);
-                if (openedForIt.remove(node)) {
+                if (addedForIt.remove(node)) {
                     failed = true;
                     width++;
                 }
@@ -153,13 +172,16 @@ final class NodeSearch {
                 .toList();
     }
 
-    private List<String> untried(Instant since, Map<String, Instant> open, Comparator<String> preference, Instant now) {
+    private List<String> untried(
+            Instant since, Map<String, Instant> partitionable, Comparator<String> preference, Instant now) {
         return pods.room().keySet().stream()
                 .filter(node -> lastTried(node).isBefore(since))
-                .filter(node -> open.containsKey(node)
+                .filter(node -> partitionable.containsKey(node)
                         || !hasRoomSince.getOrDefault(node, now).plus(REUSE).isAfter(now))
-                .sorted(comparing((String node) -> !open.containsKey(node))
+                .sorted(comparing((String node) -> !partitionable.containsKey(node))
                         .thenComparing(this::lastTried)
+                        // A node that fills up forgets its trial, and must not get ahead of the rest each time.
+                        .thenComparing(node -> hasRoomSince.getOrDefault(node, now))
                         .thenComparing(preference))
                 .toList();
     }
@@ -169,9 +191,9 @@ final class NodeSearch {
         long room = 0;
         for (String node : nodes) {
             // A node keeps its whole trial, though others have become partitionable meanwhile.
-            if (room < podCount || enough.size() < width || openedForIt.contains(node)) {
+            if (room < podCount || enough.size() < width || addedForIt.contains(node)) {
                 enough.add(node);
-                room += pods.room().getOrDefault(node, 0L);
+                room += pods.roomOn(node);
             }
         }
         return enough;

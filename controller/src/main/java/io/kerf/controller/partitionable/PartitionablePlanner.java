@@ -17,35 +17,38 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Decides which nodes are partitionable, or open: those that waiting pods need, and then the standing ones. It remembers
+ * Decides which nodes are partitionable: those that waiting pods need, and then the standing ones. It remembers
  * only what spares writes, so a new leader can start from the slices. Used by one thread.
  */
 final class PartitionablePlanner {
-    /** Closing a node takes its GPUs off offer for a moment, so it is left open for this long in case it is wanted again. */
+    /** Losing its counters takes a node's GPUs off offer for a moment, so it keeps them this long in case it is wanted again. */
     static final Duration LINGER = Duration.ofSeconds(30);
 
-    private final Map<String, Instant> openSince = new HashMap<>();
+    /** For this long a node that is being tried keeps its place, whoever else waits. Then it needs a turn like any other. */
+    private static final Duration HOLD = Duration.ofSeconds(60);
+
+    private final Map<String, Instant> partitionableSince = new HashMap<>();
     private final Map<String, Instant> unwantedSince = new HashMap<>();
     private final Map<WaitingGroup.Key, NodeSearch> searches = new LinkedHashMap<>();
     private final SearchOrder order = new SearchOrder();
 
-    PartitionablePlanner(Set<String> open, Instant now) {
-        open.forEach(node -> openSince.put(node, now));
+    PartitionablePlanner(Set<String> partitionable, Instant now) {
+        partitionable.forEach(node -> partitionableSince.put(node, now));
     }
 
     /** {@code fleet} is by name. Waiting pods have room on no other nodes. */
     Set<String> plan(Map<String, CuttableNode> fleet, List<WaitingGroup> waiting, NodeLimits limits, Instant now) {
-        openSince.keySet().retainAll(fleet.keySet());
-        Set<String> next = needed(fleet, waiting, limits.max(), now);
-        List<CuttableNode> current = openSince.keySet().stream()
+        partitionableSince.keySet().retainAll(fleet.keySet());
+        Set<String> next = needed(fleet, waiting, limits, now);
+        List<CuttableNode> current = partitionableSince.keySet().stream()
                 .map(name -> requireNonNull(fleet.get(name)))
-                .sorted(Comparator.comparing((CuttableNode node) -> openSince.getOrDefault(node.name(), now))
+                .sorted(Comparator.comparing((CuttableNode node) -> partitionableSince.getOrDefault(node.name(), now))
                         .thenComparing(CuttableNode.PACKING_ORDER))
                 .toList();
         List<String> standing = StandingNodes.choose(
                 current,
                 fleet.values().stream()
-                        .filter(node -> !openSince.containsKey(node.name()))
+                        .filter(node -> !partitionableSince.containsKey(node.name()))
                         .toList(),
                 limits.standing());
         List<CuttableNode> lingering = lingering(current, next, Set.copyOf(standing), now);
@@ -53,7 +56,7 @@ final class PartitionablePlanner {
         addUpTo(
                 limits.max(),
                 next,
-                standing.stream().filter(openSince::containsKey).toList());
+                standing.stream().filter(partitionableSince::containsKey).toList());
         // After an upgrade every node may have counters, and then none can be spared the wait.
         if (current.size() <= limits.max()) {
             addUpTo(
@@ -64,8 +67,8 @@ final class PartitionablePlanner {
         }
         addUpTo(limits.standing(), next, standing);
 
-        openSince.keySet().retainAll(next);
-        next.forEach(node -> openSince.putIfAbsent(node, now));
+        partitionableSince.keySet().retainAll(next);
+        next.forEach(node -> partitionableSince.putIfAbsent(node, now));
         unwantedSince.keySet().retainAll(next);
         return Set.copyOf(next);
     }
@@ -75,22 +78,30 @@ final class PartitionablePlanner {
         return !searches.isEmpty() || !unwantedSince.isEmpty();
     }
 
-    private Set<String> needed(Map<String, CuttableNode> fleet, List<WaitingGroup> waiting, int max, Instant now) {
+    private Set<String> needed(
+            Map<String, CuttableNode> fleet, List<WaitingGroup> waiting, NodeLimits limits, Instant now) {
+        int max = limits.max();
         Comparator<String> preference =
                 Comparator.comparing(name -> requireNonNull(fleet.get(name)), CuttableNode.PACKING_ORDER);
         Map<NodeSearch, Deque<String>> wishes = new LinkedHashMap<>();
         for (WaitingGroup pods : waiting) {
             NodeSearch search = searches.computeIfAbsent(pods.key(), _ -> new NodeSearch(pods, now));
-            wishes.put(search, new ArrayDeque<>(search.update(pods, openSince, preference, now)));
+            wishes.put(
+                    search,
+                    new ArrayDeque<>(search.update(pods, partitionableSince, preference, limits.widestSearch(), now)));
         }
         searches.values().retainAll(wishes.keySet());
-        // Trials that have begun are finished, whoever else waits.
+        Instant held = now.minus(HOLD);
         Set<String> needed = new HashSet<>();
         wishes.values()
                 .forEach(nodes -> addUpTo(
                         max,
                         needed,
-                        nodes.stream().filter(openSince::containsKey).toList()));
+                        nodes.stream()
+                                .filter(node -> partitionableSince
+                                        .getOrDefault(node, held)
+                                        .isAfter(held))
+                                .toList()));
         Comparator<NodeSearch> turns = order.order(searches.values());
         while (needed.size() < max) {
             wishes.values().forEach(nodes -> nodes.removeIf(needed::contains));
@@ -103,8 +114,8 @@ final class PartitionablePlanner {
             needed.add(node);
             order.taken(search);
             wishes.forEach((each, nodes) -> {
-                if (nodes.contains(node)) {
-                    each.opened(node);
+                if (nodes.contains(node) && !partitionableSince.containsKey(node)) {
+                    each.added(node);
                 }
             });
         }

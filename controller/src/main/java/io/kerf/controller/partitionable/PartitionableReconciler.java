@@ -1,5 +1,7 @@
 package io.kerf.controller.partitionable;
 
+import static io.kerf.controller.pending.PodErrors.orNothing;
+
 import io.kerf.controller.cache.ClaimCache;
 import io.kerf.controller.cache.Live;
 import io.kerf.controller.cache.NodeCache;
@@ -116,7 +118,9 @@ public final class PartitionableReconciler {
         Catalog catalog = catalogs.current().get();
         boolean bounded = isBounded(catalog);
         Map<String, CuttableNode> fleet = cuttable(bounded ? availability : List.of(), catalog);
-        NodeLimits limits = maxNodes > 0 ? NodeLimits.atMost(maxNodes) : NodeLimits.forFleetOf(fleet.size());
+        NodeLimits limits = maxNodes > 0
+                ? NodeLimits.configured(maxNodes, fleet.size(), catalog.countersCostTheFleet())
+                : NodeLimits.forFleetOf(fleet.size());
         if (!bounded || limits.allowAll(fleet.size(), availability.size())) {
             planner = null;
             chosen.set(PartitionableNodes.ALL);
@@ -135,8 +139,8 @@ public final class PartitionableReconciler {
                 demand -> orNothing(() -> Optional.of(demand.room(availability, nodes::named, catalog.features()))));
         // That has a pace of its own.
         Duration fitted = Duration.between(fitting, Instant.now());
-        Set<String> open = planner.plan(fleet, withRoom(alike, fleet.keySet()), limits, Instant.now());
-        chosen.set(PartitionableNodes.of(open));
+        Set<String> partitionable = planner.plan(fleet, withRoom(alike, fleet.keySet()), limits, Instant.now());
+        chosen.set(PartitionableNodes.of(partitionable));
 
         Duration rest = Duration.between(now, Instant.now()).minus(fitted).multipliedBy(REST_PER_WORK);
         pause = rest.compareTo(PAUSE) < 0 ? PAUSE : rest;
@@ -172,15 +176,5 @@ public final class PartitionableReconciler {
             waiting.add(new WaitingGroup(key, messages, left));
         }));
         return waiting;
-    }
-
-    // One tenant's odd pod must not cost the others their nodes.
-    private static <T> Optional<T> orNothing(Supplier<Optional<T>> step) {
-        try {
-            return step.get();
-        } catch (RuntimeException e) {
-            LOG.warn("Cannot tell where a waiting pod would fit", e);
-            return Optional.empty();
-        }
     }
 }

@@ -11,4 +11,8 @@ import java.util.Map;
  */
 record WaitingGroup(Key key, Map<String, String> messages, Map<String, Long> room) {
     record Key(String namespace, int priority, MigDemand demand) {}
+
+    long roomOn(String node) {
+        return room.getOrDefault(node, 0L);
+    }
 }

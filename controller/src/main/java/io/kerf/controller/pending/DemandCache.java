@@ -17,7 +17,7 @@ import java.util.function.Function;
  * once; the recomputing of old ones takes a tenth of the time at most. Used by one thread.
  */
 public final class DemandCache<D, T> {
-    /** After this long a round stops computing, so that those who have their answer are told. */
+    /** New demands and stale ones each get this long in a round, so that neither kind keeps the other waiting. */
     private static final Duration ROUND = Duration.ofMillis(500);
 
     private static final int REST_PER_WORK = 9;
@@ -39,10 +39,9 @@ public final class DemandCache<D, T> {
      */
     public boolean update(Set<D> demands, long version, Function<D, Optional<T>> function) {
         answers.keySet().retainAll(demands);
-        Instant deadline = clock.instant().plus(ROUND);
         List<D> fresh =
                 demands.stream().filter(demand -> !answers.containsKey(demand)).toList();
-        compute(fresh, version, function, deadline);
+        compute(fresh, version, function);
 
         Instant began = clock.instant();
         if (!began.isBefore(restUntil)) {
@@ -51,7 +50,7 @@ public final class DemandCache<D, T> {
                     .sorted(Comparator.comparingLong(each -> each.getValue().version()))
                     .map(Map.Entry::getKey)
                     .toList();
-            compute(stale, version, function, deadline);
+            compute(stale, version, function);
             Instant ended = clock.instant();
             restUntil = ended.plus(Duration.between(began, ended).multipliedBy(REST_PER_WORK));
         }
@@ -63,7 +62,8 @@ public final class DemandCache<D, T> {
         return Optional.ofNullable(answers.get(demand)).flatMap(Cached::answer);
     }
 
-    private void compute(Collection<D> demands, long version, Function<D, Optional<T>> function, Instant deadline) {
+    private void compute(Collection<D> demands, long version, Function<D, Optional<T>> function) {
+        Instant deadline = clock.instant().plus(ROUND);
         for (D demand : demands) {
             if (clock.instant().isBefore(deadline)) {
                 answers.put(demand, new Cached<>(function.apply(demand), version));

@@ -6,6 +6,7 @@ import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Catalog.Lookup;
 import io.kerf.controller.gpuclass.HandWrittenClass;
 import io.kerf.controller.pending.PodDemand.Source;
+import io.kerf.controller.scheduler.Features;
 import io.kerf.kube.config.MpsTenantConfig;
 import java.util.HashMap;
 import java.util.List;
@@ -35,6 +36,10 @@ final class DeviceClassResolver {
                         each.getMetadata().getName());
             }
         }
+    }
+
+    Features features() {
+        return catalog.features();
     }
 
     Optional<Source> ofResource(String resource) {

@@ -6,6 +6,7 @@ import io.kerf.controller.capacity.Scenario;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.pending.PodDemand.Request;
 import io.kerf.controller.scheduler.NodeExclusion;
+import io.kerf.controller.snapshot.PartitionableNodes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -14,12 +15,16 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * Decides why a pod waits, by lifting one obstacle after another until it fits: other tenants, other claims, the GPUs' troubles, the
- * feature gates, and its own choice of nodes.
+ * Decides why a pod waits, by lifting one obstacle after another until it fits: the bound on partitionable nodes, other
+ * tenants, other claims, the GPUs' troubles, the feature gates, and its own choice of nodes.
  *
  * @param nodes finds a Node by its name
  */
-record Explainer(Catalog catalog, List<NodeAvailability> availability, Function<String, Optional<Node>> nodes) {
+record Explainer(
+        Catalog catalog,
+        List<NodeAvailability> availability,
+        Function<String, Optional<Node>> nodes,
+        PartitionableNodes partitionable) {
     /** Sums of fractions of GPUs may fall this far short of the whole that they make. */
     private static final double ROUNDING = 1e-9;
 
@@ -34,7 +39,8 @@ record Explainer(Catalog catalog, List<NodeAvailability> availability, Function<
                 if (object.isPresent()) {
                     NodeFit fit = NodeFit.of(node, demand.nodeConstraints().exclusion(object.get()), option, selectors)
                             .mindingStaleNames(catalog.features());
-                    if (fit.exclusion().isEmpty() && fit.fits(Scenario.NOW)) {
+                    if (fit.exclusion().isEmpty()
+                            && (partitionable.contains(node.node()) ? fit : fit.withoutCounters()).fits(Scenario.NOW)) {
                         return Optional.empty();
                     }
                     fits.add(fit);
@@ -47,7 +53,7 @@ record Explainer(Catalog catalog, List<NodeAvailability> availability, Function<
 
     // A request that fares as badly alone as all do together is the one to speak of.
     private Explanation explain(ClusterFit all) {
-        PendingReason reason = reason(all);
+        PendingReason reason = all.fits(Scenario.NOW) ? PendingReason.NOT_PARTITIONABLE : reason(all);
         ClusterFit subject = IntStream.range(
                         0, all.requests().size() > 1 ? all.requests().size() : 0)
                 .mapToObj(all::only)

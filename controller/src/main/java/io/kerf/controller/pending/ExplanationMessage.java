@@ -34,6 +34,8 @@ record ExplanationMessage(ClusterFit cluster, Catalog catalog) {
         String asked = cluster.requests().stream().map(Request::toString).collect(Collectors.joining(" and "));
         return "Waiting for " + asked + ": "
                 + switch (reason) {
+                    case NOT_PARTITIONABLE ->
+                        "the nodes that have room for it are not partitionable now. Kerf makes nodes partitionable in turn, and backs off if the scheduler refuses them. A node selector narrows the search, and controller.maxPartitionableNodes allows more at once.";
                     case OTHER_TENANT ->
                         "the devices that have room serve another tenant, and under MPS a device serves one at a time. It starts when one of them, or another device, falls idle."
                                 + roomElsewhere();

@@ -64,19 +64,26 @@ public final class MigDemandReader {
                 .map(demand -> new MigDemand(demand, false));
     }
 
-    /** The scheduler has found it a node, and clears the name if that fails. */
+    /** The scheduler has found it a node. If that fails it clears the name, but only of a pod that may preempt. */
     private static boolean isNominated(Pod pod) {
         String node = pod.getStatus().getNominatedNodeName();
-        return node != null && !node.isEmpty();
+        return node != null
+                && !node.isEmpty()
+                && hasDefaultScheduler(pod)
+                && !"Never".equals(pod.getSpec().getPreemptionPolicy());
     }
 
     /** Other schedulers have words of their own, and may speak only of the pod's gang. */
     private boolean mayLackDevices(Pod pod) {
-        String scheduler = pod.getSpec().getSchedulerName();
-        return (scheduler == null || scheduler.equals(DEFAULT_SCHEDULER))
+        return hasDefaultScheduler(pod)
                 ? demands.lacksDevices(pod)
                 : pod.getSpec().getSchedulingGates().isEmpty()
                         && SchedulingFailure.messageOf(pod).isPresent();
+    }
+
+    private static boolean hasDefaultScheduler(Pod pod) {
+        String scheduler = pod.getSpec().getSchedulerName();
+        return scheduler == null || scheduler.equals(DEFAULT_SCHEDULER);
     }
 
     /** The names of the DeviceClasses that would serve each request, and each limit that names a class. */

@@ -14,7 +14,9 @@ import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.NodeExclusion;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
@@ -91,6 +93,25 @@ record NodeFit(
             }
         }
         return this;
+    }
+
+    /** The same node while it is not partitionable, when a GPU offers only more of the profiles that it has. */
+    NodeFit withoutCounters() {
+        Set<String> cut = availability.devices(DeviceAvailability::isClaimed).stream()
+                .map(NodeFit::gpuAndProfile)
+                .collect(Collectors.toSet());
+        Predicate<DeviceAvailability> offered =
+                device -> !MigDemand.canBeCut(device) || cut.contains(gpuAndProfile(device));
+        return new NodeFit(
+                availability,
+                exclusion,
+                requests,
+                sets.stream().map(set -> set.narrowedTo(offered)).toList());
+    }
+
+    private static String gpuAndProfile(DeviceAvailability device) {
+        var slot = device.name().hardware().slot();
+        return device.gpu().name() + "/" + (slot == null ? "" : slot.profile());
     }
 
     /** The same node, for one of the requests alone. */

@@ -18,9 +18,13 @@ final class PendingPodEvents {
     static final int MOST_PER_ROUND = 25;
     static final Duration AFTER_FAILURE = Duration.ofSeconds(10);
 
+    /** A node is usually made partitionable for a pod at once, and that is not worth a warning. */
+    static final Duration FOR_A_PARTITIONABLE_NODE = Duration.ofSeconds(10);
+
     private final Predicate<EventSeries> writer;
     private final Map<String, LastEvent> told = new HashMap<>();
     private final Map<String, Instant> retries = new HashMap<>();
+    private Map<String, Instant> quietUntil = Map.of();
 
     record WaitingPod(ObjectReference pod, Explanation explanation) {}
 
@@ -33,6 +37,12 @@ final class PendingPodEvents {
 
     /** Namespaces take turns, and in each the pods that have heard nothing go first. Returns when the next is due. */
     Optional<Instant> send(List<WaitingPod> waitingPods, Instant now) {
+        Map<String, Instant> quiet = new HashMap<>();
+        waitingPods.stream()
+                .filter(waiting -> waiting.explanation().reason() == PendingReason.NOT_PARTITIONABLE)
+                .map(waiting -> waiting.pod().getUid())
+                .forEach(uid -> quiet.put(uid, quietUntil.getOrDefault(uid, now.plus(FOR_A_PARTITIONABLE_NODE))));
+        quietUntil = quiet;
         Map<String, Integer> queued = new HashMap<>();
         List<Turn> turns = new ArrayList<>();
         waitingPods.stream()
@@ -52,9 +62,11 @@ final class PendingPodEvents {
     }
 
     private Instant due(WaitingPod waiting) {
-        LastEvent earlier = told.get(waiting.pod().getUid());
-        return retries.getOrDefault(
-                waiting.pod().getUid(), earlier == null ? Instant.EPOCH : earlier.due(waiting.explanation()));
+        String uid = waiting.pod().getUid();
+        LastEvent earlier = told.get(uid);
+        Instant due = retries.getOrDefault(uid, earlier == null ? Instant.EPOCH : earlier.due(waiting.explanation()));
+        Instant quiet = quietUntil.getOrDefault(uid, due);
+        return quiet.isAfter(due) ? quiet : due;
     }
 
     private void send(WaitingPod waiting, Instant now) {

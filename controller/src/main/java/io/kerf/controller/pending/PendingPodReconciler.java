@@ -1,14 +1,18 @@
 package io.kerf.controller.pending;
 
+import static io.kerf.controller.pending.PodErrors.orNothing;
+
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.controller.cache.ClaimCache;
+import io.kerf.controller.cache.Live;
 import io.kerf.controller.cache.NodeCache;
 import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.capacity.CapacityCache;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.pending.PendingPodEvents.WaitingPod;
+import io.kerf.controller.snapshot.PartitionableNodes;
 import io.kerf.kube.runtime.EventRecorder;
 import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.runtime.WorkQueue;
@@ -19,19 +23,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Gives an Event to each pod that waits for a device. Runs in the leader. */
 @PerformsIo
 public final class PendingPodReconciler {
-    private static final Logger LOG = LoggerFactory.getLogger(PendingPodReconciler.class);
     private static final String KEY = "all";
 
     /** Between rounds. It lets the claims catch up with the scheduler, and caps the rate of Events. */
@@ -42,6 +41,7 @@ public final class PendingPodReconciler {
     private final CapacityCache availability;
     private final PendingPods pods;
     private final NodeCache nodes;
+    private final Live<PartitionableNodes> partitionable;
     private final DemandCache<PodDemand, Explanation> explanations = new DemandCache<>(InstantSource.system());
     private final PendingPodEvents events;
     private final AtomicLong version = new AtomicLong();
@@ -56,13 +56,15 @@ public final class PendingPodReconciler {
             CatalogCache catalogs,
             CapacityCache availability,
             NodeCache nodes,
-            PendingPods pods) {
+            PendingPods pods,
+            Live<PartitionableNodes> partitionable) {
         events = new PendingPodEvents(EventRecorder.ofController(client)::update);
         this.claims = claims;
         this.catalogs = catalogs;
         this.availability = availability;
         this.pods = pods;
         this.nodes = nodes;
+        this.partitionable = partitionable;
     }
 
     /** All that it was given must have started. */
@@ -75,6 +77,7 @@ public final class PendingPodReconciler {
             invalidate();
         });
         catalogs.current().onChange((_, _) -> invalidate());
+        partitionable.onChange((_, _) -> invalidate());
         availability.onChange(this::invalidate);
     }
 
@@ -104,7 +107,8 @@ public final class PendingPodReconciler {
                             .add(pod));
         }
 
-        var explainer = new Explainer(catalog, alike.isEmpty() ? List.of() : availability.nodes(), nodes::named);
+        var explainer = new Explainer(
+                catalog, alike.isEmpty() ? List.of() : availability.nodes(), nodes::named, partitionable.get());
         if (!explanations.update(alike.keySet(), seen, demand -> orNothing(() -> explainer.explain(demand)))) {
             queue.addAfter(KEY, PAUSE);
         }
@@ -129,15 +133,5 @@ public final class PendingPodReconciler {
                 .filter(resource -> resource.getValue().getNumericalAmount().signum() > 0)
                 .map(Map.Entry::getKey)
                 .collect(Collectors.toSet());
-    }
-
-    // One tenant's odd pod must not cost the others their explanations.
-    private static <T> Optional<T> orNothing(Supplier<Optional<T>> step) {
-        try {
-            return step.get();
-        } catch (RuntimeException e) {
-            LOG.warn("Cannot explain a waiting pod", e);
-            return Optional.empty();
-        }
     }
 }

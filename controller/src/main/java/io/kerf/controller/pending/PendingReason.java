@@ -2,6 +2,7 @@ package io.kerf.controller.pending;
 
 /** Why a pod waits, from the most hopeful to the least. The text is the reason of its Event. */
 public enum PendingReason {
+    NOT_PARTITIONABLE("GPUNodesNotPartitionable"),
     OTHER_TENANT("GPUsServeOtherTenant"),
     IN_USE("GPUsInUse"),
     FRAGMENTED("GPUsFragmented"),

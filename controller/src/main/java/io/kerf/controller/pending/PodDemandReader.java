@@ -17,6 +17,7 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.controller.pending.PodDemand.Constraint;
 import io.kerf.controller.pending.PodDemand.Request;
 import io.kerf.controller.scheduler.NodeConstraints;
+import io.kerf.controller.scheduler.SchedulerQuirk;
 import io.kerf.controller.scheduler.SchedulingFailure;
 import io.kerf.controller.slices.UnpublishedDevice;
 import io.kerf.kube.resource.Claim;
@@ -29,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
@@ -91,25 +93,37 @@ record PodDemandReader(DeviceClassResolver sources, BiFunction<String, String, O
                 .isPresent();
     }
 
-    // Where a limit stays in a pod, no container borrows another's devices, so they add up.
+    /** Of each resource, the most that the containers hold at one time. */
     private Stream<Request> limits(Pod pod) {
-        return Stream.concat(pod.getSpec().getInitContainers().stream(), pod.getSpec().getContainers().stream())
-                .map(Container::getResources)
-                .flatMap(resources -> resources.getLimits().entrySet().stream())
+        boolean reused = !sources.features().has(SchedulerQuirk.INIT_DEVICES_NOT_REUSED);
+        Map<String, Long> held = new HashMap<>();
+        Map<String, Long> peak = new LinkedHashMap<>();
+        BiConsumer<Container, Boolean> start =
+                (container, lasting) -> container.getResources().getLimits().forEach((resource, limit) -> {
+                    long count = held.getOrDefault(resource, 0L)
+                            + Math.clamp(Quantities.bytes(limit.toString()).orElse(0L), 0, Integer.MAX_VALUE);
+                    peak.merge(resource, count, Math::max);
+                    if (lasting) {
+                        held.put(resource, count);
+                    }
+                });
+        pod.getSpec()
+                .getInitContainers()
+                .forEach(init -> start.accept(init, !reused || "Always".equals(init.getRestartPolicy())));
+        pod.getSpec().getContainers().forEach(container -> start.accept(container, true));
+        return peak.entrySet().stream()
+                .filter(limit -> limit.getValue() > 0)
                 .flatMap(limit -> sources.ofResource(limit.getKey()).stream()
-                        .flatMap(source -> Quantities.bytes(limit.getValue().toString())
-                                .filter(count -> count > 0)
-                                .map(count -> new Request(
-                                        source,
-                                        List.of(),
-                                        List.of(),
-                                        List.of(),
-                                        count,
-                                        Quantities.capacity(Map.of()),
-                                        false,
-                                        false,
-                                        null))
-                                .stream()));
+                        .map(source -> new Request(
+                                source,
+                                List.of(),
+                                List.of(),
+                                List.of(),
+                                limit.getValue(),
+                                Quantities.capacity(Map.of()),
+                                false,
+                                false,
+                                null)));
     }
 
     List<Claim> claimsOf(Pod pod) {

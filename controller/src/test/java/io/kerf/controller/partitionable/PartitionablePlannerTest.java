@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,7 +29,7 @@ class PartitionablePlannerTest {
     @ParameterizedTest
     @CsvSource({"0, 0", "1, 1", "16, 16", "17, 15", "32, 8", "64, 4", "1000, 4"})
     void theLargerTheFleetTheFewerStand(int nodes, int standing) {
-        assertThat(fleetOf(nodes).open).hasSize(standing);
+        assertThat(fleetOf(nodes).partitionable).hasSize(standing);
     }
 
     @ParameterizedTest
@@ -38,15 +39,24 @@ class PartitionablePlannerTest {
                 .isEqualTo(all);
     }
 
+    @ParameterizedTest
+    @CsvSource({"40, true, 4, false", "2, true, 2, false", "40, false, 40, false", "100, true, 100, true"})
+    void aRaisedMaximumMakesNoMoreStandWhereCountersCostTheFleet(int max, boolean cost, int standing, boolean all) {
+        NodeLimits limits = NodeLimits.configured(max, 100, cost);
+
+        assertThat(limits).isEqualTo(new NodeLimits(standing, max));
+        assertThat(limits.allowAll(100, 100)).isEqualTo(all);
+    }
+
     @Test
-    void afterAnUpgradeAllButTheStandingNodesCloseAtOnce() {
+    void afterAnUpgradeOnlyTheStandingNodesStayPartitionable() {
         var fleet = fleetOf(100);
-        fleet.open = Set.copyOf(fleet.free.keySet());
+        fleet.partitionable = Set.copyOf(fleet.free.keySet());
         fleet.free.put(node(70), 3);
         fleet.changeLeader();
         fleet.run(1);
 
-        assertThat(fleet.open).hasSize(4).contains(node(70));
+        assertThat(fleet.partitionable).hasSize(4).contains(node(70));
     }
 
     @Test
@@ -57,12 +67,12 @@ class PartitionablePlannerTest {
         fleet.free.put(node(0), 1);
         fleet.free.put(node(50), 5);
         fleet.run(600);
-        assertThat(fleet.opened).isEmpty();
+        assertThat(fleet.added).isEmpty();
 
         fleet.free.put(node(0), 0);
         fleet.run(LINGER + 1);
-        assertThat(fleet.opened).containsExactly(node(50));
-        assertThat(fleet.closed).containsExactly(node(0));
+        assertThat(fleet.added).containsExactly(node(50));
+        assertThat(fleet.removed).containsExactly(node(0));
     }
 
     @Test
@@ -72,12 +82,12 @@ class PartitionablePlannerTest {
         fleet.add("red", _ -> true);
         fleet.runHours(1);
 
-        assertThat(fleet.opened).isEmpty();
-        assertThat(fleet.closed).isEmpty();
+        assertThat(fleet.added).isEmpty();
+        assertThat(fleet.removed).isEmpty();
     }
 
     @Test
-    void aReleaseOpensItsNodeUnlessALikePodTakesTheDevice() {
+    void aReleaseMakesItsNodePartitionableUnlessALikePodTakesTheDevice() {
         var fleet = fleetOf(100);
         fleet.free.replaceAll((_, _) -> 0);
         Waiter pod = fleet.add("red", _ -> true);
@@ -86,43 +96,43 @@ class PartitionablePlannerTest {
         fleet.run(1);
         fleet.free.put(node(60), 0);
         fleet.run(60);
-        assertThat(fleet.opened).isEmpty();
+        assertThat(fleet.added).isEmpty();
 
         fleet.free.put(node(61), 1);
         assertThat(fleet.runUntilStarted(pod)).isLessThan(TRIAL);
     }
 
     @Test
-    void aPodOpensOneNodeAtOnceWhichClosesLater() {
+    void aPodGetsOneNodeAtOnceWhichIsRemovedLater() {
         var fleet = fleetOf(100);
         Waiter pod = fleet.add("red", name -> name.compareTo(node(4)) >= 0);
         fleet.run(1);
-        assertThat(fleet.opened).containsExactly(node(4));
+        assertThat(fleet.added).containsExactly(node(4));
 
         fleet.runUntilStarted(pod);
         fleet.run(LINGER + 1);
-        assertThat(fleet.opened).containsExactly(node(4));
-        assertThat(fleet.closed).containsExactly(node(4));
+        assertThat(fleet.added).containsExactly(node(4));
+        assertThat(fleet.removed).containsExactly(node(4));
     }
 
     @Test
-    void aBurstOpensAsManyNodesAsItNeeds() {
+    void aBurstGetsAsManyNodesAsItNeeds() {
         var fleet = fleetOf(100);
-        fleet.open.forEach(name -> fleet.free.put(name, 0));
+        fleet.partitionable.forEach(name -> fleet.free.put(name, 0));
         IntStream.range(0, 5 * PODS_PER_NODE).forEach(_ -> fleet.add("red", _ -> true));
         fleet.run(1);
 
-        assertThat(fleet.opened).hasSize(5);
+        assertThat(fleet.added).hasSize(5);
     }
 
     @Test
-    void aBurstBehindASlowSchedulerOpensEachNodeOnceAndKeepsItBusy() {
+    void aBurstBehindASlowSchedulerAddsEachNodeOnceAndKeepsItBusy() {
         var fleet = fleetOf(100);
         fleet.podsPerSecond = 1;
         IntStream.range(0, 60 * PODS_PER_NODE).forEach(_ -> fleet.add("red", _ -> true));
 
         assertThat(fleet.runUntil(fleet.waiting::isEmpty)).isLessThan(60 * PODS_PER_NODE + TRIAL);
-        assertThat(fleet.opened).doesNotHaveDuplicates().hasSizeLessThanOrEqualTo(60);
+        assertThat(fleet.added).doesNotHaveDuplicates().hasSizeLessThanOrEqualTo(60);
     }
 
     @Test
@@ -139,7 +149,7 @@ class PartitionablePlannerTest {
         Waiter pod = fleet.add("red", node(99)::equals);
 
         assertThat(fleet.runUntilStarted(pod)).isLessThan(12 * TRIAL);
-        assertThat(fleet.opened).doesNotHaveDuplicates();
+        assertThat(fleet.added).doesNotHaveDuplicates();
     }
 
     @Test
@@ -168,11 +178,11 @@ class PartitionablePlannerTest {
         var fleet = fleetOf(40);
         IntStream.range(0, 5).forEach(i -> fleet.add("tenant-" + i, _ -> false));
         fleet.runHours(6);
-        assertThat(fleet.opened).hasSizeBetween(40, 11 * 40);
+        assertThat(fleet.added).hasSizeBetween(40, 11 * 40);
 
-        fleet.opened.clear();
+        fleet.added.clear();
         fleet.runHours(6);
-        assertThat(fleet.opened).hasSizeLessThanOrEqualTo(2 * 40);
+        assertThat(fleet.added).hasSizeLessThanOrEqualTo(2 * 40);
     }
 
     @Test
@@ -204,7 +214,7 @@ class PartitionablePlannerTest {
         fleet.add("blue", 10, node(7), _ -> true);
         fleet.runUntil(fleet.waiting::isEmpty);
 
-        assertThat(fleet.opened).containsExactly(node(6), node(7), node(5));
+        assertThat(fleet.added).containsExactly(node(6), node(7), node(5));
     }
 
     @Test
@@ -214,6 +224,76 @@ class PartitionablePlannerTest {
         Waiter pod = fleet.add("blue", 0, node(95), _ -> true);
 
         assertThat(fleet.runUntilStarted(pod)).isLessThanOrEqualTo(2 * TRIAL);
+    }
+
+    @Test
+    void aTenantThatKeepsReplacingItsHopelessPodStarvesNobody() {
+        var fleet = new Simulation(100, NodeLimits.atMost(1));
+        Waiter hopeless = fleet.add("red", 1000, "", _ -> false);
+        Waiter pod = fleet.add("blue", 0, node(95), _ -> true);
+        for (int i = 0; i < 6; i++) {
+            Waiter next = fleet.add("red", 1000, "", _ -> false);
+            fleet.run(10);
+            fleet.waiting.remove(hopeless);
+            hopeless = next;
+        }
+
+        assertThat(fleet.waiting).doesNotContain(pod);
+    }
+
+    /** One pod starts on that node every five seconds, and the queue grows no shorter. */
+    private static void runQueue(Simulation fleet, int seconds, String node, Predicate<String> alsoRunsOn) {
+        fleet.podsPerSecond = 1;
+        for (int i = 0; i < seconds; i++) {
+            while (fleet.waiting.size() < 50) {
+                fleet.add("red", name -> (name.equals(node) && fleet.second % 5 == 0) || alsoRunsOn.test(name));
+            }
+            fleet.free.compute(node, (_, free) -> free < 2 ? PODS_PER_NODE : free);
+            fleet.run(1);
+        }
+    }
+
+    @Test
+    void aQueueThatMovesGivesUpAPlaceWithinAMinute() {
+        var fleet = new Simulation(100, NodeLimits.atMost(2));
+        runQueue(fleet, 30, node(2), _ -> false);
+        Waiter pod = fleet.add("blue", 0, node(95), _ -> true);
+        runQueue(fleet, 60 + TRIAL, node(2), _ -> false);
+
+        assertThat(fleet.waiting).doesNotContain(pod);
+    }
+
+    @Test
+    void aQueueThatMovesOnOneNodeStillTriesTheOthers() {
+        var fleet = fleetOf(100);
+        runQueue(fleet, 600, node(0), node(12)::equals);
+
+        assertThat(fleet.free.get(node(12))).isZero();
+    }
+
+    @Test
+    void nodesThatKeepFillingUpDoNotHideAnIdleOne() {
+        var fleet = new Simulation(20, NodeLimits.atMost(1));
+        Waiter pod = fleet.add("red", node(19)::equals);
+        for (int i = 0; i < 120; i++) {
+            fleet.free.put(node(i % 10), 0);
+            fleet.run(1);
+            fleet.free.put(node(i % 10), 1);
+            fleet.run(4);
+        }
+
+        assertThat(fleet.waiting).doesNotContain(pod);
+    }
+
+    @Test
+    void aPodThatCanNeverRunLeavesTheStandingNodesAlone() {
+        var fleet = fleetOf(100);
+        Set<String> standing = fleet.partitionable;
+        fleet.add("red", _ -> false);
+        fleet.run(600);
+
+        assertThat(fleet.added).contains(node(99));
+        assertThat(fleet.removed).doesNotContainAnyElementsOf(standing);
     }
 
     static IntStream seeds() {
@@ -255,15 +335,15 @@ class PartitionablePlannerTest {
 
         fleet.waiting.clear();
         fleet.run(2 * LINGER + 2);
-        Set<String> settled = fleet.open;
+        Set<String> settled = fleet.partitionable;
         long withRoom = fleet.free.values().stream().filter(pods -> pods > 0).count();
         assertThat(settled).hasSizeLessThanOrEqualTo(fleet.limits.standing());
         assertThat(settled.stream().filter(node -> fleet.free.get(node) > 0).count())
                 .isEqualTo(Math.min(withRoom, fleet.limits.standing()));
-        fleet.opened.clear();
+        fleet.added.clear();
         fleet.changeLeader();
         fleet.run(4 * LINGER);
-        assertThat(fleet.open).isEqualTo(settled);
-        assertThat(fleet.opened).isEmpty();
+        assertThat(fleet.partitionable).isEqualTo(settled);
+        assertThat(fleet.added).isEmpty();
     }
 }

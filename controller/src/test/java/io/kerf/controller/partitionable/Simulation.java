@@ -22,19 +22,19 @@ final class Simulation {
 
     final Map<String, Integer> free = new TreeMap<>();
     final List<Waiter> waiting = new ArrayList<>();
-    final List<String> opened = new ArrayList<>();
-    final List<String> closed = new ArrayList<>();
-    Set<String> open = Set.of();
+    final List<String> added = new ArrayList<>();
+    final List<String> removed = new ArrayList<>();
+    Set<String> partitionable = Set.of();
     NodeLimits limits;
     String message = "cannot allocate all claims";
 
-    /** How long a node has been open before the scheduler uses it. */
+    /** How long a node has been partitionable before the scheduler uses it. */
     int backoff = 10;
 
     int podsPerSecond = Integer.MAX_VALUE;
     int second;
 
-    private final Map<String, Integer> openedAt = new HashMap<>();
+    private final Map<String, Integer> addedAt = new HashMap<>();
     private PartitionablePlanner planner = new PartitionablePlanner(Set.of(), now());
     private int uids;
 
@@ -56,7 +56,7 @@ final class Simulation {
             free.put(node(i), PODS_PER_NODE);
         }
         run(60);
-        opened.clear();
+        added.clear();
     }
 
     static String node(int index) {
@@ -75,7 +75,7 @@ final class Simulation {
     }
 
     void changeLeader() {
-        planner = new PartitionablePlanner(open, now());
+        planner = new PartitionablePlanner(partitionable, now());
     }
 
     void run(int seconds) {
@@ -115,12 +115,12 @@ final class Simulation {
                 new CuttableNode(name, pods == 0 ? Set.of() : Set.of("1g"), pods, pods < PODS_PER_NODE ? pods : 0)));
         Set<String> next = planner.plan(fleet, groups(), limits, now());
         assertThat(next.size()).isLessThanOrEqualTo(limits.max());
-        open.stream().filter(node -> !next.contains(node)).forEach(closed::add);
-        next.stream().filter(node -> !open.contains(node)).sorted().forEach(node -> {
-            opened.add(node);
-            openedAt.put(node, second);
+        partitionable.stream().filter(node -> !next.contains(node)).forEach(removed::add);
+        next.stream().filter(node -> !partitionable.contains(node)).sorted().forEach(node -> {
+            added.add(node);
+            addedAt.put(node, second);
         });
-        open = next;
+        partitionable = next;
         schedule();
     }
 
@@ -141,8 +141,8 @@ final class Simulation {
     }
 
     private void schedule() {
-        List<String> seen = open.stream()
-                .filter(node -> second - openedAt.getOrDefault(node, 0) >= backoff)
+        List<String> seen = partitionable.stream()
+                .filter(node -> second - addedAt.getOrDefault(node, 0) >= backoff)
                 .sorted()
                 .toList();
         int bound = 0;

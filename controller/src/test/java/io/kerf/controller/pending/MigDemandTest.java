@@ -7,11 +7,16 @@ import static io.kerf.controller.Fixtures.whole;
 import static io.kerf.controller.Snapshots.held;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.controller.Fixtures;
 import io.kerf.controller.Fixtures.Card;
+import io.kerf.controller.snapshot.PartitionableNodes;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class MigDemandTest {
     private static final Map<String, Long> ANY_WITH_ROOM = Map.of("idle", 1L, "cut", 1L);
@@ -27,7 +32,7 @@ class MigDemandTest {
     }
 
     @Test
-    void aPodThatWaitsOnlyForCountersHasRoomAndGetsNoExplanation() {
+    void aPodWithRoomOnAPartitionableNodeGetsNoExplanation() {
         assertThat(cluster.byLimit("gpu-1g10gb", 2)).isEmpty();
         assertThat(cluster.roomToCut).contains(Map.of("idle", 3L, "cut", 1L));
     }
@@ -119,5 +124,50 @@ class MigDemandTest {
         cluster.byLimit("gpu-1g10gb", 1);
 
         assertThat(cluster.roomToCut).isEmpty();
+    }
+
+    @Test
+    void aNominationThatTheSchedulerMayNeverClearHidesNoPod() {
+        cluster.podStatus = "nominatedNodeName: full,";
+        for (String spec : List.of("preemptionPolicy: Never,", "schedulerName: batch,")) {
+            cluster.podSpec = spec;
+            cluster.byLimit("gpu-7g80gb", 1);
+
+            assertThat(cluster.roomToCut).as(spec).contains(Map.of("idle", 1L));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"34, Never, false", "35, Never, true", "35, Always, false"})
+    void anInitContainerBorrowsDevicesWhereTheSchedulerLetsIt(int minor, String restartPolicy, boolean fits) {
+        cluster.features = Fixtures.version(minor, 3);
+        cluster.podSpec =
+                "initContainers: [{restartPolicy: %s, resources: {limits: {gpu.deckhouse.io/gpu-7g80gb: 1}}}],"
+                        .formatted(restartPolicy);
+
+        assertThat(cluster.byLimit("gpu-7g80gb", 1).isEmpty()).isEqualTo(fits);
+        assertThat(cluster.roomToCut).contains(fits ? Map.of("idle", 1L) : Map.of());
+    }
+
+    @Test
+    void aPodIsToldIfItFitsOnlyOnNodesThatAreNotPartitionable() {
+        cluster.partitionable = PartitionableNodes.of(Set.of("cut"));
+        Explanation told = cluster.byLimit("gpu-7g80gb", 1).orElseThrow();
+
+        assertThat(told.reason()).isEqualTo(PendingReason.NOT_PARTITIONABLE);
+        assertThat(told.message()).contains("7g80gb", "in turn", "node selector", "controller.maxPartitionableNodes");
+        assertThat(cluster.byLimit("gpu-1g10gb", 1)).isEmpty();
+    }
+
+    @Test
+    void whatIsOnOfferWithoutCountersNeedsNoPartitionableNode() {
+        cluster.node(List.of(new Card(H100, 0).on("half").build()), held(slot(0, "3g.40gb", 0)));
+        cluster.partitionable = PartitionableNodes.of(Set.of());
+
+        assertThat(cluster.byLimit("gpu", 1)).isEmpty();
+        assertThat(cluster.byLimit("gpu-3g40gb", 1)).isEmpty();
+        assertThat(cluster.byRequest("{deviceClassName: gpu-mps-percent, capacity: {requests: {sharePercent: 25}}}"))
+                .isEmpty();
+        assertThat(cluster.byLimit("gpu-2g20gb", 1).map(Explanation::reason)).contains(PendingReason.NOT_PARTITIONABLE);
     }
 }

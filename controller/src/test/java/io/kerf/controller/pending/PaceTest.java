@@ -141,4 +141,28 @@ class PaceTest {
         List<PodDemand> rethought = thought.subList(demands.size(), thought.size());
         assertThat(rethought).hasSizeBetween(500, 605).containsAll(demands);
     }
+
+    @Test
+    void aStreamOfNewDemandsKeepsNoAnswerStale() {
+        var versions = new DemandCache<Integer, Long>(() -> now);
+        versions.update(Set.of(0), 0, _ -> Optional.of(0L));
+        versions.update(Set.of(0, 1, 2), 1, _ -> {
+            now = now.plusSeconds(1);
+            return Optional.of(1L);
+        });
+
+        assertThat(versions.of(0)).contains(1L);
+    }
+
+    @Test
+    void aPodThatSoonGetsAPartitionableNodeHearsNothing() {
+        var held = new Explanation(PendingReason.NOT_PARTITIONABLE, "in turn");
+        Instant due = now.plus(PendingPodEvents.FOR_A_PARTITIONABLE_NODE);
+        assertThat(events.send(List.of(waiting(0, held), waiting(1, held)), now))
+                .contains(due);
+        events.send(List.of(waiting(1, held)), now.plusSeconds(1));
+        events.send(List.of(waiting(0, held), waiting(1, held)), due);
+
+        assertThat(written).map(event -> event.subject().getName()).containsExactly("pod-1");
+    }
 }

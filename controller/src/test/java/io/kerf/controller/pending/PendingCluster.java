@@ -17,6 +17,7 @@ import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.NodeInventory;
 import io.kerf.controller.snapshot.NodeSnapshot;
+import io.kerf.controller.snapshot.PartitionableNodes;
 import io.kerf.controller.snapshot.UnavailableReason;
 import io.kerf.kube.resource.Claim;
 import io.kerf.kube.v1alpha1.GPUClass;
@@ -33,6 +34,7 @@ final class PendingCluster {
     private static final KubernetesSerialization YAML = new KubernetesSerialization();
 
     Features features = ALL_GATES;
+    PartitionableNodes partitionable = PartitionableNodes.ALL;
     String complaint = "0/1 nodes are available: 1 cannot allocate all claims.";
 
     /** More fields of the pod's spec, each followed by a comma. */
@@ -130,7 +132,8 @@ final class PendingCluster {
                         new DeviceClassResolver(catalog, deviceClasses, pluginResources),
                         (_, name) -> Optional.ofNullable(claims.get(name)))
                 .of(pod)
-                .flatMap(new Explainer(catalog, availability, name -> Optional.ofNullable(nodes.get(name)))::explain);
+                .flatMap(new Explainer(
+                        catalog, availability, name -> Optional.ofNullable(nodes.get(name)), partitionable)::explain);
     }
 
     private static <T> T read(String yaml, Class<T> type) {
