@@ -205,7 +205,7 @@ controller:
   replicas: 2
   # The most nodes whose GPUs the scheduler can cut at one time. Others take their places as MIG pods wait. With 0, it is
   # all of them, except where each slows the scheduler: on Kubernetes 1.35 and 1.36, and from 1.37 if shares are offered.
-  # There it is 4 to 16, and 12 more while pods wait; a higher value adds nodes only while pods wait, unless it covers the
+  # There it is 2 to 16, and 12 more while pods wait; a higher value adds nodes only while pods wait, unless it covers the
   # fleet.
   maxPartitionableNodes: 0
   # As in a pod.

@@ -10,7 +10,8 @@ record NodeLimits(int standing, int max) {
     /** The scheduler's work for a pod is about the number of nodes times that of the partitionable ones. */
     private static final int NODE_PAIRS = 256;
 
-    private static final int LEAST_STANDING = 4;
+    private static final int LEAST_STANDING = 2;
+    private static final int SMALL_FLEET = 4;
     private static final int FOR_WAITING_PODS = 12;
 
     static NodeLimits forFleetOf(int cuttableNodes) {
@@ -37,6 +38,6 @@ record NodeLimits(int standing, int max) {
 
     /** Not in a large fleet of which no node uses counters yet: the first class that did would give them to all at once. */
     boolean allowAll(int nodesThatUseCounters, int nodesWithGpus) {
-        return nodesThatUseCounters <= standing && (nodesThatUseCounters > 0 || nodesWithGpus <= LEAST_STANDING);
+        return nodesThatUseCounters <= standing && (nodesThatUseCounters > 0 || nodesWithGpus <= SMALL_FLEET);
     }
 }

@@ -27,7 +27,7 @@ class PartitionablePlannerTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"0, 0", "1, 1", "16, 16", "17, 15", "32, 8", "64, 4", "1000, 4"})
+    @CsvSource({"0, 0", "1, 1", "16, 16", "17, 15", "32, 8", "64, 4", "100, 2", "1000, 2"})
     void theLargerTheFleetTheFewerStand(int nodes, int standing) {
         assertThat(fleetOf(nodes).partitionable).hasSize(standing);
     }
@@ -40,7 +40,7 @@ class PartitionablePlannerTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"40, true, 4, false", "2, true, 2, false", "40, false, 40, false", "100, true, 100, true"})
+    @CsvSource({"40, true, 2, false", "1, true, 1, false", "40, false, 40, false", "100, true, 100, true"})
     void aRaisedMaximumMakesNoMoreStandWhereCountersCostTheFleet(int max, boolean cost, int standing, boolean all) {
         NodeLimits limits = NodeLimits.configured(max, 100, cost);
 
@@ -56,7 +56,7 @@ class PartitionablePlannerTest {
         fleet.changeLeader();
         fleet.run(1);
 
-        assertThat(fleet.partitionable).hasSize(4).contains(node(70));
+        assertThat(fleet.partitionable).hasSize(2).contains(node(70));
     }
 
     @Test
@@ -105,14 +105,14 @@ class PartitionablePlannerTest {
     @Test
     void aPodGetsOneNodeAtOnceWhichIsRemovedLater() {
         var fleet = fleetOf(100);
-        Waiter pod = fleet.add("red", name -> name.compareTo(node(4)) >= 0);
+        Waiter pod = fleet.add("red", name -> name.compareTo(node(2)) >= 0);
         fleet.run(1);
-        assertThat(fleet.added).containsExactly(node(4));
+        assertThat(fleet.added).containsExactly(node(2));
 
         fleet.runUntilStarted(pod);
         fleet.run(LINGER + 1);
-        assertThat(fleet.added).containsExactly(node(4));
-        assertThat(fleet.removed).containsExactly(node(4));
+        assertThat(fleet.added).containsExactly(node(2));
+        assertThat(fleet.removed).containsExactly(node(2));
     }
 
     @Test
