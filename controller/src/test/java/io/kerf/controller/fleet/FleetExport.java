@@ -12,6 +12,7 @@ import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.DeviceClasses;
 import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.scheduler.Features;
+import io.kerf.controller.scheduler.Features.Gate;
 import io.kerf.controller.slices.PlannedFleet;
 import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.AllocatedClaim.Binding;
@@ -25,8 +26,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -58,6 +61,7 @@ final class FleetExport implements Callable<Integer> {
     private static final int GPUS_PER_NODE = 8;
     private static final int MOST_NODES = 5000;
     private static final int OLDEST_MINOR = 34;
+    private static final int TAINTS_BY_DEFAULT = 36;
     private static final Pattern VERSION = Pattern.compile("v?1\\.(\\d{1,3})\\.(\\d{1,3})");
     private static final List<String> OFFERS = List.of("Whole", "MIG", "MPS", "TimeSlicing");
 
@@ -71,7 +75,7 @@ final class FleetExport implements Callable<Integer> {
             names = "--kubernetes",
             required = true,
             paramLabel = "VERSION",
-            description = "Such as 1.36.3. Every feature gate that Kerf uses is taken to be on.")
+            description = "Such as 1.36.3. It has its default feature gates, and those that Kerf's features need.")
     private String version;
 
     @Option(names = "--nodes", paramLabel = "COUNT", description = "From 1 to " + MOST_NODES + ".")
@@ -138,7 +142,11 @@ final class FleetExport implements Callable<Integer> {
         require(parts.matches(), "--kubernetes must be a version such as 1.36.3, not \"%s\"".formatted(version));
         int minor = Integer.parseInt(parts.group(1));
         require(minor >= OLDEST_MINOR, "Kerf needs Kubernetes 1.%d or later, not %s".formatted(OLDEST_MINOR, version));
-        return Fixtures.version(minor, Integer.parseInt(parts.group(2)));
+        Set<Gate> gates = EnumSet.allOf(Gate.class);
+        if (minor < TAINTS_BY_DEFAULT) {
+            gates.remove(Gate.DEVICE_TAINTS);
+        }
+        return new Features(minor, Integer.parseInt(parts.group(2)), gates);
     }
 
     private void checkSizesAndOffers() {
