@@ -54,7 +54,7 @@ public final class ShareAdmitter {
             }
         }
 
-        published.recentlyOpen(now).forEach(device -> gates.putIfAbsent(device, ShareGate.CLOSING));
+        published.recentlyOpen(podInFlight, now).forEach(device -> gates.putIfAbsent(device, ShareGate.CLOSING));
         return new ShareDecision(gates, refusals, grants);
     }
 

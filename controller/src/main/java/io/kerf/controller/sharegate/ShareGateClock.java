@@ -21,12 +21,12 @@ public record ShareGateClock(Map<DeviceName, Since> gates) {
      */
     public static final Duration SETTLING = Duration.ofSeconds(2);
 
-    /** How long a first share waits while another pod on its node waits for a volume. Then the node must decide. */
+    /** How long a gate stays opening or closing while a pod on its node waits for a volume. Then the node must decide. */
     static final Duration LONGEST_WAIT = Duration.ofMinutes(1);
 
     public record Since(ShareGate gate, Instant time) {
-        boolean hasSettled(Instant now) {
-            return !now.isBefore(time.plus(SETTLING));
+        boolean hasSettled(boolean podInFlight, Instant now) {
+            return !now.isBefore(time.plus(podInFlight ? LONGEST_WAIT : SETTLING));
         }
     }
 
@@ -61,16 +61,16 @@ public record ShareGateClock(Map<DeviceName, Since> gates) {
         // An open gate lets its own tenant's shares pass unseen.
         return since.gate().phase() == ShareGate.Phase.OPEN
                 ? Objects.equals(since.gate().tenant(), share.tenant())
-                : !now.isBefore(since.time().plus(podInFlight ? LONGEST_WAIT : SETTLING));
+                : since.hasSettled(podInFlight, now);
     }
 
-    /** The devices that a share may still join without waiting, from a slice that the scheduler read earlier. */
-    Stream<DeviceName> recentlyOpen(Instant now) {
+    /** The devices that a share may still join without waiting, or may have joined unseen. */
+    Stream<DeviceName> recentlyOpen(boolean podInFlight, Instant now) {
         return gates.entrySet().stream()
                 .filter(each -> switch (each.getValue().gate().phase()) {
                     case OPENING -> false;
                     case OPEN -> true;
-                    case CLOSING -> !each.getValue().hasSettled(now);
+                    case CLOSING -> !each.getValue().hasSettled(podInFlight, now);
                 })
                 .map(Map.Entry::getKey);
     }

@@ -51,6 +51,15 @@ class ShareAdmitterTest {
     }
 
     @Test
+    void aGateStaysClosingWhileAShareMayHaveJoinedUnseen() {
+        var idle = snapshot(node(H100, 1));
+        ShareGateClock closing = settled(ShareGate.CLOSING);
+
+        assertThat(ShareAdmitter.decide(idle, closing, true, NOW).gates()).containsOnlyKeys(SHARED);
+        assertThat(ShareAdmitter.decide(idle, closing, true, NOW.plusSeconds(60)).gates()).isEmpty();
+    }
+
+    @Test
     void anExclusiveClaimBeatsAWaitingShareThatCameFirst() {
         ShareDecision decision =
                 decide(SETTLED, allocated("share", WAITING, 50, SHARED), allocated("cut", READY, 100, PARTITION));
