@@ -157,7 +157,7 @@ public final class Catalog {
         return selectable.tokens(gpu);
     }
 
-    /** The MIG devices that could be cut from a GPU, and that some class can select. No others are published. */
+    /** The MIG devices that could be cut from a GPU, and that some class can select unshared. No others are published. */
     public List<DeviceId> placements(Gpu gpu) {
         return selectable.placements(gpu);
     }
@@ -165,6 +165,11 @@ public final class Catalog {
     /** The shared devices that some class offers on a GPU, in a stable order. No others are published. */
     public List<DeviceName> shares(Gpu gpu) {
         return selectable.shares(gpu);
+    }
+
+    /** Whether some class would have a MIG device cut from the GPU, shared or not. */
+    public boolean canBeCut(Gpu gpu) {
+        return selectable.canBeCut(gpu);
     }
 
     /** Whether counters would keep any of the GPU's devices apart. */

@@ -71,8 +71,17 @@ record SelectableDevices(
         return List.copyOf(byName.values());
     }
 
-    boolean usesCounters(Gpu gpu) {
+    boolean canBeCut(Gpu gpu) {
         return !placements(gpu).isEmpty()
+                || sharedOffers.stream()
+                        .filter(offer ->
+                                offer.shape().isPartition() && offer.selection().covers(gpu))
+                        .flatMap(offer -> offer.on(gpu, features).stream())
+                        .anyMatch(device -> !gpu.isFixed(device));
+    }
+
+    boolean usesCounters(Gpu gpu) {
+        return canBeCut(gpu)
                 || (features.countersGuardShares()
                         && sharedOffers.stream()
                                 .anyMatch(offer -> offer.selection().covers(gpu)

@@ -1,6 +1,8 @@
 package io.kerf.controller.partitionable;
 
 import io.kerf.api.device.DeviceId;
+import io.kerf.api.device.DeviceName;
+import io.kerf.controller.capacity.DeviceAvailability;
 import io.kerf.controller.capacity.GpuAvailability;
 import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.gpuclass.Catalog;
@@ -44,7 +46,7 @@ record CuttableNode(String name, Set<String> kinds, double free, double freeInCu
         }
         if (!kinds.isEmpty()) {
             catalog.offers().stream()
-                    .filter(offer -> offer.share() == null && offer.shape().isPartition())
+                    .filter(offer -> offer.shape().isPartition())
                     .map(GpuResource::name)
                     .filter(name -> node.counts().getOrDefault(name, Count.NONE).free() > 0)
                     .forEach(kinds::add);
@@ -57,8 +59,10 @@ record CuttableNode(String name, Set<String> kinds, double free, double freeInCu
     private static List<String> freeProfiles(GpuAvailability gpu, Set<DeviceId> placements) {
         return gpu.devices().stream()
                 .filter(MigDemand::canBeCut)
-                .map(device -> device.name().hardware())
-                .filter(placements::contains)
+                .map(DeviceAvailability::name)
+                // A shared device is there only if a class offers it.
+                .filter(name -> name.strategy() != null || placements.contains(name.hardware()))
+                .map(DeviceName::hardware)
                 .flatMap(device -> Optional.ofNullable(device.slot()).stream())
                 .map(slot -> slot.profile())
                 .distinct()

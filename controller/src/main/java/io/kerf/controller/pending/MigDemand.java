@@ -53,10 +53,10 @@ public record MigDemand(PodDemand judged, boolean wantsMore) {
         return wantsMore ? fit.availability().gpus().stream().flatMap(gpu -> gpu.devices().stream()) : fit.candidates();
     }
 
-    /** Whether it is a free MIG device that does not exist yet, for one claim alone. */
+    /** Whether it is a free MIG device that does not exist yet. */
     public static boolean canBeCut(DeviceAvailability device) {
-        return device.name().strategy() == null
-                && device.name().hardware().slot() != null
+        return device.name().hardware().slot() != null
+                && (device.name().strategy() == null || !device.isClaimed())
                 && Scenario.NOW.room(device, null).percent() > 0
                 && !device.gpu().isFixed(device.name().hardware());
     }

@@ -60,7 +60,7 @@ public final class MigDemandReader {
         }
         return judged.filter(demand -> demand.options().stream()
                         .flatMap(List::stream)
-                        .anyMatch(request -> !request.shared() && maySelectMig(request.source())))
+                        .anyMatch(request -> maySelectMig(request.source())))
                 .map(demand -> new MigDemand(demand, false));
     }
 
@@ -124,12 +124,11 @@ public final class MigDemandReader {
 
     private boolean maySelectMig(Source source) {
         return switch (source) {
-            case Source.Offered(GpuResource offer) ->
-                offer.share() == null && offer.shape().isPartition();
+            case Source.Offered(GpuResource offer) -> offer.shape().isPartition();
             case Source.HandWritten written ->
                 handWritten
                         .named(written.name())
-                        .map(HandWrittenClass::maySelectMig)
+                        .map(HandWrittenClass::maySelectOurs)
                         .orElse(true);
             case Source.Missing _, Source.Unrouted _ -> false;
         };

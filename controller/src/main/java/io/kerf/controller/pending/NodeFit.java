@@ -97,11 +97,12 @@ record NodeFit(
 
     /** The same node while it is not partitionable, when a GPU offers only more of the profiles that it has. */
     NodeFit withoutCounters() {
-        Set<String> cut = availability.devices(DeviceAvailability::isClaimed).stream()
-                .map(NodeFit::gpuAndProfile)
-                .collect(Collectors.toSet());
-        Predicate<DeviceAvailability> offered =
-                device -> !MigDemand.canBeCut(device) || cut.contains(gpuAndProfile(device));
+        Set<String> cut =
+                availability.devices(device -> device.name().strategy() == null && device.isClaimed()).stream()
+                        .map(NodeFit::gpuAndProfile)
+                        .collect(Collectors.toSet());
+        Predicate<DeviceAvailability> offered = device -> !MigDemand.canBeCut(device)
+                || (device.name().strategy() == null && cut.contains(gpuAndProfile(device)));
         return new NodeFit(
                 availability,
                 exclusion,

@@ -18,7 +18,8 @@ import java.util.stream.Stream;
  * @param tokens of the selections that cover the GPU
  * @param potential the exclusive devices that it could ever show to the present classes
  * @param listed those of them that its {@link Partitioning} has
- * @param shared the shared devices that some class offers
+ * @param shared the shared devices that some class offers. Without counters, only the MIG devices that exist, since the
+ *     scheduler evaluates each for every pod
  */
 record GpuDevices(
         Gpu gpu,
@@ -56,11 +57,16 @@ record GpuDevices(
         List<DeviceId> listed = potential.stream()
                 .filter(device -> counters != Counters.NONE || gpu.isFixed(device) || apart.contains(device))
                 .toList();
-        var all = new GpuDevices(gpu, catalog.tokens(gpu), counters, potential, listed, catalog.shares(gpu), Set.of());
+        List<DeviceName> shared = catalog.shares(gpu).stream()
+                .filter(device -> counters != Counters.NONE
+                        || device.hardware().slot() == null
+                        || gpu.isFixed(device.hardware())
+                        || occupancy.gates().containsKey(device))
+                .toList();
+        var all = new GpuDevices(gpu, catalog.tokens(gpu), counters, potential, listed, shared, Set.of());
         return partitioning.withdrawn().contains(gpu.address())
                 ? all
-                : new GpuDevices(
-                        gpu, all.tokens, counters, potential, listed, all.shared, all.show(occupancy, features));
+                : new GpuDevices(gpu, all.tokens, counters, potential, listed, shared, all.show(occupancy, features));
     }
 
     /** What the device takes of the GPU's counters. */
@@ -87,14 +93,12 @@ record GpuDevices(
         List<DeviceName> offered = offered(state, features);
         List<DeviceName> taken = occupancy.on(gpu.address(), counters != Counters.ALL);
         Set<DeviceName> kept = kept(taken, offered, state);
-        // A share's counters are in another slice, which is written at another moment, and an older scheduler ignores
-        // them.
+        // A share's counters are in a slice that is written at another moment, and an older scheduler ignores them.
         List<DeviceName> unguarded = taken.stream()
                 .filter(device ->
                         device.strategy() != null || !kept.contains(device) || !(isCounted(device) || isFixed(device)))
                 .toList();
-        // A first share hides what overlaps it. If the scheduler has just allocated one of those, that frees its
-        // counters.
+        // A first share hides what overlaps it, which frees the counters of a device that was allocated just before.
         boolean countersInDoubt = counters == Counters.EXCLUSIVE_BUT_FIXED && occupancy.hasOpeningGate(gpu.address());
 
         Set<DeviceName> shown = new HashSet<>(kept);

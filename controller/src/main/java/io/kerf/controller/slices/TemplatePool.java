@@ -54,7 +54,7 @@ record TemplatePool(String instanceType, List<Gpu> gpus, boolean withWholeGpus, 
             mostGpus = Math.max(mostGpus, gpus.size());
             if (!type.isEmpty()
                     && gpus.size() > byType.getOrDefault(type, List.of()).size()
-                    && gpus.stream().anyMatch(gpu -> !catalog.placements(gpu).isEmpty())) {
+                    && gpus.stream().anyMatch(catalog::canBeCut)) {
                 byType.put(type, gpus);
             }
         }
@@ -72,9 +72,11 @@ record TemplatePool(String instanceType, List<Gpu> gpus, boolean withWholeGpus, 
 
     PoolUpdate update(List<ResourceSlice> stored) {
         List<GpuDevices> devices = GpuDevices.of(gpus, new Occupancy(List.of(), Map.of()), Partitioning.WHOLE, catalog);
-        Set<DeviceId> possible =
-                devices.stream().flatMap(TemplatePool::apartWithinProfile).collect(Collectors.toSet());
-        List<SliceDevice> entries = ExclusiveDevicePlanner.potential(devices).stream()
+        Set<DeviceId> possible = gpus.stream().flatMap(this::apartWithinProfile).collect(Collectors.toSet());
+        Stream<SliceDevice> shared = devices.stream()
+                .flatMap(each -> catalog.shares(each.gpu()).stream()
+                        .map(name -> new SliceDevice(each.gpu(), name, each.tokens(), SliceDevice.Shared.IDLE)));
+        List<SliceDevice> entries = Stream.concat(ExclusiveDevicePlanner.potential(devices).stream(), shared)
                 .filter(entry -> possible.contains(entry.id())
                         && (withWholeGpus || entry.id().slot() != null))
                 .toList();
@@ -94,10 +96,10 @@ record TemplatePool(String instanceType, List<Gpu> gpus, boolean withWholeGpus, 
     }
 
     /** A template has its node's fixed partitions already. */
-    private static Stream<DeviceId> apartWithinProfile(GpuDevices devices) {
-        GpuState state = devices.gpu().withoutClaims();
-        return devices.potential().stream()
-                .filter(device -> !devices.gpu().isFixed(device)
+    private Stream<DeviceId> apartWithinProfile(Gpu gpu) {
+        GpuState state = gpu.withoutClaims();
+        return gpu.potentialDevices(catalog.features()).stream()
+                .filter(device -> !gpu.isFixed(device)
                         && state.conflictWithHardware(DeviceName.exclusive(device))
                                 .isEmpty())
                 .collect(Collectors.groupingBy(SliceDevice::profileOf))

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.controller.Fixtures;
 import io.kerf.controller.Fixtures.Card;
+import io.kerf.controller.Snapshots;
 import io.kerf.controller.snapshot.PartitionableNodes;
 import java.util.Collections;
 import java.util.List;
@@ -53,6 +54,19 @@ class MigDemandTest {
         assertThat(cluster.roomToCut).isEmpty();
         cluster.byRequest("{deviceClassName: gpu-1g10gb, adminAccess: true}");
         assertThat(cluster.roomToCut).isEmpty();
+    }
+
+    @Test
+    void aShareOfAMigDeviceNeedsACutUnlessItCanJoinOne() {
+        String share = "{deviceClassName: gpu-7g80gb-mps-percent, capacity: {requests: {sharePercent: 25}}}";
+        cluster.partitionable = PartitionableNodes.of(Set.of());
+
+        assertThat(cluster.byRequest(share).map(Explanation::reason)).contains(PendingReason.NOT_PARTITIONABLE);
+        assertThat(cluster.roomToCut).contains(Map.of("idle", 4L));
+
+        cluster.node(List.of(new Card(H100, 0).on("shared").build()), Snapshots.mps(slot(0, "7g.80gb", 0), 50));
+        assertThat(cluster.byRequest(share)).isEmpty();
+        assertThat(cluster.roomToCut.orElseThrow()).containsOnlyKeys("idle");
     }
 
     @Test

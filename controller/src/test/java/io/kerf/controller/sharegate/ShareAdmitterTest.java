@@ -56,7 +56,9 @@ class ShareAdmitterTest {
         ShareGateClock closing = settled(ShareGate.CLOSING);
 
         assertThat(ShareAdmitter.decide(idle, closing, true, NOW).gates()).containsOnlyKeys(SHARED);
-        assertThat(ShareAdmitter.decide(idle, closing, true, NOW.plusSeconds(60)).gates()).isEmpty();
+        assertThat(ShareAdmitter.decide(idle, closing, true, NOW.plusSeconds(60))
+                        .gates())
+                .isEmpty();
     }
 
     @Test

@@ -12,12 +12,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.kerf.api.device.DeviceId;
+import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Strategy;
 import io.kerf.api.state.GpuState;
 import io.kerf.controller.Fixtures;
 import io.kerf.controller.Snapshots;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogPlanner;
 import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.sharegate.ShareGate;
 import io.kerf.controller.sharegate.ShareGateClock;
 import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.Gpu;
@@ -130,6 +133,30 @@ class PartitioningTest {
 
         assertThat(publish(IN_FLIGHT)).isEmpty();
         assertThat(after(SETTLING, PLAIN)).containsExactly(slot(0, "2g.12gb", 2), slot(0, "2g.12gb", 0), whole(1));
+    }
+
+    @Test
+    void withoutCountersOnlyTheSharedMigDevicesThatExistAreListed() {
+        catalog = catalog(version(35, 6), GPUS, gpuClass("gpu", "{offers: [MIG, MPS]}"));
+        var running = new DeviceName(slot(0, "2g.12gb", 2), Strategy.MPS);
+        var occupancy = new Occupancy(List.of(), Map.of(running, new ShareGate(ShareGate.Phase.OPEN, null)));
+
+        assertThat(GpuDevices.of(GPUS, occupancy, Partitioning.WHOLE, catalog))
+                .flatMap(GpuDevices::shared)
+                .containsExactly(
+                        new DeviceName(whole(0), Strategy.MPS), running, new DeviceName(whole(1), Strategy.MPS));
+    }
+
+    @Test
+    void aClassOfOnlySharedMigDevicesMakesANodePartitionable() {
+        catalog = catalog(
+                version(35, 6),
+                GPUS,
+                gpuClass("half", "{nvidia: {mig: {profile: 2g.12gb}}, sharing: {strategy: MPS}}"));
+
+        assertThat(Plans.devices(GPUS, Plans.IDLE, catalog))
+                .flatMap(GpuDevices::shared)
+                .hasSize(4);
     }
 
     @Test

@@ -10,6 +10,7 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+import io.kerf.controller.Fixtures;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.snapshot.Gpu;
 import java.util.List;
@@ -94,6 +95,19 @@ class TemplatePoolTest {
                                     "node.kubernetes.io/instance-type In [large]"));
         });
         assertThat(pool.update(slices)).isEqualTo(new PoolUpdate(List.of(), List.of(), List.of()));
+    }
+
+    @Test
+    void itHasTheSharedMigDevicesToo() {
+        Catalog shared =
+                Fixtures.catalog(version(36, 3), node(H100, 1), Fixtures.gpuClass("gpu", "{offers: [MIG, MPS]}"));
+
+        assertThat(new TemplatePool("large", node(H100, 1), false, shared)
+                        .update(List.of())
+                        .creates())
+                .flatMap(slice -> slice.getSpec().getDevices())
+                .filteredOn(device -> device.getName().endsWith("-mps"))
+                .hasSize(19);
     }
 
     private static String profile(Device device) {
