@@ -105,7 +105,7 @@
 - apiVersion: resource.k8s.io/v1
   kind: ResourceSlice
   metadata:
-    annotations: {gpu.deckhouse.io/layout: '9709109007'}
+    annotations: {gpu.deckhouse.io/layout: '9709109007', gpu.deckhouse.io/open-gates: gpu-0000-01-00-0-mps}
     labels: {gpu.deckhouse.io/node: node-1}
     name: node-1-gpu.deckhouse.io-shares-00-of-8
     ownerReferences:

@@ -138,7 +138,7 @@
 - apiVersion: resource.k8s.io/v1
   kind: ResourceSlice
   metadata:
-    annotations: {gpu.deckhouse.io/layout: 333984afda}
+    annotations: {gpu.deckhouse.io/layout: 333984afda, gpu.deckhouse.io/open-gates: gpu-0000-01-00-0-mps}
     labels: {gpu.deckhouse.io/node: node-1}
     name: node-1-gpu.deckhouse.io-shares-00-of-8
     ownerReferences:

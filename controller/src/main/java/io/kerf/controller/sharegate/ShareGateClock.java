@@ -42,10 +42,9 @@ public record ShareGateClock(Map<DeviceName, Since> gates) {
         return new ShareGateClock(next);
     }
 
-    /** How long until time alone changes a decision, if it will. */
+    /** How long until the next decision is due. One follows an open gate too, for shares that waited through a restart. */
     public Optional<Duration> untilNextSettles(Instant now) {
         return gates.values().stream()
-                .filter(each -> each.gate().phase() != ShareGate.Phase.OPEN)
                 .flatMap(each -> Stream.of(SETTLING, LONGEST_WAIT).map(each.time()::plus))
                 .map(time -> Duration.between(now, time))
                 .filter(Duration::isPositive)

@@ -8,7 +8,6 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
 import io.kerf.controller.snapshot.Gpu;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -39,13 +38,7 @@ record GpuOrder(List<String> gpus) {
     }
 
     static GpuOrder of(List<ResourceSlice> stored) {
-        return new GpuOrder(stored.stream()
-                .sorted(Comparator.comparing(slice -> slice.getMetadata().getName()))
-                .flatMap(slice ->
-                        Stream.ofNullable(slice.getMetadata().getAnnotations().get(ANNOTATION)))
-                .flatMap(names -> Arrays.stream(names.split(" ")))
-                .distinct()
-                .toList());
+        return new GpuOrder(PoolUpdate.words(stored, ANNOTATION).toList());
     }
 
     String annotation() {

@@ -6,7 +6,6 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.PciAddress;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.snapshot.Gpu;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,12 +34,8 @@ record Partitioning(Set<PciAddress> counted, Map<PciAddress, List<DeviceId>> cut
     }
 
     static Partitioning of(List<ResourceSlice> stored) {
-        List<DeviceId> recorded = stored.stream()
-                .flatMap(slice ->
-                        Stream.ofNullable(slice.getMetadata().getAnnotations().get(ANNOTATION)))
-                .flatMap(names -> Arrays.stream(names.split(" ")))
+        List<DeviceId> recorded = PoolUpdate.words(stored, ANNOTATION)
                 .flatMap(name -> DeviceId.parse(name).stream())
-                .distinct()
                 .toList();
         return new Partitioning(
                 stored.stream().flatMap(Partitioning::countedIn).collect(Collectors.toSet()),

@@ -5,9 +5,12 @@ import io.kerf.api.DnsNames;
 import io.kerf.api.Names;
 import io.kerf.controller.slices.SliceLayout.Content;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The writes that turn a pool's stored slices into the wanted ones. */
 record PoolUpdate(List<ResourceSlice> deletes, List<ResourceSlice> updates, List<ResourceSlice> creates) {
@@ -17,7 +20,8 @@ record PoolUpdate(List<ResourceSlice> deletes, List<ResourceSlice> updates, List
      * A new generation hides every slice that has not been rewritten yet. So it is kept for routine updates, and raised
      * only when slices or their scopes change, where the old and the new together could name one device twice.
      */
-    static PoolUpdate plan(Pool pool, List<Content> wanted, Partitioning partitioning, List<ResourceSlice> stored) {
+    static PoolUpdate plan(
+            Pool pool, List<Content> wanted, Partitioning partitioning, OpenGates gates, List<ResourceSlice> stored) {
         String layout = DnsNames.digest(
                 wanted.stream().map(each -> each.suffix() + each.scope()).collect(Collectors.joining()));
         long latest = stored.stream().mapToLong(PoolUpdate::generation).max().orElse(0);
@@ -35,6 +39,7 @@ record PoolUpdate(List<ResourceSlice> deletes, List<ResourceSlice> updates, List
             annotate(slice, LAYOUT, layout);
             annotate(slice, GpuOrder.ANNOTATION, wanted.get(i).gpuOrder().annotation());
             annotate(slice, Partitioning.ANNOTATION, i == 0 ? partitioning.annotation() : "");
+            annotate(slice, OpenGates.ANNOTATION, gates.annotation(wanted.get(i).scope()));
             ResourceSlice before = unmatched.remove(slice.getMetadata().getName());
             if (before == null) {
                 creates.add(slice);
@@ -46,9 +51,19 @@ record PoolUpdate(List<ResourceSlice> deletes, List<ResourceSlice> updates, List
         return new PoolUpdate(List.copyOf(unmatched.values()), updates, creates);
     }
 
+    /** What the slices list in an annotation, in the order of their names. */
+    static Stream<String> words(List<ResourceSlice> slices, String key) {
+        return slices.stream()
+                .sorted(Comparator.comparing(slice -> slice.getMetadata().getName()))
+                .flatMap(slice -> Arrays.stream(annotation(slice, key).split(" ")))
+                .filter(word -> !word.isEmpty())
+                .distinct();
+    }
+
     private static boolean isCurrent(ResourceSlice stored, ResourceSlice wanted) {
         return stored.getSpec().getPool().equals(wanted.getSpec().getPool())
-                && annotation(stored, Partitioning.ANNOTATION).equals(annotation(wanted, Partitioning.ANNOTATION))
+                && Stream.of(Partitioning.ANNOTATION, OpenGates.ANNOTATION)
+                        .allMatch(key -> annotation(stored, key).equals(annotation(wanted, key)))
                 && SliceDigest.of(stored).equals(SliceDigest.of(wanted));
     }
 

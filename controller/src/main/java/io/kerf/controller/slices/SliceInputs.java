@@ -28,6 +28,7 @@ record SliceInputs(List<Gpu> gpus, Occupancy occupancy, Partitioning partitionin
                 Pool.ofNode(node, owners),
                 SliceLayout.arrange(devices, occupancy, GpuOrder.of(stored), catalog),
                 partitioning,
+                OpenGates.of(occupancy),
                 stored);
     }
 }

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /** What one node is to publish, and what its waiting shares are to be told once it has. */
 record SlicePlan(SliceInputs inputs, ShareDecision shares, Clocks before, IdleClock idle) {
-    /** All that is remembered of a node from one plan to the next. A new leader starts without. */
+    /** All that is remembered of a node from one plan to the next. A new leader has only the slices. */
     record Clocks(ShareGateClock gates, IdleClock idle, PartitioningClock partitioning) {
         static final Clocks EMPTY = new Clocks(ShareGateClock.EMPTY, IdleClock.EMPTY, PartitioningClock.EMPTY);
 
@@ -35,8 +35,11 @@ record SlicePlan(SliceInputs inputs, ShareDecision shares, Clocks before, IdleCl
             Catalog catalog,
             Scheduling scheduling,
             List<ResourceSlice> stored,
-            Clocks clocks,
+            Clocks remembered,
             Instant now) {
+        Clocks clocks = remembered.equals(Clocks.EMPTY)
+                ? new Clocks(OpenGates.of(stored).closingFrom(now), IdleClock.EMPTY, PartitioningClock.EMPTY)
+                : remembered;
         ShareDecision shares = ShareAdmitter.decide(node, clocks.gates(), scheduling.podInFlight(), now);
         Occupancy taken = Occupancy.of(node, shares.gates());
         IdleClock idle = node.gpus().isEmpty() ? IdleClock.EMPTY : clocks.idle().after(taken, now);

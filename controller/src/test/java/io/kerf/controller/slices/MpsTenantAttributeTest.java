@@ -13,6 +13,7 @@ import static io.kerf.controller.snapshot.AllocatedClaim.Binding.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.resource.v1.Device;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.kerf.api.device.DeviceName;
 import io.kerf.controller.Fixtures;
 import io.kerf.controller.gpuclass.Catalog;
@@ -41,6 +42,23 @@ class MpsTenantAttributeTest {
                 .isEqualTo("'*' open");
         assertThat(published(running)).isEqualTo("'red' open");
         assertThat(published()).isEqualTo("'' gated");
+    }
+
+    @Test
+    void aNewLeaderKeepsTheGpuHiddenWhileAShareMayHaveJoinedUnseen() {
+        List<ResourceSlice> stored = Plans.plan(
+                        snapshot(GPUS, allocated("red", "a", READY, 10, SHARED)), CATALOG, clocks, now)
+                .inputs()
+                .update("node-1", List.of())
+                .creates();
+
+        SlicePlan first =
+                SlicePlan.of(snapshot(GPUS), CATALOG, new Scheduling(true, true), stored, SlicePlan.Clocks.EMPTY, now);
+        assertThat(first.shares().gates()).containsOnlyKeys(SHARED);
+        assertThat(Plans.plan(snapshot(GPUS), CATALOG, first.publishedAt(now), now.plusSeconds(2))
+                        .shares()
+                        .gates())
+                .isEmpty();
     }
 
     private String published(AllocatedClaim... claims) {

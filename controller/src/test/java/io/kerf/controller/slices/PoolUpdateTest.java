@@ -68,7 +68,8 @@ class PoolUpdateTest {
     }
 
     private PoolUpdate plan(Features features) {
-        return PoolUpdate.plan(Pool.ofNode("node-1", List.of()), arrange(gpus, features), Partitioning.WHOLE, stored);
+        return PoolUpdate.plan(
+                Pool.ofNode("node-1", List.of()), arrange(gpus, features), Partitioning.WHOLE, OpenGates.NONE, stored);
     }
 
     private static String describe(ResourceSlice slice) {
