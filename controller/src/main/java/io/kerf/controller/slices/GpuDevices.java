@@ -99,7 +99,7 @@ record GpuDevices(
                         device.strategy() != null || !kept.contains(device) || !(isCounted(device) || isFixed(device)))
                 .toList();
         // A first share hides what overlaps it, which frees the counters of a device that was allocated just before.
-        boolean countersInDoubt = counters == Counters.EXCLUSIVE_BUT_FIXED && occupancy.hasOpeningGate(gpu.address());
+        boolean countersInDoubt = occupancy.hasOpeningGate(gpu.address());
 
         Set<DeviceName> shown = new HashSet<>(kept);
         for (DeviceName device : offered) {

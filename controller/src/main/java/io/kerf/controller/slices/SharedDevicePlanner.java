@@ -32,7 +32,10 @@ final class SharedDevicePlanner {
         ShareGate gate = occupancy.gates().get(name);
         Set<String> units = gpu.units(name);
         // Counters keep a device's shares from other devices, but not its tenants from each other.
-        boolean needsGate = units.isEmpty() || name.strategy() == Strategy.MPS;
+        // Nor do they vouch for a first share that was allocated before they came.
+        boolean needsGate = units.isEmpty()
+                || name.strategy() == Strategy.MPS
+                || (gate != null && gate.phase() == ShareGate.Phase.OPENING);
         var access = new SliceDevice.Shared(
                 units,
                 needsGate && (gate == null || gate.phase() != ShareGate.Phase.OPEN),

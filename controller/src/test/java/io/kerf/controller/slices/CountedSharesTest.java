@@ -76,6 +76,18 @@ class CountedSharesTest {
                 .doesNotContainKeys(share.toString(), slot(0, "1g.6gb", 1).name(), whole(0).name());
     }
 
+    /** It was allocated without counters, so it may overlap a device that is hidden now, and no longer counted. */
+    @Test
+    void aFirstShareThatStillWaitsWhenCountersComeKeepsItsGateAndItsGpu() {
+        var share = new DeviceName(slot(0, "2g.12gb", 0), TIME_SLICING);
+        var waiting = new Occupancy(List.of(), Map.of(share, new ShareGate(ShareGate.Phase.OPENING, null)));
+
+        Map<String, Device> devices = shown(NEW, node(A30, 1), waiting);
+
+        assertThat(devices).containsOnlyKeys(share.toString());
+        assertThat(devices.get(share.toString()).getBindingConditions()).isNotEmpty();
+    }
+
     @Test
     void noShareJoinsAnUnhealthyGpu() {
         assertThat(shown(NEW, List.of(new Card(T4, 0).sick().build()), new Occupancy(List.of(), Map.of(SLICED, OPEN))))
