@@ -238,86 +238,6 @@
         device: {string: t4}
         deviceType: {string: share}
         driverVersion: {string: 580.105.08}
-        gpuUUID: {string: GPU-3}
-        migProfile: {string: ''}
-        mpsTenant: {string: ''}
-        numaNode: {int: 0}
-        nvlinkGroup: {string: '0'}
-        ordinal: {int: -1}
-        ordinalFromEnd: {int: -1}
-        pciAddress: {string: '0000:03:00.0'}
-        productName: {string: Tesla T4}
-        resource.kubernetes.io/numaNode: {int: 0}
-        resource.kubernetes.io/pciBusID: {string: '0000:03:00.0'}
-        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
-        sharingStrategy: {string: MPS}
-        vendor: {string: nvidia}
-      bindingConditions: [gpu.deckhouse.io/ShareGranted]
-      bindingFailureConditions: [gpu.deckhouse.io/ShareRefused]
-      capacity:
-        memory:
-          requestPolicy:
-            default: '0'
-            validRange: {min: '0', step: 1Mi}
-          value: 15Gi
-        mpsClients:
-          requestPolicy:
-            default: '1'
-            validRange: {min: '1', step: '1'}
-          value: '48'
-        sharePercent:
-          requestPolicy:
-            default: '100'
-            validRange: {min: '1', step: '1'}
-          value: '100'
-      consumesCounters:
-      - counterSet: gpu-0000-03-00-0
-        counters:
-          card: {value: '1'}
-      name: gpu-0000-03-00-0-mps
-    - allowMultipleAllocations: true
-      attributes:
-        ccMajor: {int: 7}
-        ccMinor: {int: 5}
-        device: {string: t4}
-        deviceType: {string: share}
-        driverVersion: {string: 580.105.08}
-        gpuUUID: {string: GPU-3}
-        migProfile: {string: ''}
-        numaNode: {int: 0}
-        nvlinkGroup: {string: '0'}
-        ordinal: {int: -1}
-        ordinalFromEnd: {int: -1}
-        pciAddress: {string: '0000:03:00.0'}
-        productName: {string: Tesla T4}
-        resource.kubernetes.io/numaNode: {int: 0}
-        resource.kubernetes.io/pciBusID: {string: '0000:03:00.0'}
-        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
-        sharingStrategy: {string: TimeSlicing}
-        vendor: {string: nvidia}
-      capacity:
-        memory:
-          requestPolicy:
-            default: '0'
-            validRange: {min: '0', step: 1Mi}
-          value: 15Gi
-        sharePercent:
-          requestPolicy:
-            default: '100'
-            validRange: {min: '1', step: '1'}
-          value: '100'
-      consumesCounters:
-      - counterSet: gpu-0000-03-00-0
-        counters:
-          card: {value: '1'}
-      name: gpu-0000-03-00-0-ts
-    - allowMultipleAllocations: true
-      attributes:
-        ccMajor: {int: 7}
-        ccMinor: {int: 5}
-        device: {string: t4}
-        deviceType: {string: share}
-        driverVersion: {string: 580.105.08}
         gpuUUID: {string: GPU-4}
         migProfile: {string: ''}
         mpsTenant: {string: ''}
@@ -437,6 +357,54 @@
         mpsClients: {value: '999'}
         sharePercent: {value: '100'}
       name: placeholder-shares-00-1
+      taints:
+      - {effect: NoSchedule, key: gpu.deckhouse.io/placeholder, timeAdded: '1970-01-01T00:00:00Z'}
+    - attributes:
+        ccMajor: {int: -1}
+        ccMinor: {int: -1}
+        device: {string: ''}
+        deviceType: {string: placeholder}
+        driverVersion: {string: ''}
+        gpuUUID: {string: ''}
+        migProfile: {string: ''}
+        numaNode: {int: -1}
+        nvlinkGroup: {string: ''}
+        ordinal: {int: -1}
+        ordinalFromEnd: {int: -1}
+        pciAddress: {string: ''}
+        productName: {string: ''}
+        resource.kubernetes.io/pciBusID: {string: ''}
+        resource.kubernetes.io/pcieRoot: {string: ''}
+        vendor: {string: ''}
+      capacity:
+        memory: {value: 1Pi}
+        mpsClients: {value: '999'}
+        sharePercent: {value: '100'}
+      name: placeholder-shares-00-2
+      taints:
+      - {effect: NoSchedule, key: gpu.deckhouse.io/placeholder, timeAdded: '1970-01-01T00:00:00Z'}
+    - attributes:
+        ccMajor: {int: -1}
+        ccMinor: {int: -1}
+        device: {string: ''}
+        deviceType: {string: placeholder}
+        driverVersion: {string: ''}
+        gpuUUID: {string: ''}
+        migProfile: {string: ''}
+        numaNode: {int: -1}
+        nvlinkGroup: {string: ''}
+        ordinal: {int: -1}
+        ordinalFromEnd: {int: -1}
+        pciAddress: {string: ''}
+        productName: {string: ''}
+        resource.kubernetes.io/pciBusID: {string: ''}
+        resource.kubernetes.io/pcieRoot: {string: ''}
+        vendor: {string: ''}
+      capacity:
+        memory: {value: 1Pi}
+        mpsClients: {value: '999'}
+        sharePercent: {value: '100'}
+      name: placeholder-shares-00-3
       taints:
       - {effect: NoSchedule, key: gpu.deckhouse.io/placeholder, timeAdded: '1970-01-01T00:00:00Z'}
     driver: gpu.deckhouse.io

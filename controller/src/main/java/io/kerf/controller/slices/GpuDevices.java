@@ -106,7 +106,8 @@ record GpuDevices(
             if (isCounted(device) && taken.contains(device)) {
                 continue;
             }
-            List<DeviceName> obstacles = device.strategy() == null || isCounted(device) ? unguarded : taken;
+            // The scheduler checks no counters for a shared device that has a share, be it one that was refused.
+            List<DeviceName> obstacles = device.strategy() == null ? unguarded : taken;
             if (obstacles.stream().noneMatch(other -> state.excludes(device, other))
                     && !(countersInDoubt && isCounted(device))) {
                 shown.add(device);

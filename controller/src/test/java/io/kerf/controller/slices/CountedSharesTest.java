@@ -44,11 +44,10 @@ class CountedSharesTest {
     }
 
     @Test
-    void anExclusiveClaimChangesNoDevice() {
-        List<Gpu> gpus = node(A30, 2);
-
-        assertThat(shown(NEW, gpus, new Occupancy(List.of(slot(1, "1g.6gb", 0)), Map.of())))
-                .isEqualTo(shown(NEW, gpus, Plans.IDLE));
+    void anExclusiveClaimHidesOnlyTheSharedDevicesThatOverlapIt() {
+        assertThat(shown(NEW, node(A30, 1), new Occupancy(List.of(slot(0, "1g.6gb", 0)), Map.of())))
+                .containsKeys(whole(0).name(), slot(0, "1g.6gb", 1).name() + "-ts")
+                .doesNotContainKeys(SLICED.toString(), slot(0, "1g.6gb", 0).name() + "-mps");
     }
 
     /** So it is safe whichever slice is written first, and while the scheduler is older than the API server. */
