@@ -88,6 +88,9 @@ spec:
                       description: Absent if the GPU has no MIG.
                       type: object
                       properties:
+                        uniform:
+                          description: True if a mode cuts the whole GPU into equal partitions. Each profile is then a mode, which only a layout changes.
+                          type: boolean
                         profiles:
                           description: The MIG profiles.
                           type: array

@@ -11,6 +11,7 @@ import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.contract.wire.AdapterGrpc;
 import io.kerf.contract.wire.CardMessages;
@@ -86,6 +87,19 @@ final class AdapterService extends AdapterGrpc.AdapterImplBase {
         onGpu(request.getCard(), caller, gpu -> {
             adapter.setPartitioned(gpu, request.getPartitioned());
             return V1.SetPartitionedResponse.getDefaultInstance();
+        });
+    }
+
+    @Override
+    public void setUniformPartitions(
+            V1.SetUniformPartitionsRequest request, StreamObserver<V1.SetUniformPartitionsResponse> caller) {
+        answer(caller, () -> {
+            PciAddress gpu = PciAddress.parse(request.getCard());
+            ProfileName profile = request.getProfile().isEmpty() ? null : DeviceMessages.profile(request.getProfile());
+            return calls.onGpu(gpu, () -> {
+                adapter.setUniformPartitions(gpu, profile);
+                return V1.SetUniformPartitionsResponse.getDefaultInstance();
+            });
         });
     }
 

@@ -16,6 +16,7 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.host.Finding;
 import io.kerf.api.host.VendorRuntime;
@@ -117,6 +118,15 @@ public final class RemoteAdapter implements Adapter, AutoCloseable {
                 .setPartitioned(partitioned)
                 .build();
         link.call("switch the mode of " + card, stub -> stub.setPartitioned(request));
+    }
+
+    @Override
+    public void setUniformPartitions(PciAddress card, @Nullable ProfileName profile) throws AdapterException {
+        var request = V1.SetUniformPartitionsRequest.newBuilder()
+                .setCard(card.toString())
+                .setProfile(profile == null ? "" : profile.toString())
+                .build();
+        link.call("switch the mode of " + card, stub -> stub.setUniformPartitions(request));
     }
 
     @Override

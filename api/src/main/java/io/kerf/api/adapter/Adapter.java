@@ -5,6 +5,7 @@ import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.api.host.Finding;
 import io.kerf.api.host.VendorRuntime;
@@ -46,6 +47,18 @@ public interface Adapter {
 
     /** Removes the partition, whole or half made. Succeeds if it is not there. */
     default void destroyPartition(PciAddress card, Slot slot) throws AdapterException {
+        throw new AdapterException(AdapterException.Reason.UNSUPPORTED, "cannot partition " + card);
+    }
+
+    /**
+     * Puts a GPU whose partitions are uniform into a mode, which replaces all of them and may change their device nodes.
+     * For such a GPU it stands in for the four calls above. It returns once {@link #inspect} shows the result, and does
+     * not disturb a GPU that is in that mode already. A refusal leaves the GPU as it was: {@code BUSY} while it has work,
+     * and {@code UNSUPPORTED} for a mode that it cannot have.
+     *
+     * @param profile absent for the whole GPU
+     */
+    default void setUniformPartitions(PciAddress card, @Nullable ProfileName profile) throws AdapterException {
         throw new AdapterException(AdapterException.Reason.UNSUPPORTED, "cannot partition " + card);
     }
 

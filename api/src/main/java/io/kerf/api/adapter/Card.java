@@ -28,8 +28,6 @@ public record Card(
 
     /** Whether the GPU has profiles that its driver lists only in the partitioned mode, as older drivers do. */
     public boolean hidesProfiles() {
-        return !partitioned
-                && capabilities.partitionSupport() != null
-                && capabilities.profiles().isEmpty();
+        return capabilities.hidesProfiles(partitioned);
     }
 }

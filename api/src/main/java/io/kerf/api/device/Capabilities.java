@@ -55,12 +55,26 @@ public record Capabilities(
                 null);
     }
 
-    /** The shapes that the GPU can be cut into. Empty while a driver cannot tell, as older ones with MIG off. */
+    /**
+     * The shapes that the GPU can be cut into.
+     *
+     * @param profiles empty while a driver cannot tell, as older ones with MIG off
+     * @param uniform whether a mode cuts the whole GPU, so that its partitions have one profile and are made together.
+     *     Each profile is then a mode, and only a layout changes it
+     */
     public record PartitionSupport(
-            @JsonSetter(nulls = Nulls.AS_EMPTY) List<Profile> profiles) {
+            @JsonSetter(nulls = Nulls.AS_EMPTY) List<Profile> profiles,
+
+            @JsonInclude(JsonInclude.Include.NON_DEFAULT) @JsonSetter(nulls = Nulls.AS_EMPTY)
+            boolean uniform) {
         public PartitionSupport {
             // One list for all GPUs of a model, of which the controller holds thousands.
             profiles = Geometry.of(profiles).profiles();
+        }
+
+        /** Of a GPU whose partitions are made one by one. */
+        public PartitionSupport(List<Profile> profiles) {
+            this(profiles, false);
         }
     }
 
@@ -101,6 +115,18 @@ public record Capabilities(
 
     public List<Profile> profiles() {
         return partitionSupport == null ? List.of() : partitionSupport.profiles();
+    }
+
+    public boolean partitionsUniformly() {
+        return partitionSupport != null && partitionSupport.uniform();
+    }
+
+    /** Older drivers list profiles only in the partitioned mode. */
+    public boolean hidesProfiles(boolean partitioned) {
+        return !partitioned
+                && partitionSupport != null
+                && !partitionSupport.uniform()
+                && profiles().isEmpty();
     }
 
     /** How many processes MPS serves at once on a slot or, with none, on the whole GPU. */

@@ -192,8 +192,6 @@ public record GpuState(
 
     /** Older drivers list profiles only in the partitioned mode, so a partition must be judged again after the switch. */
     public boolean hidesProfiles() {
-        return !partitioned
-                && capabilities.partitionSupport() != null
-                && capabilities.profiles().isEmpty();
+        return capabilities.hidesProfiles(partitioned);
     }
 }

@@ -19,7 +19,9 @@ import io.kerf.api.device.Geometry;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Profile;
+import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
+import io.kerf.api.layout.PlacementSolver;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -56,6 +58,7 @@ public final class CardMessages {
         if (capabilities.partitionSupport() != null) {
             V1.Partitioning.Builder partitioning = message.getPartitioningBuilder()
                     .setEnabled(card.partitioned())
+                    .setUniform(capabilities.partitionsUniformly())
                     .setModeLock(requireNonNullElse(card.modeLock(), ""));
             capabilities.profiles().forEach(profile -> partitioning.addProfiles(write(profile)));
             card.partitions().forEach(partition -> partitioning.addPartitions(write(partition)));
@@ -92,7 +95,7 @@ public final class CardMessages {
 
     public static Card read(PciAddress address, V1.Card card) {
         V1.Partitioning partitioning = card.getPartitioning();
-        return new Card(
+        Card read = new Card(
                 uuid("uuid", card.getUuid()),
                 name("driver_version", card.getDriverVersion(), MAX_NAME),
                 capabilities(card),
@@ -100,6 +103,28 @@ public final class CardMessages {
                 partitioning.getEnabled(),
                 partitioning.getModeLock().isEmpty() ? null : prose(partitioning.getModeLock()),
                 partitions(partitioning));
+        if (partitioning.getUniform()) {
+            requireUniform(read.capabilities(), read.partitions());
+        }
+        return read;
+    }
+
+    private static void requireUniform(Capabilities capabilities, List<Partition> partitions) {
+        var solver = new PlacementSolver(capabilities.profiles());
+        for (Profile profile : capabilities.profiles()) {
+            require(
+                    profile.engines().isEmpty()
+                            && solver.most(profile) == profile.starts().size(),
+                    "profile %s is uniform, so it can have no engines and no starts that overlap"
+                            .formatted(profile.name()));
+        }
+        for (Partition partition : partitions) {
+            Slot slot = partition.slot();
+            require(capabilities.geometry().has(slot), "the uniform partition %s is in no profile".formatted(slot));
+            require(
+                    slot.profile().equals(partitions.getFirst().slot().profile()),
+                    "uniform partitions must all have one profile");
+        }
     }
 
     private static Capabilities capabilities(V1.Card card) {
@@ -117,7 +142,9 @@ public final class CardMessages {
                 capability.isEmpty() ? null : matching("compute_capability", capability, CAPABILITY, "such as 9.0"),
                 memoryMiB,
                 card.hasPartitioning()
-                        ? new PartitionSupport(profiles(card.getPartitioning().getProfilesList(), 1, memoryMiB))
+                        ? new PartitionSupport(
+                                profiles(card.getPartitioning().getProfilesList(), 1, memoryMiB),
+                                card.getPartitioning().getUniform())
                         : null,
                 strategies,
                 within("mps_clients", card.getMpsClients(), strategies.contains(Strategy.MPS) ? 1 : 0, MAX_CLIENTS),

@@ -39,7 +39,7 @@ public final class DeviceMessages {
     }
 
     /** Only the one spelling that the node will send back. */
-    static ProfileName profile(String text) {
+    public static ProfileName profile(String text) {
         return ProfileName.parse(text)
                 .filter(name -> name.toString().equals(text))
                 .orElseThrow(() -> new IllegalArgumentException(
