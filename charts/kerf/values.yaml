@@ -189,6 +189,9 @@ adapters:
     resources:
       requests: {cpu: 10m, memory: 96Mi}
       limits: {memory: 384Mi}
+  # Instinct GPUs. Unless this has an image, the chart fills in the rest. See docs/develop/amd.md.
+  amd:
+    pciVendorID: "1002"
 
 # The DaemonSet kerf-mps, which runs the MPS daemons on nodes with NVIDIA GPUs. After an upgrade, each of its pods is
 # replaced once its node has no MPS share.

@@ -1,6 +1,28 @@
+{{- /* Apart from the values, so that none of it reaches an adapter of yours that has the same name. */}}
+{{- define "kerf.amdAdapter" }}
+command: [/opt/java/bin/java, "@/opt/kerf/amd.args"]
+# The kernel shows a GPU's topology only to whoever may open its render node.
+privileged: true
+# The Instinct models: those that are known, some of which have a Radeon's class, and any later accelerator.
+pciDeviceIDs: ["738c", "738e", "7408", "740c", "740f", "7410", "74a0", "74a1", "74a2", "74a5", "74a8", "74a9", "74b5", "74b6", "74b9", "74bc", "74bd", "75a0", "75a3", "75b0", "75b3"]
+pciClasses: ["1200"]
+rivalResources: [amd.com/]
+rivalDrivers: [gpu.amd.com]
+nodeLabels: {domains: [amd.com, beta.amd.com]}
+resources:
+  requests: {cpu: 10m, memory: 96Mi}
+  limits: {memory: 384Mi}
+{{- end -}}
+
 {{- /* The enabled adapters as JSON. Kerf's own container for NVIDIA has the parts that it has inside kerf-node. */}}
 {{- define "kerf.adapters" }}
 {{- $adapters := dict }}
+{{- $ownsAmd := false }}
+{{- range $name, $adapter := .Values.adapters }}
+{{- if and $adapter (dig "enabled" true $adapter) (eq $adapter.pciVendorID "1002") (ne $name "amd") }}
+{{- $ownsAmd = true }}
+{{- end }}
+{{- end }}
 {{- range $name, $adapter := .Values.adapters }}
 {{- if and $adapter (dig "enabled" true $adapter) }}
 {{- $own := dict }}
@@ -8,7 +30,13 @@
 {{- $plugin := dict "configLabel" "nvidia.com/device-plugin.config" "rivalSockets" (list "nvidia-gpu" "nvidia-mig-" "nvidiaGPU") }}
 {{- $own = dict "layouts" (dict "label" "nvidia.com/mig.config") "devicePlugin" $plugin }}
 {{- end }}
-{{- $_ := set $adapters $name (merge (deepCopy $adapter) $own) }}
+{{- $shipped := and (eq $name "amd") (not $adapter.image) }}
+{{- if $shipped }}
+{{- $own = include "kerf.amdAdapter" . | fromYaml }}
+{{- end }}
+{{- if not (and $shipped $ownsAmd) }}
+{{- $_ := set $adapters $name (mergeOverwrite $own (deepCopy $adapter)) }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- toJson $adapters }}
@@ -26,30 +54,34 @@
 {{- define "kerf.vendors" }}
 {{- $names := dict }}
 {{- $owners := dict }}
-{{- $adapters := include "kerf.adapters" . | fromJson }}
-{{- range $name, $adapter := .Values.adapters }}
-{{- if and $adapter (dig "enabled" true $adapter) }}
+{{- range $name, $entry := include "kerf.adapters" . | fromJson }}
+{{- $adapter := get $.Values.adapters $name }}
 {{- $id := lower $adapter.pciVendorID }}
 {{- if hasKey $names $id }}
 {{- fail (printf "adapters.%s and adapters.%s both have the pciVendorID %s" (get $names $id) $name $id) }}
 {{- end }}
 {{- $_ := set $names $id $name }}
-{{- if and $adapter.builtIn (or (ne $name "nvidia") $adapter.image $adapter.driverRoot $adapter.rivalResources $adapter.rivalDrivers $adapter.pauseMarks $adapter.layouts $adapter.devicePlugin $adapter.containerRuntime) }}
-{{- fail (printf "adapters.%s.builtIn must be false: only nvidia is built in, and only without an image, driverRoot, rivals, pauseMarks, layouts, devicePlugin or containerRuntime of its own" $name) }}
+{{- if and $adapter.builtIn (or (ne $name "nvidia") $adapter.image $adapter.driverRoot $adapter.rivalResources $adapter.rivalDrivers $adapter.pauseMarks $adapter.layouts $adapter.devicePlugin $adapter.containerRuntime $adapter.nodeLabels $adapter.pciDeviceIDs $adapter.pciClasses) }}
+{{- fail (printf "adapters.%s.builtIn must be false: only nvidia is built in, and only without an image, driverRoot, rivals, pauseMarks, layouts, devicePlugin, containerRuntime, nodeLabels, pciDeviceIDs or pciClasses of its own" $name) }}
 {{- end }}
 {{- if and (ne $name "nvidia") (or $adapter.ignoredXids $adapter.fatalXids) }}
 {{- fail (printf "adapters.%s cannot have ignoredXids or fatalXids: only nvidia has XIDs" $name) }}
 {{- end }}
-{{- $parts := pick (get $adapters $name) "layouts" "devicePlugin" "containerRuntime" }}
+{{- if and $entry.nodeLabels $entry.devicePlugin }}
+{{- fail (printf "adapters.%s cannot have nodeLabels: its devicePlugin has the vendor's labels already" $name) }}
+{{- end }}
+{{- $parts := pick $entry "layouts" "devicePlugin" "containerRuntime" }}
 {{- range $part := keys $parts | concat (eq $id "10de" | ternary (list "containerRuntime") list) | uniq | sortAlpha }}
 {{- if hasKey $owners $part }}
 {{- fail (printf "only one adapter may have %s, but adapters.%s and adapters.%s do; disable one, or remove its %s" $part (get $owners $part) $name $part) }}
 {{- end }}
 {{- $_ := set $owners $part $name }}
 {{- end }}
-{{ quote $id }}: |
-  {{- pick $adapter "builtIn" "rivalResources" "rivalDrivers" "pauseMarks" | merge (dict "name" $name) ($adapter.builtIn | default false | ternary dict $parts) | toYaml | nindent 2 }}
+{{- if $entry.nodeLabels }}
+{{- $_ := set $parts "nodeLabels" true }}
 {{- end }}
+{{ quote $id }}: |
+  {{- pick $entry "builtIn" "pciDeviceIDs" "pciClasses" "rivalResources" "rivalDrivers" "pauseMarks" | merge (dict "name" $name) ($adapter.builtIn | default false | ternary dict $parts) | toYaml | nindent 2 }}
 {{- end }}
 {{- if not $names }}
 {{- fail "no entry of adapters is enabled, so no GPU could be served" }}
@@ -76,8 +108,8 @@ metadata:
 data:
   {{- include "kerf.vendors" . | trim | nindent 2 }}
 
-{{- range $vendor, $adapter := .Values.adapters }}
-{{- if and $adapter (dig "enabled" true $adapter) (not $adapter.builtIn) }}
+{{- range $vendor, $adapter := include "kerf.adapters" . | fromJson }}
+{{- if not $adapter.builtIn }}
 {{- if not (or $adapter.image $adapter.command) }}
 {{- fail (printf "adapters.%s needs an image, or a command to run in Kerf's" $vendor) }}
 {{- end }}

@@ -48,7 +48,7 @@ spec:
           object.metadata.name == variables.node &&
           object.?spec == oldObject.?spec &&
           variables.versions.all(o, o.metadata.?annotations.orValue({}).all(key,
-            key in ['gpu.deckhouse.io/labels', 'gpu.deckhouse.io/default-layout'] ||
+            key in ['gpu.deckhouse.io/labels', 'gpu.deckhouse.io/default-layout'] || key.startsWith('gpu.deckhouse.io/labels.') ||
             object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])) &&
           object.metadata.?finalizers == oldObject.metadata.?finalizers &&
           object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
@@ -63,6 +63,11 @@ spec:
             {{- $domain := include "kerf.adapterField" (list $ "devicePlugin" "configLabel") | splitList "/" | first }}
             {{- if not (has $domain (list "" "nvidia.com")) }}
             key.startsWith('{{ $domain }}/') ||
+            {{- end }}
+            {{- range include "kerf.adapters" $ | fromJson }}
+            {{- range (.nodeLabels).domains }}
+            key.startsWith('{{ . }}/') ||
+            {{- end }}
             {{- end }}
             (key.matches('^nvidia[.]com/(gpu|mig|mig-[a-z0-9.-]+|mps|cuda|vgpu|gfd)[.]') &&
               !key.startsWith('nvidia.com/gpu.deploy.') && key != 'nvidia.com/gpu.workload.config') ||

@@ -47,8 +47,7 @@ record NodeInspection(
         SystemSection.print(site, report);
         Path sys = site.local(site.sysRoot());
         Passthrough passthrough = new Passthrough(sys, site.local(site.procRoot()));
-        PciBus bus = new PciBus(
-                sys, adapters.stream().map(adapter -> adapter.vendor().pciId()).toList());
+        PciBus bus = new PciBus(sys, adapters.stream().map(Adapter::vendor).toList());
         AdapterRegistry vendors = new AdapterRegistry(adapters, bus);
         try (Cri runtimes = new Cri()) {
             var checks = new HostChecks(host, site.podUid(), runtimes, passthrough, Duration.ofHours(1));

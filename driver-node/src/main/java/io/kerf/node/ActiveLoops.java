@@ -1,7 +1,10 @@
 package io.kerf.node;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.kerf.api.adapter.Adapter;
+import io.kerf.api.adapter.LabelScheme;
 import io.kerf.api.adapter.Vendor;
+import io.kerf.api.plugin.PluginNames;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.node.checkpoint.ResourceNameStore;
 import io.kerf.node.cluster.NodeWatch;
@@ -11,6 +14,7 @@ import io.kerf.node.deviceplugin.DevicePluginSettings;
 import io.kerf.node.dra.ResourceClaimReader;
 import io.kerf.node.gpu.NodeHardware;
 import io.kerf.node.kubelet.PodResources;
+import io.kerf.node.labels.NodeLabeller;
 import io.kerf.node.layout.DefaultLayoutLabelCleaner;
 import io.kerf.node.layout.LayoutBlocks;
 import io.kerf.node.layout.LayoutReconciler;
@@ -20,6 +24,7 @@ import io.kerf.node.mps.MpsSettings;
 import io.kerf.node.state.NodeSettings;
 import io.kerf.node.state.NodeState;
 import io.kerf.node.state.OperationTimer;
+import io.kerf.node.state.ServedGpus;
 import io.kerf.node.status.StatusReconciler;
 import io.kerf.node.time.Loop;
 import java.time.Duration;
@@ -34,6 +39,7 @@ final class ActiveLoops implements AutoCloseable {
     private final Optional<Loop> defaultLabel;
     private final Optional<DevicePluginMode> pluginMode;
     private final Optional<MpsLoops> mps;
+    private final List<Loop> labels;
 
     /** What they share with the parts that an instance on standby has too. */
     record Context(
@@ -45,7 +51,8 @@ final class ActiveLoops implements AutoCloseable {
             PodResources podResources,
             ResourceNameStore own,
             LayoutBlocks blocks,
-            OperationTimer timer) {}
+            OperationTimer timer,
+            List<Adapter> adapters) {}
 
     ActiveLoops(
             NodeSettings settings,
@@ -86,6 +93,21 @@ final class ActiveLoops implements AutoCloseable {
                         period,
                         new DefaultLayoutLabelCleaner(client, node)::reconcile));
         mps = mpsSettings.map(its -> new MpsLoops(client, node, its, state, claims::nudge, period));
+        labels = context.adapters().stream()
+                .flatMap(adapter ->
+                        adapter.labels().map(scheme -> labelLoop(settings, context, adapter.vendor(), scheme)).stream())
+                .toList();
+    }
+
+    private static Loop labelLoop(NodeSettings settings, Context context, Vendor vendor, LabelScheme scheme) {
+        var labeller = new NodeLabeller(
+                settings,
+                context.client(),
+                context.node(),
+                new ServedGpus(context.node(), context.core().state(), context.objects(), vendor),
+                context.core().hardware().locks(),
+                PluginNames.labelsAnnotation(vendor.name()));
+        return new Loop("label the node for " + vendor.name(), settings.period(), () -> labeller.describe(scheme));
     }
 
     private static DevicePluginMode.Core pluginCore(Context context) {
@@ -119,11 +141,13 @@ final class ActiveLoops implements AutoCloseable {
         layouts.ifPresent(LayoutReconciler::start);
         defaultLabel.ifPresent(Loop::start);
         mps.ifPresent(MpsLoops::start);
+        labels.forEach(Loop::start);
     }
 
     /** Tells them that the node's objects have changed. */
     void review() {
         status.review();
+        labels.forEach(Loop::nudge);
         layouts.ifPresent(LayoutReconciler::review);
         pluginMode.ifPresent(DevicePluginMode::review);
     }
@@ -132,6 +156,7 @@ final class ActiveLoops implements AutoCloseable {
     public void close() {
         mps.ifPresent(MpsLoops::close);
         claims.close();
+        labels.forEach(Loop::close);
         layouts.ifPresent(LayoutReconciler::close);
         defaultLabel.ifPresent(Loop::close);
         pluginMode.ifPresent(DevicePluginMode::close);

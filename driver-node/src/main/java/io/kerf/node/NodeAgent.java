@@ -140,7 +140,7 @@ final class NodeAgent implements AutoCloseable {
                 period);
         guard = host.guard().map(guarding -> guard(guarding, Root.ofHost(host.root()), checks, hardware));
         var context = new ActiveLoops.Context(
-                client, core, node, objects, reader, podResources, own, blocks, exporter.timings());
+                client, core, node, objects, reader, podResources, own, blocks, exporter.timings(), adapters);
         active = new ActiveLoops(settings, context, layout, devicePlugin, mpsSettings);
         plugin = new DraPlugin(
                 SocketPaths.of(settings.kubeletDirectory(), settings.podUid()),

@@ -42,8 +42,7 @@ record NodeCore(NodeState state, NodeHardware hardware, CdiHandler cdi, Preparer
             Predicate<KubeletQuirk> kubelet,
             MpsPause pause) {
         var bus = new PciBus(
-                settings.sys(),
-                adapters.stream().map(adapter -> adapter.vendor().pciId()).toList());
+                settings.sys(), adapters.stream().map(Adapter::vendor).toList());
         var vendors = new AdapterRegistry(adapters, bus);
         var passthrough = new Passthrough(settings.sys(), settings.proc());
         var hardware = new NodeHardware(

@@ -59,7 +59,7 @@ class ArchitectureTest {
     void aPackageUsesOnlyTheLayersBelowIt() {
         List<List<String>> rows = List.of(
                 List.of("dra", "deviceplugin", "mps", "adapters"),
-                List.of("prepare", "layout", "status", "metrics", "guard"),
+                List.of("prepare", "layout", "labels", "status", "metrics", "guard"),
                 List.of("state"),
                 List.of("host"),
                 List.of("gpu", "cluster", "kubelet", "nri"),

@@ -4,6 +4,7 @@ import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.adapter.Card;
+import io.kerf.api.adapter.LabelScheme;
 import io.kerf.api.adapter.Telemetry;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.Capabilities;
@@ -17,6 +18,7 @@ import io.kerf.cdi.ContainerEdits;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -56,6 +58,8 @@ public final class FakeAdapter implements Adapter {
     volatile boolean hidesProfilesUnlessPartitioned;
     volatile boolean connected;
 
+    volatile LabelScheme labels;
+
     private final Vendor vendor;
 
     public FakeAdapter() {
@@ -69,6 +73,11 @@ public final class FakeAdapter implements Adapter {
     @Override
     public Vendor vendor() {
         return vendor;
+    }
+
+    @Override
+    public Optional<LabelScheme> labels() {
+        return Optional.ofNullable(labels);
     }
 
     @Override

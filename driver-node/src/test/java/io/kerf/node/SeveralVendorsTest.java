@@ -53,6 +53,21 @@ class SeveralVendorsTest extends WithFakeGpus {
     }
 
     @Test
+    void eachVendorKeepsItsOwnLabels() throws IOException {
+        adapter.labels = (gpus, _) -> Map.of("acme.com/count", String.valueOf(gpus.size()));
+        zed.labels = (gpus, _) -> Map.of("zed.io/count", String.valueOf(gpus.size()));
+        node.start(adapter, zed);
+        eventually(() -> assertThat(cluster.nodeLabels())
+                .containsEntry("acme.com/count", "2")
+                .containsEntry("zed.io/count", "1"));
+
+        node.unplug(ZED_GPU);
+        eventually(() -> assertThat(cluster.nodeLabels())
+                .containsEntry("acme.com/count", "2")
+                .doesNotContainKey("zed.io/count"));
+    }
+
+    @Test
     void aRivalTakesOnlyItsOwnVendorsGpus() throws IOException {
         cluster.setCapacity("acme.com/gpu", "2");
         node.start(adapter, zed);

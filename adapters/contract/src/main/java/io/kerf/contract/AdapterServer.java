@@ -79,7 +79,10 @@ public final class AdapterServer implements AutoCloseable {
     private static BindableService[] services(Adapter adapter) {
         List<BindableService> services = new ArrayList<>(List.of(new AdapterService(adapter)));
         adapter.layouts().map(LayoutSchemeService::new).ifPresent(services::add);
-        adapter.devicePlugin().map(DevicePluginSchemeService::new).ifPresent(services::add);
+        adapter.devicePlugin()
+                .<BindableService>map(DevicePluginSchemeService::new)
+                .or(() -> adapter.labels().map(LabelSchemeService::new))
+                .ifPresent(services::add);
         return services.toArray(BindableService[]::new);
     }
 

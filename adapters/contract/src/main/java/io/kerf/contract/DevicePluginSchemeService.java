@@ -4,7 +4,6 @@ import static io.kerf.contract.Dispatcher.answer;
 
 import io.grpc.stub.StreamObserver;
 import io.kerf.api.adapter.DevicePluginScheme;
-import io.kerf.api.device.PciAddress;
 import io.kerf.api.plugin.MigStrategy;
 import io.kerf.api.plugin.PluginGpu;
 import io.kerf.api.plugin.PluginPolicy;
@@ -12,9 +11,7 @@ import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.contract.wire.DevicePluginSchemeGrpc;
 import io.kerf.contract.wire.DevicePluginV1;
 import io.kerf.contract.wire.PluginMessages;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 /** Turns each RPC into a call to a {@link DevicePluginScheme}, which needs neither a GPU nor the driver. */
 final class DevicePluginSchemeService extends DevicePluginSchemeGrpc.DevicePluginSchemeImplBase {
@@ -60,8 +57,7 @@ final class DevicePluginSchemeService extends DevicePluginSchemeGrpc.DevicePlugi
         answer(caller, () -> {
             List<PluginGpu> gpus = PluginMessages.read(request.getGpusList());
             PluginPolicy policy = request.hasPolicy() ? PluginMessages.read(request.getPolicy()) : null;
-            Map<PciAddress, Map<String, String>> details = new HashMap<>();
-            request.getDetailsMap().forEach((gpu, its) -> details.put(PciAddress.parse(gpu), PluginMessages.read(its)));
+            var details = PluginMessages.details(request);
             return () -> DevicePluginV1.GetNodeLabelsResponse.newBuilder()
                     .putAllLabels(scheme.labels(gpus, details, policy))
                     .build();

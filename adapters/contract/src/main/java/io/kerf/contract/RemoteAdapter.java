@@ -6,6 +6,7 @@ import io.kerf.api.adapter.Card;
 import io.kerf.api.adapter.DevicePluginScheme;
 import io.kerf.api.adapter.Diagnosis;
 import io.kerf.api.adapter.Fault;
+import io.kerf.api.adapter.LabelScheme;
 import io.kerf.api.adapter.LayoutScheme;
 import io.kerf.api.adapter.ShareLimits;
 import io.kerf.api.adapter.Telemetry;
@@ -52,7 +53,7 @@ public final class RemoteAdapter implements Adapter, AutoCloseable {
 
     /** For an entry without the optional parts. */
     public RemoteAdapter(Vendor vendor, Path socket, Duration timeout) {
-        this(new VendorEntry(vendor, null, null, null), socket, timeout);
+        this(new VendorEntry(vendor, null, null, null, false), socket, timeout);
     }
 
     /** Does not connect yet. A call that hangs fails within the timeout. */
@@ -81,6 +82,11 @@ public final class RemoteAdapter implements Adapter, AutoCloseable {
     public Optional<DevicePluginScheme> devicePlugin() {
         return Optional.ofNullable(entry.devicePlugin())
                 .map(names -> new RemoteDevicePluginScheme(names.configLabel(), names.rivalSockets(), schemes));
+    }
+
+    @Override
+    public Optional<LabelScheme> labels() {
+        return entry.nodeLabels() ? Optional.of(new RemoteLabelScheme(schemes)) : Optional.empty();
     }
 
     @Override

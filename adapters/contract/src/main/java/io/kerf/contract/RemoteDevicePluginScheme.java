@@ -12,7 +12,6 @@ import io.kerf.contract.wire.DevicePluginSchemeGrpc;
 import io.kerf.contract.wire.DevicePluginV1;
 import io.kerf.contract.wire.Fields;
 import io.kerf.contract.wire.PluginMessages;
-import io.kerf.contract.wire.V1;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -62,18 +61,6 @@ record RemoteDevicePluginScheme(String configLabel, List<String> rivalSockets, S
     public Map<String, String> labels(
             List<PluginGpu> gpus, Map<PciAddress, Map<String, String>> details, @Nullable PluginPolicy policy)
             throws AdapterException {
-        var request = DevicePluginV1.GetNodeLabelsRequest.newBuilder().addAllGpus(PluginMessages.write(gpus));
-        details.forEach((gpu, its) -> request.putDetails(
-                gpu.toString(),
-                V1.GetLabelDetailsResponse.newBuilder().putAllDetails(its).build()));
-        if (policy != null) {
-            request.setPolicy(PluginMessages.write(policy));
-        }
-        return client.call(
-                "list the node's labels",
-                DevicePluginSchemeGrpc.getGetNodeLabelsMethod(),
-                request.build(),
-                DevicePluginV1.GetNodeLabelsResponse.class,
-                PluginMessages::read);
+        return new RemoteLabelScheme(client).labels(gpus, details, policy);
     }
 }

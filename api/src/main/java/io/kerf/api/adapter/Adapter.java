@@ -163,7 +163,7 @@ public interface Adapter {
         return List.of();
     }
 
-    /** Present if the node is to guard against such a runtime. Like {@link #vendor}, this and the next two are constant. */
+    /** Present if the node is to guard against such a runtime. Like {@link #vendor}, this and the next three are constant. */
     default Optional<VendorRuntime> containerRuntime() {
         return Optional.empty();
     }
@@ -178,6 +178,11 @@ public interface Adapter {
         return Optional.empty();
     }
 
+    /** Present if the node is to have the vendor's labels although there is no {@link #devicePlugin}. */
+    default Optional<LabelScheme> labels() {
+        return Optional.empty();
+    }
+
     /** For {@link #layouts}: whether a reboot takes the GPU to a mode that it cannot switch to now. */
     default boolean switchesAtBoot(PciAddress card) throws AdapterException {
         return false;
@@ -188,7 +193,7 @@ public interface Adapter {
         throw new AdapterException(AdapterException.Reason.UNSUPPORTED, "cannot switch %s by a reboot".formatted(card));
     }
 
-    /** What {@link DevicePluginScheme#labels} needs of a GPU besides {@link #inspect}, in the adapter's own words. */
+    /** What the node's labels need of a GPU besides {@link #inspect}, in the adapter's own words. */
     default Map<String, String> labelDetails(PciAddress card) throws AdapterException {
         return Map.of();
     }

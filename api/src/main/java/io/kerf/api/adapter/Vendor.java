@@ -12,10 +12,23 @@ import java.util.Map;
  * @param rivalDrivers the other DRA drivers for these GPUs
  * @param pauseMarks Node labels by which the vendor's operator asks the driver's clients to let go, each with the text
  *     that its value then contains
+ * @param pciFilter which of the vendor's GPUs are the adapter's
  */
 public record Vendor(
         String name,
         String pciId,
         List<String> rivalResources,
         List<String> rivalDrivers,
-        Map<String, String> pauseMarks) {}
+        Map<String, String> pauseMarks,
+        PciFilter pciFilter) {
+
+    /** For an adapter that serves all of the vendor's GPUs. */
+    public Vendor(
+            String name,
+            String pciId,
+            List<String> rivalResources,
+            List<String> rivalDrivers,
+            Map<String, String> pauseMarks) {
+        this(name, pciId, rivalResources, rivalDrivers, pauseMarks, PciFilter.ALL);
+    }
+}

@@ -4,6 +4,7 @@ import io.kerf.api.Names;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The names that Device Plugin mode adds to the Kubernetes API. */
 public final class PluginNames {
@@ -24,9 +25,17 @@ public final class PluginNames {
 
     private PluginNames() {}
 
-    /** Reads the {@link #LABELS_ANNOTATION} among a Node's annotations. */
-    public static List<String> writtenLabels(Map<String, String> annotations) {
-        String keys = annotations.get(LABELS_ANNOTATION);
+    /** As {@link #LABELS_ANNOTATION}, for a vendor that has labels but no Device Plugin mode. */
+    public static String labelsAnnotation(String vendor) {
+        return LABELS_ANNOTATION + "." + vendor;
+    }
+
+    public static boolean isLabelsAnnotation(String key) {
+        return key.equals(LABELS_ANNOTATION) || key.startsWith(labelsAnnotation(""));
+    }
+
+    /** Reads the value of such an annotation. */
+    public static List<String> writtenLabels(@Nullable String keys) {
         return keys == null ? List.of() : List.of(keys.split(","));
     }
 

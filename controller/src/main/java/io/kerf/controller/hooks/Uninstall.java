@@ -17,6 +17,7 @@ import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.resource.Claim;
 import io.kerf.kube.runtime.Clients;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -128,16 +129,20 @@ public final class Uninstall {
     private static void unlabel(KubernetesClient client, Node node) {
         ObjectNode patch = JsonMapper.shared().createObjectNode();
         ObjectNode metadata = patch.putObject("metadata");
-        List<String> written = PluginNames.writtenLabels(node.getMetadata().getAnnotations());
+        ObjectNode annotations = metadata.putObject("annotations").putNull(PluginNames.DEFAULT_LAYOUT_ANNOTATION);
+        List<String> written = new ArrayList<>();
+        node.getMetadata().getAnnotations().forEach((key, value) -> {
+            if (PluginNames.isLabelsAnnotation(key)) {
+                written.addAll(PluginNames.writtenLabels(value));
+                annotations.putNull(key);
+            }
+        });
         Optional<String> described = PluginNames.defaultLayoutLabel(
                 node.getMetadata().getLabels(), node.getMetadata().getAnnotations());
         node.getMetadata().getLabels().keySet().stream()
                 .filter(key ->
                         Names.isInventoryLabel(key) || written.contains(key) || described.equals(Optional.of(key)))
                 .forEach(metadata.putObject("labels")::putNull);
-        metadata.putObject("annotations")
-                .putNull(PluginNames.LABELS_ANNOTATION)
-                .putNull(PluginNames.DEFAULT_LAYOUT_ANNOTATION);
         client.resource(node).patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString());
     }
 

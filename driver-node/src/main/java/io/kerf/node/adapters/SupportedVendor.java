@@ -26,13 +26,16 @@ record SupportedVendor(VendorEntry entry, boolean builtIn) {
     private static final int MAX_MAJOR = (1 << 12) - 1;
     private static final int MAX_MINOR = (1 << 20) - 1;
 
-    /** The key is a PCI vendor id, also as sysfs or a data sheet writes it. */
+    /** The key is a PCI vendor id. */
     static SupportedVendor parse(String key, String text) throws InvalidFileException {
-        String pciId = VendorMessages.pciId(key.toLowerCase(Locale.ROOT).replaceFirst("^0x", ""));
+        String pciId = VendorMessages.pciId(id(key));
         Value entry = Yaml.read(text)
                 .allowOnly(
                         "name",
                         "builtIn",
+                        "pciDeviceIDs",
+                        "pciClasses",
+                        "nodeLabels",
                         "rivalResources",
                         "rivalDrivers",
                         "pauseMarks",
@@ -48,16 +51,33 @@ record SupportedVendor(VendorEntry entry, boolean builtIn) {
                 pciId,
                 words(entry.get("rivalResources")),
                 words(entry.get("rivalDrivers")),
-                Map.copyOf(pauseMarks));
-        Value builtIn = entry.get("builtIn");
+                Map.copyOf(pauseMarks),
+                VendorMessages.pciFilter(ids(entry.get("pciDeviceIDs")), ids(entry.get("pciClasses"))));
+        if (isSet(entry.get("nodeLabels")) && !entry.get("devicePlugin").isAbsent()) {
+            throw entry.get("nodeLabels").error("cannot go with devicePlugin, which has the vendor's labels already");
+        }
         Value layouts = entry.get("layouts").allowOnly("label");
         return new SupportedVendor(
                 new VendorEntry(
                         vendor,
                         layouts.isAbsent() ? null : layoutLabel(layouts.get("label")),
                         devicePlugin(entry.get("devicePlugin")),
-                        containerRuntime(pciId, entry.get("containerRuntime"))),
-                !builtIn.isAbsent() && builtIn.bool());
+                        containerRuntime(pciId, entry.get("containerRuntime")),
+                        isSet(entry.get("nodeLabels"))),
+                isSet(entry.get("builtIn")));
+    }
+
+    private static boolean isSet(Value flag) throws InvalidFileException {
+        return !flag.isAbsent() && flag.bool();
+    }
+
+    private static List<String> ids(Value list) throws InvalidFileException {
+        return words(list).stream().map(SupportedVendor::id).toList();
+    }
+
+    /** Takes an id also as sysfs or a data sheet writes it. */
+    private static String id(String text) {
+        return text.toLowerCase(Locale.ROOT).replaceFirst("^0x", "");
     }
 
     private static String layoutLabel(Value label) throws InvalidFileException {

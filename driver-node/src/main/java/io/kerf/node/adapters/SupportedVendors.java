@@ -85,7 +85,7 @@ public final class SupportedVendors {
                     entry.vendor().pciId().equals(own.pciId()) ? withDefaults(entry) : entry, socket, callTimeout);
         }
         if (!entry.equals(new VendorEntry(
-                new Vendor(own.name(), own.pciId(), List.of(), List.of(), Map.of()), null, null, null))) {
+                new Vendor(own.name(), own.pciId(), List.of(), List.of(), Map.of()), null, null, null, false))) {
             throw new IllegalArgumentException(
                     "builtIn is only for %s, under the key %s, and with no other field but the name"
                             .formatted(own.name(), own.pciId()));
@@ -101,7 +101,8 @@ public final class SupportedVendors {
                 entry.devicePlugin(),
                 entry.containerRuntime() != null
                         ? entry.containerRuntime()
-                        : builtIn.containerRuntime().orElse(null));
+                        : builtIn.containerRuntime().orElse(null),
+                entry.nodeLabels());
     }
 
     private static Vendor withRivalsOf(Vendor own, Vendor listed) {
@@ -112,7 +113,8 @@ public final class SupportedVendors {
                 listed.pciId(),
                 union(own.rivalResources(), listed.rivalResources()),
                 union(own.rivalDrivers(), listed.rivalDrivers()),
-                Map.copyOf(marks));
+                Map.copyOf(marks),
+                listed.pciFilter());
     }
 
     private static List<String> union(List<String> first, List<String> second) {

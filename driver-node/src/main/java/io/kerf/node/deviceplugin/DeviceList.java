@@ -16,6 +16,7 @@ import io.kerf.api.state.GpuState;
 import io.kerf.api.state.Owner;
 import io.kerf.api.state.Usage;
 import io.kerf.node.kubelet.Assignment.FromPlugin;
+import io.kerf.node.state.ServedGpu;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

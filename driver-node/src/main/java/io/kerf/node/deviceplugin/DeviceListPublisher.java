@@ -12,6 +12,7 @@ import io.kerf.node.checkpoint.ResourceNameStore;
 import io.kerf.node.cluster.ManagementState;
 import io.kerf.node.cluster.ProblemRecorder;
 import io.kerf.node.deviceplugin.config.SharingGroup;
+import io.kerf.node.state.ServedGpu;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.HashSet;

@@ -7,6 +7,7 @@ import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.DevicePluginScheme;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.layout.Layout;
+import io.kerf.api.plugin.PluginNames;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.node.checkpoint.ResourceNameStore;
 import io.kerf.node.cluster.LocalPlugins;
@@ -20,6 +21,7 @@ import io.kerf.node.gpu.GpuLocks;
 import io.kerf.node.kubelet.DeviceManagerCheckpoint;
 import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.kubelet.PodResources;
+import io.kerf.node.labels.NodeLabeller;
 import io.kerf.node.prepare.CdiHandler;
 import io.kerf.node.prepare.Preparer;
 import io.kerf.node.prepare.Unpreparer;
@@ -27,6 +29,7 @@ import io.kerf.node.state.GpuReport;
 import io.kerf.node.state.NodeSettings;
 import io.kerf.node.state.NodeState;
 import io.kerf.node.state.OperationTimer;
+import io.kerf.node.state.ServedGpus;
 import io.kerf.node.time.Deadline;
 import io.kerf.node.time.Loop;
 import java.io.IOException;
@@ -48,9 +51,6 @@ public final class DevicePluginMode implements AutoCloseable {
     /** Half a minute, in which a kubelet posts its status three times. */
     private static final int STATUS_PERIODS = 6;
 
-    /** A minute. Nothing tells when a GPU moves to another NVLink clique. */
-    private static final int DETAILS_PERIODS = 12;
-
     private static final Duration ADOPTION_TIMEOUT = Duration.ofSeconds(10);
     private static final Duration ADOPTION_POLL = Duration.ofMillis(100);
 
@@ -59,7 +59,7 @@ public final class DevicePluginMode implements AutoCloseable {
     private final SharingGroupWatch groups;
     private final PluginRegistry sockets;
     private final DeviceListPublisher publisher;
-    private final NodeLabeller labeller;
+    private final PluginLabeller labeller;
     private final AllocationReconciler reconciler;
     private final PodAdopter adopter;
     private final PluginPreparer allocations;
@@ -98,7 +98,8 @@ public final class DevicePluginMode implements AutoCloseable {
         period = settings.period();
         rivalSockets = () -> PluginRegistry.listening(settings.kubeletDirectory(), scheme.rivalSockets());
         firstAnswers = Deadline.after(period.multipliedBy(STATUS_PERIODS));
-        view = new NodeView(core.client(), core.node(), core.state(), core.objects(), plugin.vendor(), own);
+        var gpus = new ServedGpus(core.node(), core.state(), core.objects(), plugin.vendor());
+        view = new NodeView(core.client(), core.node(), core.state(), gpus, own);
         allocations = new PluginPreparer(
                 core.state(),
                 core.preparer(),
@@ -120,13 +121,12 @@ public final class DevicePluginMode implements AutoCloseable {
         var cleaner = new StaleResourceCleaner(kubeletCheckpoint::lists, period.multipliedBy(STATUS_PERIODS));
         publisher =
                 new DeviceListPublisher(view, scheme, handler, sockets, own, reconciler, adopter, cleaner, problems);
-        labeller = new NodeLabeller(
-                view,
+        labeller = new PluginLabeller(
+                new NodeLabeller(
+                        settings, core.client(), core.node(), gpus, core.locks(), PluginNames.LABELS_ANNOTATION),
+                gpus,
                 scheme,
-                plugin.layoutLabel(),
-                core.locks(),
-                settings.callTimeout(),
-                period.multipliedBy(DETAILS_PERIODS));
+                plugin.layoutLabel());
         groups = new SharingGroupWatch(
                 core.client(),
                 plugin.namespace(),

@@ -5,51 +5,40 @@ import static java.util.stream.Collectors.toMap;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.kerf.api.Names;
 import io.kerf.api.adapter.Vendor;
-import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.PciInfo;
 import io.kerf.api.state.Owner;
 import io.kerf.kube.v1alpha1.ConditionReason;
-import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.node.checkpoint.ResourceNameStore;
 import io.kerf.node.cluster.ManagementState;
 import io.kerf.node.cluster.NodeWatch;
-import io.kerf.node.cluster.Watch;
 import io.kerf.node.state.GpuReport;
 import io.kerf.node.state.NodeState;
+import io.kerf.node.state.ServedGpu;
+import io.kerf.node.state.ServedGpus;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** The node, as far as it concerns one vendor's resources. The GPUs are as the node's own state has them. */
 final class NodeView {
     private final KubernetesClient client;
     private final NodeWatch node;
     private final NodeState state;
-    private final Watch<PhysicalGPU> objects;
+    private final ServedGpus gpus;
     private final Vendor vendor;
     private final ResourceNameStore own;
-    /** As last seen, so that deleting a PhysicalGPU does not lift its cordon for a moment. */
-    private final Map<String, Boolean> cordons = new ConcurrentHashMap<>();
 
-    NodeView(
-            KubernetesClient client,
-            NodeWatch node,
-            NodeState state,
-            Watch<PhysicalGPU> objects,
-            Vendor vendor,
-            ResourceNameStore own) {
+    NodeView(KubernetesClient client, NodeWatch node, NodeState state, ServedGpus gpus, ResourceNameStore own) {
         this.own = own;
         this.client = client;
         this.node = node;
         this.state = state;
-        this.objects = objects;
-        this.vendor = vendor;
+        this.gpus = gpus;
+        this.vendor = gpus.vendor();
     }
 
     KubernetesClient client() {
@@ -70,13 +59,6 @@ final class NodeView {
                         .isPresent());
     }
 
-    boolean isPassedThrough(PciAddress address) {
-        return state.report(address)
-                .map(report -> ConditionReason.of(report.status().conditions(), PhysicalGPUStatus.DRIVER_READY))
-                .filter(ConditionReason.PASSED_THROUGH::equals)
-                .isPresent();
-    }
-
     /** Has every GPU polled soon. */
     void refreshGpus() {
         state.refresh(state.present().stream().map(PciInfo::address).toList());
@@ -88,11 +70,11 @@ final class NodeView {
 
     /** Whether the API server has shown the node and its PhysicalGPUs since this process started. */
     boolean isKnown() {
-        return node.isKnown() && objects.isSynced();
+        return gpus.isKnown();
     }
 
     ManagementState management() {
-        return node.management(vendor);
+        return gpus.management();
     }
 
     ManagementState managementOrAssumed() {
@@ -101,12 +83,12 @@ final class NodeView {
 
     /** By PCI address. */
     Map<String, Boolean> cordons() {
-        return Map.copyOf(cordons);
+        return gpus.cordons();
     }
 
     /** Goes by what an earlier instance knew, until the API server shows otherwise. */
     void assumeManaged(Map<String, Boolean> lastCordons) {
-        lastCordons.forEach(cordons::putIfAbsent);
+        gpus.assumeCordons(lastCordons);
         node.assumeManaged(vendor);
     }
 
@@ -124,10 +106,7 @@ final class NodeView {
     }
 
     List<ServedGpu> served() {
-        return state.present().stream()
-                .filter(pci -> pci.vendorID().equals(vendor.pciId()))
-                .flatMap(pci -> served(pci.address()).stream())
-                .toList();
+        return gpus.all();
     }
 
     /** As {@link #served}, but also those that have no PhysicalGPU yet, and with no regard to cordons. */
@@ -146,21 +125,6 @@ final class NodeView {
                 .allMatch(checkpoint -> report.checkpoints().all().stream()
                         .anyMatch(seen ->
                                 seen.owner().uid().equals(checkpoint.owner().uid())));
-    }
-
-    /** Until a GPU's first poll has ended, its PhysicalGPU stands in, or one that hangs would vanish with a restart. */
-    private Optional<ServedGpu> served(PciAddress address) {
-        Optional<PhysicalGPU> object = objects.get(PhysicalGPU.name(node.name(), address));
-        object.ifPresent(found ->
-                cordons.put(address.toString(), Names.isSet(found.getMetadata().getLabels(), Names.CORDON_LABEL)));
-        Boolean cordoned = cordons.get(address.toString());
-        return cordoned == null
-                ? Optional.empty()
-                : state.report(address)
-                        .map(GpuReport::status)
-                        .or(() -> object.map(PhysicalGPU::getStatus))
-                        .flatMap(status -> ServedGpu.of(
-                                status, cordoned, state.checkpoints().usages()));
     }
 
     /** An adapter need not list the names that it offers among those of other plugins. */

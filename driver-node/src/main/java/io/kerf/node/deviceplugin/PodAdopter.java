@@ -13,6 +13,7 @@ import io.kerf.node.kubelet.DeviceManagerCheckpoint.ContainerDevices;
 import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.kubelet.PodResources;
 import io.kerf.node.state.GpuReport;
+import io.kerf.node.state.ServedGpu;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,5 +1,6 @@
 package io.kerf.node.gpu;
 
+import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.PciInfo;
 import java.io.IOException;
@@ -9,29 +10,24 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Pattern;
 
 /** The GPUs of some vendors as sysfs shows them, with or without a driver. */
 public final class PciBus {
-    /** The base classes of display controllers and of processing accelerators. */
-    private static final List<String> GPU_CLASSES = List.of("03", "12");
-
     private static final Pattern ROOT_COMPLEX = Pattern.compile("pci\\p{XDigit}{4,}:\\p{XDigit}{2}");
 
     private final Path sys;
     private final Path devices;
-    private final Set<String> vendorIds;
+    private final List<Vendor> vendors;
     private volatile List<PciInfo> lastScan = List.of();
 
-    public PciBus(Path sys, Collection<String> vendorIds) {
+    public PciBus(Path sys, List<Vendor> vendors) {
         this.sys = sys;
         this.devices = sys.resolve("bus/pci/devices");
-        this.vendorIds = Set.copyOf(vendorIds);
+        this.vendors = List.copyOf(vendors);
     }
 
     /** The GPUs in address order. Fails rather than leave out one that cannot be read. */
@@ -84,19 +80,23 @@ public final class PciBus {
     private Optional<PciInfo> read(Path device) throws IOException {
         try {
             String vendorId = id(device, "vendor");
-            if (!vendorIds.contains(vendorId)) {
+            Optional<Vendor> vendor = vendors.stream()
+                    .filter(each -> each.pciId().equals(vendorId))
+                    .findFirst();
+            if (vendor.isEmpty()) {
                 return Optional.empty();
             }
             String classCode = id(device, "class");
+            String deviceId = id(device, "device");
             // An SR-IOV virtual function has the class of its GPU, but is only a part of it.
-            if (GPU_CLASSES.stream().noneMatch(classCode::startsWith) || Files.exists(device.resolve("physfn"))) {
+            if (!vendor.get().pciFilter().matches(deviceId, classCode) || Files.exists(device.resolve("physfn"))) {
                 return Optional.empty();
             }
             return Optional.of(new PciInfo(
                     PciAddress.parse(String.valueOf(device.getFileName())),
                     classCode.substring(0, Math.min(4, classCode.length())),
                     vendorId,
-                    id(device, "device"),
+                    deviceId,
                     numaNode(device),
                     pcieRoot(device)));
         } catch (IOException e) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.kerf.api.adapter.Adapter;
+import io.kerf.api.adapter.PciFilter;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.host.VendorRuntime;
 import io.kerf.cdi.ContainerEdits.DeviceNode;
@@ -37,6 +38,16 @@ class SupportedVendorsTest {
         assertThat(adapters).hasSize(2).contains(builtIn);
         assertThat(adapters.getFirst().vendor())
                 .isEqualTo(new Vendor("zed", "abcd", List.of("zed.io/"), List.of(), Map.of("zed.io/state", "off")));
+    }
+
+    @Test
+    void anEntryMayNameSomeGpusAndAskForLabels() throws IOException {
+        mount("abcd", "{name: zed, pciDeviceIDs: [0x740F, 7408], pciClasses: 1200, nodeLabels: true}");
+
+        Adapter zed = read().getFirst();
+
+        assertThat(zed.vendor().pciFilter()).isEqualTo(new PciFilter(List.of("740f", "7408"), List.of("1200")));
+        assertThat(zed.labels()).isPresent();
     }
 
     @Test
@@ -77,6 +88,8 @@ class SupportedVendorsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
+            abcd | {name: zed, pciDeviceIDs: [74]}    | the PCI device id "74" must be four hexadecimal digits
+            abcd | {name: zed, pciClasses: ["0403"]}  | the PCI class 0403 is neither
             zed  | name: zed                          | four hexadecimal digits
             abcd | ''                                 | name is missing
             abcd | zed                                | must be a map

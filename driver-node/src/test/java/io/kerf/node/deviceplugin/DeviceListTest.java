@@ -17,6 +17,7 @@ import io.kerf.api.plugin.PluginPolicy;
 import io.kerf.api.state.Capacity;
 import io.kerf.api.state.Owner;
 import io.kerf.api.state.Usage;
+import io.kerf.node.state.ServedGpu;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

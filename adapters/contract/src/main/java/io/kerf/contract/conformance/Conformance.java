@@ -69,7 +69,7 @@ public final class Conformance {
                         "no GPU has the PCI vendor id %s; give --card or --sys-root".formatted(vendor.pciId())));
         protocol.requests();
         // No check depends on the entry's labels.
-        var entry = new VendorEntry(vendor, "", new VendorEntry.DevicePlugin("", List.of()), null);
+        var entry = new VendorEntry(vendor, "", new VendorEntry.DevicePlugin("", List.of()), null, true);
         try (RemoteAdapter adapter = new RemoteAdapter(entry, socket, timeout)) {
             if (mode == Mode.ALLOW_CHANGES) {
                 // First, since a faulty adapter would forget what the other checks had been told.

@@ -92,13 +92,13 @@ public final class Main implements Callable<Integer> {
         return outcomes.stream().filter(each -> each.verdict() == verdict).count();
     }
 
-    /** Those that kerf-node would find: display controllers and accelerators, but not their virtual functions. */
+    /** Those that kerf-node would find: the adapter's GPUs, but not their virtual functions. */
     private List<PciAddress> gpusOf(Vendor vendor) {
         List<PciAddress> found = new ArrayList<>();
         try (Stream<Path> devices = Files.list(sys.resolve("bus/pci/devices"))) {
             for (Path device : devices.sorted().toList()) {
-                if (Files.readString(device.resolve("vendor")).strip().equals("0x" + vendor.pciId())
-                        && Files.readString(device.resolve("class")).strip().matches("0x(03|12).*")
+                if (id(device, "vendor").equals(vendor.pciId())
+                        && vendor.pciFilter().matches(id(device, "device"), id(device, "class"))
                         && Files.notExists(device.resolve("physfn"))) {
                     found.add(PciAddress.parse(String.valueOf(device.getFileName())));
                 }
@@ -107,5 +107,9 @@ public final class Main implements Callable<Integer> {
         } catch (IOException e) {
             throw new UncheckedIOException("cannot list the GPUs, so give --card or --sys-root: " + e, e);
         }
+    }
+
+    private static String id(Path device, String file) throws IOException {
+        return Files.readString(device.resolve(file)).strip().replaceFirst("^0x", "");
     }
 }

@@ -9,6 +9,7 @@ import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.adapter.Card;
 import io.kerf.api.adapter.DevicePluginScheme;
+import io.kerf.api.adapter.LabelScheme;
 import io.kerf.api.adapter.LayoutScheme;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.PciInfo;
@@ -28,7 +29,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The checks of layouts and Device Plugin names, for an adapter that serves them. They only compute. */
+/** The checks of layouts, Device Plugin names and node labels, for an adapter that serves them. They only compute. */
 final class SchemeChecks {
     private static final String NODE = "conformance";
     private static final String MALFORMED = "\u0001{[";
@@ -41,7 +42,7 @@ final class SchemeChecks {
         void run() throws InvalidFileException, AdapterException;
     }
 
-    /** Takes an adapter whose entry has both parts, whichever it serves. */
+    /** Takes an adapter whose entry has all those parts, whichever it serves. */
     SchemeChecks(Checks checks, Adapter adapter, Map<PciAddress, Card> gpus) {
         this.checks = checks;
         this.adapter = adapter;
@@ -70,6 +71,16 @@ final class SchemeChecks {
                     ADAPTER,
                     "gives the same valid resources and labels twice, under each policy",
                     () -> policies(plugin));
+        }
+        LabelScheme labels = adapter.labels().orElseThrow();
+        if (!gpus.isEmpty() && serves("has valid node labels, or none", () -> labels.labels(described(), Map.of()))) {
+            checks.check(
+                    ADAPTER,
+                    "gives the same valid node labels twice",
+                    () -> expectSame(
+                            "the labels",
+                            labels.labels(described(), details()),
+                            labels.labels(described(), details())));
         }
     }
 
@@ -132,10 +143,7 @@ final class SchemeChecks {
 
     private void policies(DevicePluginScheme scheme) throws AdapterException, Breach {
         List<PluginGpu> described = described();
-        Map<PciAddress, Map<String, String>> details = new HashMap<>();
-        for (PciAddress address : gpus.keySet()) {
-            details.put(address, adapter.labelDetails(address));
-        }
+        Map<PciAddress, Map<String, String>> details = details();
         expectSame("the labels", scheme.labels(described, Map.of(), null), scheme.labels(described, Map.of(), null));
         var sliced = new PluginPolicy.Sharing(Strategy.TIME_SLICING, Map.of(), 2, true, false);
         for (MigStrategy strategy : MigStrategy.values()) {
@@ -148,6 +156,14 @@ final class SchemeChecks {
                         scheme.labels(described, details, policy));
             }
         }
+    }
+
+    private Map<PciAddress, Map<String, String>> details() throws AdapterException {
+        Map<PciAddress, Map<String, String>> details = new HashMap<>();
+        for (PciAddress address : gpus.keySet()) {
+            details.put(address, adapter.labelDetails(address));
+        }
+        return details;
     }
 
     private List<PluginGpu> described() {

@@ -19,6 +19,7 @@ import io.kerf.api.plugin.PluginOffers;
 import io.kerf.api.plugin.PluginOffers.Offer;
 import io.kerf.api.plugin.PluginPolicy;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -191,6 +192,12 @@ public final class PluginMessages {
             name("detail " + name("a key of details", detail.getKey(), MAX_DETAIL), detail.getValue(), MAX_DETAIL);
         }
         return Map.copyOf(message.getDetailsMap());
+    }
+
+    public static Map<PciAddress, Map<String, String>> details(DevicePluginV1.GetNodeLabelsRequest message) {
+        Map<PciAddress, Map<String, String>> details = new HashMap<>();
+        message.getDetailsMap().forEach((gpu, its) -> details.put(PciAddress.parse(gpu), read(its)));
+        return details;
     }
 
     public static Map<String, String> read(DevicePluginV1.GetNodeLabelsResponse message) {

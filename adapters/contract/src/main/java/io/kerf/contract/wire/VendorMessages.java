@@ -1,7 +1,9 @@
 package io.kerf.contract.wire;
 
 import static io.kerf.contract.wire.Fields.matching;
+import static io.kerf.contract.wire.Fields.require;
 
+import io.kerf.api.adapter.PciFilter;
 import io.kerf.api.adapter.Vendor;
 import java.util.List;
 import java.util.Map;
@@ -20,12 +22,20 @@ public final class VendorMessages {
         return V1.DescribeResponse.newBuilder()
                 .setVendor(vendor.name())
                 .setPciVendorId(vendor.pciId())
+                .addAllPciDeviceIds(vendor.pciFilter().deviceIds())
+                .addAllPciClasses(vendor.pciFilter().classes())
                 .build();
     }
 
     /** Rivals, pause marks and the rest of the vendor's entry are not on the wire, since the node needs them while the adapter is away. */
     public static Vendor read(V1.DescribeResponse message) {
-        return new Vendor(name(message.getVendor()), pciId(message.getPciVendorId()), List.of(), List.of(), Map.of());
+        return new Vendor(
+                name(message.getVendor()),
+                pciId(message.getPciVendorId()),
+                List.of(),
+                List.of(),
+                Map.of(),
+                pciFilter(message.getPciDeviceIdsList(), message.getPciClassesList()));
     }
 
     public static String name(String text) {
@@ -33,6 +43,21 @@ public final class VendorMessages {
     }
 
     public static String pciId(String text) {
-        return matching("the PCI vendor id", text, PCI_ID, "four hexadecimal digits in lower case");
+        return hexadecimal("the PCI vendor id", text);
+    }
+
+    public static PciFilter pciFilter(List<String> deviceIds, List<String> classes) {
+        deviceIds.forEach(id -> hexadecimal("the PCI device id", id));
+        for (String code : classes) {
+            require(
+                    PciFilter.ALL.matches("", hexadecimal("the PCI class", code)),
+                    "the PCI class %s is neither a display controller's (03) nor an accelerator's (12)"
+                            .formatted(code));
+        }
+        return new PciFilter(deviceIds, classes);
+    }
+
+    private static String hexadecimal(String field, String text) {
+        return matching(field, text, PCI_ID, "four hexadecimal digits in lower case");
     }
 }

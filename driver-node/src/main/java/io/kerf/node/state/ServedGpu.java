@@ -1,4 +1,4 @@
-package io.kerf.node.deviceplugin;
+package io.kerf.node.state;
 
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.PciAddress;
@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * @param ready whether it may be offered now
  * @param changing whether it is on its way to another layout
  */
-record ServedGpu(
+public record ServedGpu(
         PluginGpu description,
         String linkGroup,
         boolean ready,
@@ -30,7 +30,7 @@ record ServedGpu(
         List<Slot> unhealthy,
         List<Usage> usages) {
 
-    static Optional<ServedGpu> of(PhysicalGPUStatus status, boolean cordoned, List<Usage> usages) {
+    public static Optional<ServedGpu> of(PhysicalGPUStatus status, boolean cordoned, List<Usage> usages) {
         if (status.capabilities() == null
                 || status.capabilities().onlyPassesThrough()
                 || status.currentState() == null
@@ -61,12 +61,12 @@ record ServedGpu(
                 .allMatch(type -> Conditions.isTrue(status.conditions(), type));
     }
 
-    static List<PluginGpu> gpus(List<ServedGpu> served) {
+    public static List<PluginGpu> gpus(List<ServedGpu> served) {
         return served.stream().map(ServedGpu::description).toList();
     }
 
     /** The device plugin never switches a GPU's mode, so a lock on that does not count. */
-    GpuState state() {
+    public GpuState state() {
         return new GpuState(
                         address(),
                         description.capabilities(),
@@ -78,12 +78,12 @@ record ServedGpu(
                 .withUsages(usages);
     }
 
-    PciAddress address() {
+    public PciAddress address() {
         return description.pci().address();
     }
 
     /** The GPU itself or one of its partitions. */
-    Optional<DeviceId> withUuid(String uuid) {
+    public Optional<DeviceId> withUuid(String uuid) {
         Stream<DeviceId> partitions = description.partitions().stream()
                 .filter(partition -> uuid.equals(partition.uuid()))
                 .map(partition -> new DeviceId(address(), partition.slot()));

@@ -1,4 +1,4 @@
-package io.kerf.node.deviceplugin;
+package io.kerf.node.labels;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,12 +17,14 @@ class NodeLabelPatchTest {
 
     @Test
     void writesOnlyWhatDiffersAndRemovesOnlyItsOwn() {
-        assertThat(NodeLabelPatch.patch(NODE, Map.of("v/count", "2", "v/old", "x", "v/present", "true")))
+        assertThat(NodeLabelPatch.patch(
+                        NODE, "gpu.deckhouse.io/labels", Map.of("v/count", "2", "v/old", "x", "v/present", "true")))
                 .isEmpty();
-        assertThat(NodeLabelPatch.patch(NODE, Map.of("v/count", "3", "v/present", "true")))
+        assertThat(NodeLabelPatch.patch(NODE, "gpu.deckhouse.io/labels", Map.of("v/count", "3", "v/present", "true")))
                 .contains("""
                     {"metadata":{"resourceVersion":"7","labels":{"v/old":null,"v/count":"3"},"annotations":{"gpu.deckhouse.io/labels":"v/count"}}}""");
-        assertThat(NodeLabelPatch.patch(NODE, Map.of())).contains("""
+        assertThat(NodeLabelPatch.patch(NODE, "gpu.deckhouse.io/labels", Map.of()))
+                .contains("""
             {"metadata":{"resourceVersion":"7","labels":{"v/count":null,"v/old":null},"annotations":{"gpu.deckhouse.io/labels":null}}}""");
     }
 

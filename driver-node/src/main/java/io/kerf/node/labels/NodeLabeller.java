@@ -1,38 +1,46 @@
-package io.kerf.node.deviceplugin;
+package io.kerf.node.labels;
 
 import static java.net.HttpURLConnection.HTTP_CONFLICT;
 
 import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.DevicePluginScheme;
+import io.kerf.api.adapter.LabelScheme;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.plugin.PluginGpu;
-import io.kerf.api.plugin.PluginNames;
 import io.kerf.node.cluster.ManagementState;
-import io.kerf.node.deviceplugin.config.SharingGroup;
+import io.kerf.node.cluster.NodeWatch;
 import io.kerf.node.gpu.GpuLocks;
 import io.kerf.node.gpu.LockedGpuSet;
+import io.kerf.node.state.NodeSettings;
+import io.kerf.node.state.ServedGpu;
+import io.kerf.node.state.ServedGpus;
 import io.kerf.node.time.Deadline;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps the vendor's labels on the Node. Used by one thread. */
-final class NodeLabeller {
+/** Keeps one vendor's labels on the Node. Used by one thread. */
+public final class NodeLabeller {
     private static final Logger LOG = LoggerFactory.getLogger(NodeLabeller.class);
 
-    private final NodeView view;
-    private final DevicePluginScheme scheme;
-    private final Optional<String> layoutLabel;
+    /** A minute. Nothing tells when a GPU moves to another NVLink clique. */
+    private static final int DETAILS_PERIODS = 12;
+
+    private final KubernetesClient client;
+    private final NodeWatch watch;
+    private final ServedGpus served;
+    private final String annotation;
     private final GpuLocks gpus;
     private final Duration timeout;
     private final Duration detailsPeriod;
@@ -41,76 +49,71 @@ final class NodeLabeller {
     private final Map<PciAddress, Map<String, String>> details = new HashMap<>();
     private final Map<PciAddress, String> failures = new HashMap<>();
 
-    NodeLabeller(
-            NodeView view,
-            DevicePluginScheme scheme,
-            Optional<String> layoutLabel,
+    /** The Node's {@code annotation} lists the labels that this has written. */
+    public NodeLabeller(
+            NodeSettings settings,
+            KubernetesClient client,
+            NodeWatch watch,
+            ServedGpus served,
             GpuLocks gpus,
-            Duration timeout,
-            Duration detailsPeriod) {
-        this.view = view;
-        this.scheme = scheme;
-        this.layoutLabel = layoutLabel;
+            String annotation) {
+        this.client = client;
+        this.watch = watch;
+        this.served = served;
+        this.annotation = annotation;
         this.gpus = gpus;
-        this.timeout = timeout;
-        this.detailsPeriod = detailsPeriod;
+        this.timeout = settings.callTimeout();
+        this.detailsPeriod = settings.period().multipliedBy(DETAILS_PERIODS);
         this.nextDetails = Deadline.after(detailsPeriod);
     }
 
-    /** The node's labels with the GPUs named as under no policy, so that joining a group cannot undo the match. */
-    Map<String, String> unshared(Node node) throws AdapterException {
-        Map<String, String> labels = new HashMap<>(node.getMetadata().getLabels());
-        List<PluginGpu> described = ServedGpu.gpus(view.served());
-        if (!described.isEmpty()) {
-            labels.putAll(scheme.labels(described, Map.of(), null));
-        }
-        return labels;
+    /** Writes labels that only describe the GPUs, unless the vendor's own feature discovery does. */
+    public void describe(LabelScheme scheme) throws AdapterException {
+        run(scheme, true);
     }
 
-    /** Without a group, only the GPUs are described. */
-    void run(Optional<SharingGroup> group) throws AdapterException {
-        Node node = view.node().get().orElse(null);
-        if (node == null || !view.isKnown()) {
+    /** Writes labels that also say how Kerf offers the GPUs, which no other program knows. */
+    public void enforce(LabelScheme scheme) throws AdapterException {
+        run(scheme, false);
+    }
+
+    private void run(LabelScheme scheme, boolean givesWay) throws AdapterException {
+        Node node = watch.get().orElse(null);
+        if (node == null || !served.isKnown()) {
             return;
         }
-        ManagementState management = view.management();
+        ObjectMeta metadata = node.getMetadata();
+        ManagementState management = served.management();
         if (management instanceof ManagementState.OtherDriver) {
             // The API server would go on refusing pods that the other plugin may serve.
-            NodeLabelPatch.patch(node.getMetadata(), NodeLabelPatch.withoutLimits(node.getMetadata()))
-                    .ifPresent(patch -> apply(node, patch));
+            apply(node, NodeLabelPatch.withoutLimits(metadata));
         }
         if (!(management instanceof ManagementState.Managed)) {
             return;
         }
-        List<ServedGpu> served = view.served();
-        details.keySet().retainAll(served.stream().map(ServedGpu::address).toList());
+        List<ServedGpu> all = served.all();
+        details.keySet().retainAll(all.stream().map(ServedGpu::address).toList());
         if (nextDetails.hasPassed()) {
-            askedAs.keySet().removeIf(address -> !view.isPassedThrough(address));
+            askedAs.keySet().removeIf(address -> !served.isPassedThrough(address));
             nextDetails = Deadline.after(detailsPeriod);
         }
-        served.forEach(this::refreshDetails);
-        if (!served.isEmpty() && details.isEmpty() && served.stream().noneMatch(ServedGpu::ready)) {
+        all.forEach(this::refreshDetails);
+        if (!all.isEmpty() && details.isEmpty() && all.stream().noneMatch(ServedGpu::ready)) {
             // The driver is away. The labels stay as it last told them.
             return;
         }
-        Map<String, String> wanted = new HashMap<>();
-        if (!served.isEmpty()) {
-            wanted.putAll(scheme.labels(
-                    ServedGpu.gpus(served),
-                    details,
-                    group.map(SharingGroup::policy).orElse(null)));
-            group.ifPresent(found -> wanted.put(PluginNames.GROUP_LABEL, found.label()));
-            group.map(SharingGroup::layout)
-                    .ifPresent(layout -> layoutLabel.ifPresent(key -> wanted.put(key, layout.name())));
-        }
-        boolean discovered = group.isEmpty() && NodeLabelPatch.areDiscovered(node.getMetadata(), wanted);
-        NodeLabelPatch.patch(node.getMetadata(), discovered ? NodeLabelPatch.discovered(node.getMetadata()) : wanted)
-                .ifPresent(patch -> apply(node, patch));
+        Map<String, String> wanted = all.isEmpty() ? Map.of() : scheme.labels(ServedGpu.gpus(all), details);
+        apply(
+                node,
+                givesWay && NodeLabelPatch.areDiscovered(metadata, wanted)
+                        ? NodeLabelPatch.discovered(metadata)
+                        : wanted);
     }
 
-    private void apply(Node node, String patch) {
+    private void apply(Node node, Map<String, String> wanted) {
         try {
-            view.client().resource(node).patch(PatchContext.of(PatchType.JSON_MERGE), patch);
+            NodeLabelPatch.patch(node.getMetadata(), annotation, wanted)
+                    .ifPresent(patch -> client.resource(node).patch(PatchContext.of(PatchType.JSON_MERGE), patch));
         } catch (KubernetesClientException e) {
             // The node has changed meanwhile, and the next round will see how.
             if (e.getCode() != HTTP_CONFLICT) {

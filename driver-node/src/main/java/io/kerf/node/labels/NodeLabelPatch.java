@@ -1,4 +1,4 @@
-package io.kerf.node.deviceplugin;
+package io.kerf.node.labels;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.kerf.api.plugin.PluginNames;
@@ -39,11 +39,11 @@ final class NodeLabelPatch {
     }
 
     /** A merge patch for this very version of the node; empty if the node is right already. */
-    static Optional<String> patch(ObjectMeta node, Map<String, String> wanted) {
+    static Optional<String> patch(ObjectMeta node, String annotation, Map<String, String> wanted) {
         ObjectNode patch = JsonMapper.shared().createObjectNode();
         ObjectNode metadata = patch.putObject("metadata").put("resourceVersion", node.getResourceVersion());
         ObjectNode labels = metadata.putObject("labels");
-        List<String> written = PluginNames.writtenLabels(node.getAnnotations());
+        List<String> written = PluginNames.writtenLabels(node.getAnnotations().get(annotation));
         written.stream()
                 .filter(key -> !wanted.containsKey(key) && node.getLabels().get(key) != null)
                 .forEach(labels::putNull);
@@ -58,8 +58,7 @@ final class NodeLabelPatch {
         if (labels.isEmpty() && List.copyOf(own).equals(written)) {
             return Optional.empty();
         }
-        metadata.putObject("annotations")
-                .put(PluginNames.LABELS_ANNOTATION, own.isEmpty() ? null : String.join(",", own));
+        metadata.putObject("annotations").put(annotation, own.isEmpty() ? null : String.join(",", own));
         return Optional.of(patch.toString());
     }
 }
