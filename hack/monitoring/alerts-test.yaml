@@ -107,6 +107,7 @@ tests:
       - {series: kerf_webhook_certificate_expiry_timestamp_seconds, values: 1209900x20}
       - {series: 'kerf_waiting_pods{reason="GPUsFragmented"}', values: 2x31}
       - {series: 'kerf_waiting_pods{reason="GPUsInUse"}', values: 5x31}
+      - {series: kerf_visibility_api_available, values: 0x40}
     alert_rule_test:
       - {alertname: KerfControllerHasNoLeader, eval_time: 14m}
       - alertname: KerfControllerHasNoLeader
@@ -126,6 +127,13 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: The certificate of Kerf's webhooks has not been renewed. Once it ends, GPU pods are refused.
+      - {alertname: KerfVisibilityAPIUnavailable, eval_time: 9m}
+      - alertname: KerfVisibilityAPIUnavailable
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The API server cannot reach Kerf's visibility API, or its APIService is gone. kubectl kerf does not work.
       - {alertname: KerfPodsWaitOnFragmentation, eval_time: 29m}
       - alertname: KerfPodsWaitOnFragmentation
         eval_time: 30m

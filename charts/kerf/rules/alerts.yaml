@@ -83,6 +83,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The certificate of Kerf's webhooks has not been renewed. Once it ends, GPU pods are refused.
+      - alert: KerfVisibilityAPIUnavailable
+        expr: max(kerf_visibility_api_available) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The API server cannot reach Kerf's visibility API, or its APIService is gone. kubectl kerf does not work.
 
   - name: kerf-usage
     rules:

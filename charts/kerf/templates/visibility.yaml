@@ -50,13 +50,11 @@ rules:
   # A label there decides which webhook a pod meets.
   - {apiGroups: [""], resources: [namespaces], verbs: [get]}
   {{- end }}
-  {{- if include "kerf.suppliedSecret" . }}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [kerf-webhook], verbs: [list, watch]}
-  {{- else }}
-  - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], resourceNames: [v1alpha1.{{ $group }}], verbs: [list, watch, patch]}
+  {{- if not (include "kerf.suppliedSecret" .) }}
+  - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], resourceNames: [v1alpha1.{{ $group }}], verbs: [patch]}
   {{- end }}
   # It is deleted if it stays unreachable.
-  - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], resourceNames: [v1alpha1.{{ $group }}], verbs: [get, delete]}
+  - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], resourceNames: [v1alpha1.{{ $group }}], verbs: [get, list, watch, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -215,7 +215,7 @@ public final class Main implements Callable<Integer> {
         callers.removeIf(caller -> !(caller == Caller.WEBHOOKS ? dra : visibility.enabled));
         Supplier<ServingCertificate> certificates = certificateSecret.isEmpty()
                 ? new CertificateReconciler(client, namespace, callers).start()
-                : new SuppliedCertificate(client, namespace, certificateSecret).start();
+                : new SuppliedCertificate(client, namespace, certificateSecret, callers).start();
         metrics.reportCertificate(
                 () -> certificates.get().certificate().getNotAfter().toInstant());
         return certificates;
@@ -266,7 +266,7 @@ public final class Main implements Callable<Integer> {
             metrics.lead();
             new PreparationReconciler(client, namespace, InstantSource.system()).start();
             if (visibility.enabled) {
-                new ApiServiceReconciler(client).start();
+                metrics.reportVisibilityApi(new ApiServiceReconciler(client).start()::isAvailable);
             }
             startWriters.run();
         });

@@ -1,5 +1,6 @@
 package io.kerf.controller.metrics;
 
+import java.util.function.BooleanSupplier;
 import io.kerf.controller.capacity.GpuAvailability;
 import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.gpuclass.Catalog;
@@ -63,6 +64,14 @@ public final class ControllerMetrics {
                 "kerf_webhook_certificate_expiry_timestamp_seconds",
                 "When the certificate that this replica serves expires.",
                 out -> out.call((double) certificateExpiry.get().getEpochSecond()));
+    }
+
+    /** For the leader alone. */
+    public void reportVisibilityApi(BooleanSupplier available) {
+        gauge(
+                "kerf_visibility_api_available",
+                "1 while the APIService for kubectl kerf exists, and the API server reaches it.",
+                out -> out.call(available.getAsBoolean() ? 1 : 0));
     }
 
     public void lead() {

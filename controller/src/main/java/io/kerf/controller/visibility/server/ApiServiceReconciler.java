@@ -31,19 +31,27 @@ public final class ApiServiceReconciler {
     private final Resource<APIService> apiService;
     private final EventRecorder events;
     private int failedChecks;
+    private volatile boolean available = true;
 
     public ApiServiceReconciler(KubernetesClient client) {
         apiService = client.resources(APIService.class).withName(NAME);
         events = EventRecorder.ofController(client);
     }
 
-    public void start() {
+    public ApiServiceReconciler start() {
         new WorkQueue("api-service", 1, _ -> reconcile()).addEvery(NAME, PERIOD);
+        return this;
+    }
+
+    /** False once a check has found the APIService gone, or out of the API server's reach. */
+    public boolean isAvailable() {
+        return available;
     }
 
     void reconcile() {
         APIService stored = apiService.get();
         Optional<String> failure = Optional.ofNullable(stored).flatMap(ApiServiceReconciler::failure);
+        available = stored != null && failure.isEmpty();
         failedChecks = failure.isPresent() ? failedChecks + 1 : 0;
         if (failedChecks < FAILED_CHECKS) {
             return;

@@ -1,5 +1,10 @@
 package io.kerf.controller.webhook.server;
 
+import io.kerf.controller.webhook.server.CertificateReconciler.Caller;
+import io.fabric8.kubernetes.api.model.APIService;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.util.ArrayList;
+import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fabric8.kubernetes.api.model.Secret;
@@ -29,26 +34,33 @@ public final class SuppliedCertificate implements Supplier<ServingCertificate>, 
     private final String name;
     private final String dnsName;
     private final SharedIndexInformer<Secret> secret;
-    private final SharedIndexInformer<ValidatingWebhookConfiguration> webhooks;
+    /** Of the objects by which the API server calls the controller. */
+    private final List<SharedIndexInformer<? extends HasMetadata>> callers = new ArrayList<>();
+
     private final WorkQueue queue;
     private final CompletableFuture<ServingCertificate> first = new CompletableFuture<>();
     private volatile Optional<ServingCertificate> latest = Optional.empty();
     private volatile String problem = "";
 
-    public SuppliedCertificate(KubernetesClient client, String namespace, String secretName) {
+    public SuppliedCertificate(KubernetesClient client, String namespace, String secretName, Set<Caller> calledBy) {
         name = namespace + "/" + secretName;
         dnsName = CertificateReconciler.dnsName(namespace);
         secret = Informers.of(client.secrets().inNamespace(namespace).withName(secretName));
-        webhooks = Informers.of(
-                client.resources(ValidatingWebhookConfiguration.class).withName(CertificateReconciler.NAME));
+        if (calledBy.contains(Caller.WEBHOOKS)) {
+            callers.add(Informers.of(
+                client.resources(ValidatingWebhookConfiguration.class).withName(CertificateReconciler.NAME)));
+        }
+        if (calledBy.contains(Caller.API_SERVICE)) {
+            callers.add(Informers.of(client.resources(APIService.class).withName(CertificateReconciler.API_SERVICE)));
+        }
         queue = new WorkQueue("certificate", 1, _ -> reconcile());
     }
 
     /** Returns once there is a certificate. */
     public SuppliedCertificate start() {
-        webhooks.run();
+        callers.forEach(SharedIndexInformer::run);
         Informers.onChange(secret.run(), _ -> queue.add(name));
-        Informers.onChange(webhooks, _ -> queue.add(name));
+        callers.forEach(caller -> Informers.onChange(caller, _ -> queue.add(name)));
         // Time alone makes a certificate valid, or ends it.
         queue.addEvery(name, Duration.ofMinutes(1));
         queue.add(name);
@@ -104,15 +116,25 @@ public final class SuppliedCertificate implements Supplier<ServingCertificate>, 
 
     /** By the bundle that the API server has, be it the chart's or an injector's. An injector may have yet to add one. */
     private void checkTrusted(ServingCertificate certificate) throws UnusableCertificateException {
-        List<String> bundles = webhooks.getStore().list().stream()
-                .flatMap(configuration -> configuration.getWebhooks().stream())
-                .flatMap(webhook -> Stream.ofNullable(webhook.getClientConfig().getCaBundle()))
+        List<String> bundles = callers.stream()
+                .flatMap(caller -> caller.getStore().list().stream())
+                .flatMap(SuppliedCertificate::bundles)
                 .distinct()
                 .toList();
         for (String bundle : bundles) {
             certificate.checkTrustedBy(Pem.certificates(
                     "the webhooks' caBundle", new String(Base64.getDecoder().decode(bundle), UTF_8)));
         }
+    }
+
+    private static Stream<String> bundles(HasMetadata caller) {
+        return switch (caller) {
+            case ValidatingWebhookConfiguration configuration ->
+                configuration.getWebhooks().stream()
+                        .flatMap(webhook -> Stream.ofNullable(webhook.getClientConfig().getCaBundle()));
+            case APIService service -> Stream.ofNullable(service.getSpec().getCaBundle());
+            default -> Stream.empty();
+        };
     }
 
     private ServingCertificate read() throws UnusableCertificateException {
@@ -138,7 +160,7 @@ public final class SuppliedCertificate implements Supplier<ServingCertificate>, 
     @Override
     public void close() {
         secret.close();
-        webhooks.close();
+        callers.forEach(SharedIndexInformer::close);
         queue.close();
     }
 }

@@ -31,6 +31,8 @@ class ApiServiceReconcilerTest {
         check(1);
 
         assertThat(apiService.get()).isNull();
+        check(1);
+        assertThat(reconciler.isAvailable()).isFalse();
         assertThat(client.v1().events().inAnyNamespace().list().getItems())
                 .singleElement()
                 .satisfies(event -> assertThat(event.getMessage()).contains("i/o timeout", "helm upgrade"));
@@ -43,6 +45,7 @@ class ApiServiceReconcilerTest {
             check(FAILED_CHECKS - 1);
 
             assertThat(apiService.get()).isNotNull();
+            assertThat(reconciler.isAvailable()).isEqualTo(available.equals("True"));
         }
     }
 

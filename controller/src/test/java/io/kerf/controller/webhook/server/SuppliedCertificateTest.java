@@ -1,5 +1,8 @@
 package io.kerf.controller.webhook.server;
 
+import io.kerf.controller.webhook.server.CertificateReconciler.Caller;
+import io.fabric8.kubernetes.api.model.APIServiceBuilder;
+import java.util.EnumSet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -27,7 +30,7 @@ class SuppliedCertificateTest {
 
     SuppliedCertificateTest() throws Exception {
         root = Issued.root();
-        supplied = new SuppliedCertificate(client, "gpus", "mine");
+        supplied = new SuppliedCertificate(client, "gpus", "mine", EnumSet.allOf(Caller.class));
     }
 
     @AfterEach
@@ -95,6 +98,27 @@ class SuppliedCertificateTest {
 
         trust(own);
         eventually(() -> assertThat(supplied.problem()).isEmpty());
+    }
+
+    /** Device Plugin mode has no webhook. */
+    @Test
+    void theBundleOfTheApiServiceCountsToo() throws Exception {
+        client.resource(new APIServiceBuilder()
+                        .withNewMetadata()
+                        .withName(CertificateReconciler.API_SERVICE)
+                        .endMetadata()
+                        .withNewSpec()
+                        .withCaBundle(Base64.getEncoder().encodeToString(pem(root).getBytes(UTF_8)))
+                        .endSpec()
+                        .build())
+                .create();
+        Issued good = store(root.server("EC", NAME));
+        supplied.start();
+
+        store(Issued.root().server("EC", NAME));
+
+        awaitProblem("no chain leads");
+        assertThat(supplied.get().certificate()).isEqualTo(good.certificate());
     }
 
     private void trust(Issued... authorities) throws Exception {
