@@ -89,6 +89,26 @@ class PluginMigrationIT extends WithDevicePlugin {
         eventually(() -> assertThat(node.kubelet.tryPrepare(claim)).isEmpty());
     }
 
+    /** A kubelet that has just restarted lists no pod. */
+    @Test
+    void norWhileOnlyTheKubeletsCheckpointKnowsOfThatPod() throws IOException {
+        String uid = create("old").getMetadata().getUid();
+        Path folder = Files.createDirectories(node.pods.resolve(uid));
+        String data = """
+                {"ClaimInfoStateList": [{"ClaimUID": "c", "PodUIDs": {"%s": {}}, "DriverState": {"gpu.nvidia.com": {}}}]}""".formatted(uid);
+        Files.writeString(
+                node.pods.resolveSibling("dra_manager_state"),
+                "{\"Data\": \"%s\"}".formatted(data.replace("\"", "\\\"")));
+        startAsDra();
+        var claim = cluster.allocate("next", TestNode.WHOLE);
+
+        assertThat(node.kubelet.tryPrepare(claim))
+                .contains("pod team/old has a device from the DRA driver gpu.nvidia.com");
+
+        Files.delete(folder);
+        eventually(() -> assertThat(node.kubelet.tryPrepare(claim)).isEmpty());
+    }
+
     @Test
     void noGpuIsListedWhileAPodOfNvidiasDraDriverRuns() throws IOException {
         assignments.addFromClaim("team", "old", "gpu", "gpu.nvidia.com", "gpu-1");

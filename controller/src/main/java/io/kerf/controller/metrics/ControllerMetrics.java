@@ -1,6 +1,5 @@
 package io.kerf.controller.metrics;
 
-import java.util.function.BooleanSupplier;
 import io.kerf.controller.capacity.GpuAvailability;
 import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.gpuclass.Catalog;
@@ -25,6 +24,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;

@@ -10,6 +10,7 @@ import io.kerf.node.deviceplugin.PodMatcher.Listed;
 import io.kerf.node.kubelet.Assignment.FromPlugin;
 import io.kerf.node.kubelet.DeviceManagerCheckpoint;
 import io.kerf.node.kubelet.DeviceManagerCheckpoint.ContainerDevices;
+import io.kerf.node.kubelet.DraManagerCheckpoint;
 import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.kubelet.PodResources;
 import io.kerf.node.state.GpuReport;
@@ -133,7 +134,8 @@ final class PodAdopter {
         try {
             List<String> found = new ArrayList<>();
             for (String driver : view.vendor().rivalDrivers()) {
-                kubelet.podsOfDriver(driver)
+                Stream.concat(kubelet.podsOfDriver(driver).stream(), checkpointedPods(driver))
+                        .distinct()
                         .forEach(pod -> found.add(
                                 "pod %s has a device from the DRA driver %s, which could be any GPU; none is offered until it ends"
                                         .formatted(pod, driver)));
@@ -145,6 +147,26 @@ final class PodAdopter {
             LOG.debug("the pods of other DRA drivers are taken to be as before: {}", e.toString());
         }
         return otherDriversPods;
+    }
+
+    /** For the same gaps in the kubelet's list as {@link #unlisted}. */
+    private Stream<String> checkpointedPods(String driver) {
+        Set<String> uids;
+        try {
+            uids = new DraManagerCheckpoint(folders)
+                    .claims().stream()
+                            .filter(claim -> claim.drivers().contains(driver))
+                            .flatMap(claim -> claim.podUids().stream())
+                            .filter(uid -> folders.mayRunAny(List.of(uid)))
+                            .collect(toSet());
+        } catch (IOException e) {
+            LOG.debug("going by the kubelet's list alone: {}", e.toString());
+            return Stream.empty();
+        }
+        List<NodePod> pods = uids.isEmpty() ? List.of() : view.nodePods();
+        return pods.stream()
+                .filter(pod -> !pod.finished() && uids.contains(pod.uid()))
+                .map(pod -> pod.namespace() + "/" + pod.name());
     }
 
     /** The kubelet lists no device of a plain init container, and none at all just after it has restarted. */

@@ -1,23 +1,23 @@
 package io.kerf.controller.webhook.server;
 
-import io.kerf.controller.webhook.server.CertificateReconciler.Caller;
-import io.fabric8.kubernetes.api.model.APIService;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import java.util.ArrayList;
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fabric8.kubernetes.api.model.APIService;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingWebhookConfiguration;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.kerf.controller.webhook.server.CertificateReconciler.Caller;
 import io.kerf.kube.runtime.Informers;
 import io.kerf.kube.runtime.WorkQueue;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -48,7 +48,7 @@ public final class SuppliedCertificate implements Supplier<ServingCertificate>, 
         secret = Informers.of(client.secrets().inNamespace(namespace).withName(secretName));
         if (calledBy.contains(Caller.WEBHOOKS)) {
             callers.add(Informers.of(
-                client.resources(ValidatingWebhookConfiguration.class).withName(CertificateReconciler.NAME)));
+                    client.resources(ValidatingWebhookConfiguration.class).withName(CertificateReconciler.NAME)));
         }
         if (calledBy.contains(Caller.API_SERVICE)) {
             callers.add(Informers.of(client.resources(APIService.class).withName(CertificateReconciler.API_SERVICE)));
@@ -131,7 +131,8 @@ public final class SuppliedCertificate implements Supplier<ServingCertificate>, 
         return switch (caller) {
             case ValidatingWebhookConfiguration configuration ->
                 configuration.getWebhooks().stream()
-                        .flatMap(webhook -> Stream.ofNullable(webhook.getClientConfig().getCaBundle()));
+                        .flatMap(webhook ->
+                                Stream.ofNullable(webhook.getClientConfig().getCaBundle()));
             case APIService service -> Stream.ofNullable(service.getSpec().getCaBundle());
             default -> Stream.empty();
         };

@@ -1,20 +1,20 @@
 package io.kerf.controller.webhook.server;
 
-import io.kerf.controller.webhook.server.CertificateReconciler.Caller;
-import io.fabric8.kubernetes.api.model.APIServiceBuilder;
-import java.util.EnumSet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.fabric8.kubernetes.api.model.APIServiceBuilder;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
 import io.fabric8.kubernetes.api.model.admissionregistration.v1.ValidatingWebhookConfigurationBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.NonDeletingOperation;
 import io.kerf.controller.MockServers;
+import io.kerf.controller.webhook.server.CertificateReconciler.Caller;
 import io.kerf.mockapi.MockApiServer;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.EnumSet;
 import java.util.concurrent.CompletableFuture;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
@@ -108,7 +108,8 @@ class SuppliedCertificateTest {
                         .withName(CertificateReconciler.API_SERVICE)
                         .endMetadata()
                         .withNewSpec()
-                        .withCaBundle(Base64.getEncoder().encodeToString(pem(root).getBytes(UTF_8)))
+                        .withCaBundle(
+                                Base64.getEncoder().encodeToString(pem(root).getBytes(UTF_8)))
                         .endSpec()
                         .build())
                 .create();
