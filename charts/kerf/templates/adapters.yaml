@@ -8,6 +8,7 @@ pciDeviceIDs: ["738c", "738e", "7408", "740c", "740f", "7410", "74a0", "74a1", "
 pciClasses: ["1200"]
 rivalResources: [amd.com/]
 rivalDrivers: [gpu.amd.com]
+layouts: {label: gpu.deckhouse.io/amd-compute-partition}
 nodeLabels: {domains: [amd.com, beta.amd.com]}
 resources:
   requests: {cpu: 10m, memory: 96Mi}
@@ -51,6 +52,30 @@ resources:
 {{- end }}
 {{- end -}}
 
+{{- /* The one layouts.label that is not in Kerf's domain, or nothing. */}}
+{{- define "kerf.primaryLayoutLabel" }}
+{{- range include "kerf.adapters" . | fromJson }}
+{{- if and .layouts (not (hasPrefix "gpu.deckhouse.io/" .layouts.label)) }}
+{{- .layouts.label }}
+{{- end }}
+{{- end }}
+{{- end -}}
+
+{{- /* The other adapters' layouts.label as JSON, by the adapter's name. */}}
+{{- define "kerf.otherLayoutLabels" }}
+{{- $labels := dict }}
+{{- range $name, $adapter := include "kerf.adapters" . | fromJson }}
+{{- $label := dig "layouts" "label" "" $adapter }}
+{{- if hasPrefix "gpu.deckhouse.io/" $label }}
+{{- if not (hasPrefix (printf "gpu.deckhouse.io/%s-" $name) $label) }}
+{{- fail (printf "adapters.%s.layouts.label must begin with gpu.deckhouse.io/%s-, or be in the vendor's own domain" $name $name) }}
+{{- end }}
+{{- $_ := set $labels $name $label }}
+{{- end }}
+{{- end }}
+{{- toJson $labels }}
+{{- end -}}
+
 {{- define "kerf.vendors" }}
 {{- $names := dict }}
 {{- $owners := dict }}
@@ -72,7 +97,12 @@ resources:
 {{- end }}
 {{- $parts := pick $entry "layouts" "devicePlugin" "containerRuntime" }}
 {{- range $part := keys $parts | concat (eq $id "10de" | ternary (list "containerRuntime") list) | uniq | sortAlpha }}
-{{- if hasKey $owners $part }}
+{{- if and (eq $part "layouts") (hasPrefix "gpu.deckhouse.io/" $entry.layouts.label) }}
+{{- continue }}
+{{- end }}
+{{- if and (hasKey $owners $part) (eq $part "layouts") }}
+{{- fail (printf "only one adapter may have a layouts.label outside gpu.deckhouse.io, but adapters.%s and adapters.%s do; give one a label such as gpu.deckhouse.io/NAME-layout" (get $owners $part) $name) }}
+{{- else if hasKey $owners $part }}
 {{- fail (printf "only one adapter may have %s, but adapters.%s and adapters.%s do; disable one, or remove its %s" $part (get $owners $part) $name $part) }}
 {{- end }}
 {{- $_ := set $owners $part $name }}

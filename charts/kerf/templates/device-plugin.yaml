@@ -8,8 +8,8 @@
 {{- fail "dra.enabled=false needs adapters.nvidia enabled, with Kerf's image, or an adapter that has devicePlugin" }}
 {{- end }}
 {{- range $plugin.groups }}
-{{- if and .migLayout (not (include "kerf.adapterField" (list $ "layouts" "label"))) }}
-{{- fail (printf "the group %s of devicePlugin.groups has a migLayout, but no adapter has layouts" .name) }}
+{{- if and .migLayout (not (include "kerf.primaryLayoutLabel" $)) }}
+{{- fail (printf "the group %s of devicePlugin.groups has a migLayout, but no adapter has layouts with a label in its own domain" .name) }}
 {{- end }}
 {{- end }}
 # Every kerf-node watches this, so a change needs no restart.

@@ -1,4 +1,13 @@
 {{- if .Values.layouts.enabled }}
+{{- /* Each vendor has its own ConfigMaps, whose names end in its name unless its label is the primary one. */}}
+{{- $presets := list "-mig-config" }}
+{{- $files := compact (list .Values.layouts.configMap) }}
+{{- range $name, $_ := include "kerf.otherLayoutLabels" . | fromJson }}
+{{- $presets = append $presets (printf "-mig-config-%s" $name) }}
+{{- with $.Values.layouts.configMap }}
+{{- $files = append $files (printf "%s-%s" . $name) }}
+{{- end }}
+{{- end }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -8,10 +17,10 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, create, update]
-  {{- with .Values.layouts.configMap }}
+  {{- with $files }}
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [{{ quote . }}]
+    resourceNames: {{ toJson . }}
     verbs: [list, watch]
   {{- end }}
 ---
@@ -42,8 +51,8 @@ spec:
       expression: request.userInfo.?extra[?'authentication.kubernetes.io/node-name'][?0].orValue('')
   validations:
     - expression: >-
-        object.metadata.name == variables.node + '-mig-config' &&
-        object.metadata.name != '{{ .Values.layouts.configMap }}'
+        {{ toJson $presets }}.exists(suffix, object.metadata.name == variables.node + suffix) &&
+        !(object.metadata.name in {{ toJson $files }})
       messageExpression: "'kerf-node on ' + variables.node + ' may write only the presets of that node'"
       reason: Forbidden
 ---

@@ -57,8 +57,11 @@ spec:
             key.startsWith('device.gpu.deckhouse.io/') ||
             key in ['gpu.deckhouse.io/layout', 'nvidia.com/mig.config.state'] ||
             key == 'gpu.deckhouse.io/sharing-group' ||
-            {{- with $label := include "kerf.adapterField" (list $ "layouts" "label") }}
+            {{- with $label := include "kerf.primaryLayoutLabel" $ }}
             key in ['{{ $label }}', '{{ $label }}.state'] ||
+            {{- end }}
+            {{- range include "kerf.otherLayoutLabels" $ | fromJson }}
+            key in ['{{ . }}.state', '{{ . }}.layout'] ||
             {{- end }}
             {{- $domain := include "kerf.adapterField" (list $ "devicePlugin" "configLabel") | splitList "/" | first }}
             {{- if not (has $domain (list "" "nvidia.com")) }}

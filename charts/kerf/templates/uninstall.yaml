@@ -56,8 +56,11 @@ rules:
   {{- $both | nindent 2 }}
 {{- $namespace := printf "--namespace=%s" .Release.Namespace }}
 {{- $check := list "check" (printf "--release=%s" .Release.Name) $namespace (printf "--revision=%d" .Release.Revision) }}
-{{- $layout := include "kerf.adapterField" (list $ "layouts" "label") | default "nvidia.com/mig.config" }}
-{{- range $hook, $args := dict "pre-delete" $check "post-delete" (list "clean" (printf "--layout-state-label=%s.state" $layout) $namespace) }}
+{{- $clean := list "clean" (include "kerf.primaryLayoutLabel" $ | default "nvidia.com/mig.config" | printf "--layout-label=%s") $namespace }}
+{{- range include "kerf.otherLayoutLabels" $ | fromJson }}
+{{- $clean = append $clean (printf "--layout-label=%s" .) }}
+{{- end }}
+{{- range $hook, $args := dict "pre-delete" $check "post-delete" $clean }}
 ---
 apiVersion: batch/v1
 kind: Job

@@ -35,7 +35,7 @@ import java.util.Optional;
 final class ActiveLoops implements AutoCloseable {
     private final StatusReconciler status;
     private final Loop claims;
-    private final Optional<LayoutReconciler> layouts;
+    private final List<LayoutReconciler> layouts;
     private final Optional<Loop> defaultLabel;
     private final Optional<DevicePluginMode> pluginMode;
     private final Optional<MpsLoops> mps;
@@ -57,7 +57,7 @@ final class ActiveLoops implements AutoCloseable {
     ActiveLoops(
             NodeSettings settings,
             Context context,
-            Optional<LayoutSettings> layout,
+            List<LayoutSettings> layout,
             Optional<DevicePluginSettings> devicePlugin,
             Optional<MpsSettings> mpsSettings) {
         KubernetesClient client = context.client();
@@ -78,15 +78,22 @@ final class ActiveLoops implements AutoCloseable {
                 report -> pluginMode.filter(mode -> mode.isPremature(report)).isPresent(),
                 period);
         claims = new Loop("reconcile the claims", period, core.claimReconciler(settings, context.reader(), node)::run);
-        layouts = layout.map(its -> new LayoutReconciler(
-                client,
-                its,
-                new LayoutReconciler.Machine(
-                        node, hardware, state, context.blocks(), context.podResources(), this::objectionToClaims),
-                () -> pluginMode.map(DevicePluginMode::layouts).orElse(List.of()),
-                () -> pluginMode.flatMap(DevicePluginMode::hasDefaultLayout),
-                period));
-        defaultLabel = layout.isPresent()
+        layouts = layout.stream()
+                .map(its -> new LayoutReconciler(
+                        client,
+                        its,
+                        new LayoutReconciler.Machine(
+                                node,
+                                hardware,
+                                state,
+                                context.blocks(),
+                                context.podResources(),
+                                this::objectionToClaims),
+                        () -> pluginMode.map(DevicePluginMode::layouts).orElse(List.of()),
+                        () -> pluginMode.flatMap(DevicePluginMode::hasDefaultLayout),
+                        period))
+                .toList();
+        defaultLabel = layout.stream().anyMatch(its -> its.labels().isPrimary())
                 ? Optional.empty()
                 : Optional.of(new Loop(
                         "remove the default layout label",
@@ -138,7 +145,7 @@ final class ActiveLoops implements AutoCloseable {
         pluginMode.ifPresent(DevicePluginMode::start);
         status.start();
         claims.start();
-        layouts.ifPresent(LayoutReconciler::start);
+        layouts.forEach(LayoutReconciler::start);
         defaultLabel.ifPresent(Loop::start);
         mps.ifPresent(MpsLoops::start);
         labels.forEach(Loop::start);
@@ -148,7 +155,7 @@ final class ActiveLoops implements AutoCloseable {
     void review() {
         status.review();
         labels.forEach(Loop::nudge);
-        layouts.ifPresent(LayoutReconciler::review);
+        layouts.forEach(LayoutReconciler::review);
         pluginMode.ifPresent(DevicePluginMode::review);
     }
 
@@ -157,7 +164,7 @@ final class ActiveLoops implements AutoCloseable {
         mps.ifPresent(MpsLoops::close);
         claims.close();
         labels.forEach(Loop::close);
-        layouts.ifPresent(LayoutReconciler::close);
+        layouts.forEach(LayoutReconciler::close);
         defaultLabel.ifPresent(Loop::close);
         pluginMode.ifPresent(DevicePluginMode::close);
         status.close();

@@ -186,7 +186,9 @@ public final class Main implements Callable<Integer> {
                 host.settings(hostRoot, procRoot, features),
                 client,
                 adapters,
-                features.withLayouts().flatMap(adapter -> layouts.settings(adapter, hostRoot)),
+                features.withLayouts().stream()
+                        .flatMap(adapter -> layouts.settings(adapter, hostRoot).stream())
+                        .toList(),
                 devicePlugin.settings(features.withDevicePlugin()),
                 Optional.ofNullable(mps)
                         .map(daemons -> new MpsSettings(

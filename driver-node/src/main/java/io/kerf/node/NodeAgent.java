@@ -35,7 +35,6 @@ import io.kerf.node.layout.LayoutSettings;
 import io.kerf.node.metrics.Exporter;
 import io.kerf.node.mps.MpsSettings;
 import io.kerf.node.prepare.MpsPause;
-import io.kerf.node.state.GpuBlocks;
 import io.kerf.node.state.GpuInventory;
 import io.kerf.node.state.GpuObserver;
 import io.kerf.node.state.NodeSettings;
@@ -86,20 +85,20 @@ final class NodeAgent implements AutoCloseable {
             HostSettings host,
             KubernetesClient client,
             List<Adapter> adapters,
-            Optional<LayoutSettings> layout,
+            List<LayoutSettings> layout,
             Optional<DevicePluginSettings> devicePlugin,
             Optional<MpsSettings> mpsSettings)
             throws IOException {
         this.settings = settings;
         this.client = client;
         Duration period = settings.period();
-        var blocks = new LayoutBlocks(settings.state());
+        var blocks = new LayoutBlocks(settings.state(), layout);
         var own = new ResourceNameStore(settings.state().resolve("resources"));
         state = new NodeState(
                 settings.state(),
                 settings.cdiDirectory(),
                 settings.bootId(),
-                layout.isPresent() ? blocks : GpuBlocks.NONE,
+                blocks,
                 trouble -> warn("UnreadableClaimRecord", trouble));
         node = new NodeWatch(
                 client,

@@ -36,8 +36,8 @@ class LayoutsOverGrpcIT extends WithLayouts {
         builtIn = new NvidiaAdapter(new HostPaths(machine.root(), Path.of("/"), Path.of("/proc"), Path.of("/sys")));
         container = new NvidiaContainer(builtIn, root);
         Adapter remote = container.remote;
-        node.layouts = new LayoutSettings(
-                remote.vendor(), remote.layouts().orElseThrow(), "kerf", "own", drainTimeout, reboot);
+        node.layouts = List.of(new LayoutSettings(
+                remote.vendor(), remote.layouts().orElseThrow(), "kerf", "own", drainTimeout, reboot));
         node.devicePlugin = new DevicePluginSettings(remote, "", "");
         node.hostChecks = new AdapterFeatures(List.of(remote)).hostChecks();
         node.start(remote);

@@ -49,7 +49,7 @@ final class TestNode implements AutoCloseable {
     boolean expectsPassthrough;
     Map<String, HostCheck> hostChecks = Map.of();
     GuardSettings guard;
-    LayoutSettings layouts;
+    List<LayoutSettings> layouts = List.of();
     DevicePluginSettings devicePlugin;
     MpsSettings mps;
 
@@ -114,7 +114,7 @@ final class TestNode implements AutoCloseable {
                 host,
                 cluster.client,
                 adapters,
-                Optional.ofNullable(layouts),
+                layouts,
                 Optional.ofNullable(devicePlugin),
                 Optional.ofNullable(mps));
         agents.add(agent);

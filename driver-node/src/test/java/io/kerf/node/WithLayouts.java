@@ -67,8 +67,9 @@ abstract class WithLayouts {
         var real = new NvidiaAdapter(new HostPaths(machine.root(), Path.of("/"), Path.of("/proc"), Path.of("/sys")));
         adapter = real;
         node.layouts = !layoutsEnabled
-                ? null
-                : new LayoutSettings(real.vendor(), real.layouts().orElseThrow(), "kerf", "own", drainTimeout, reboot);
+                ? List.of()
+                : List.of(new LayoutSettings(
+                        real.vendor(), real.layouts().orElseThrow(), "kerf", "own", drainTimeout, reboot));
         node.devicePlugin = labels ? new DevicePluginSettings(real, "", "") : null;
         node.start((Adapter) Proxy.newProxyInstance(
                 Adapter.class.getClassLoader(), new Class<?>[] {Adapter.class}, (_, method, arguments) -> {

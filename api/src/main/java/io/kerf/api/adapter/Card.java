@@ -2,6 +2,7 @@ package io.kerf.api.adapter;
 
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.Partition;
+import io.kerf.api.device.Slot;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,16 @@ public record Card(
         List<Partition> partitions) {
     public Card {
         partitions = List.copyOf(partitions);
+    }
+
+    /** Every place of the mode that a GPU with uniform partitions is in, be its partition there or not. Else empty. */
+    public List<Slot> slotsOfMode() {
+        return partitions.stream()
+                .filter(_ -> capabilities.partitionsUniformly())
+                .limit(1)
+                .flatMap(partition -> capabilities.profile(partition.slot().profile()).stream())
+                .flatMap(profile -> profile.starts().stream().sorted().map(start -> new Slot(profile.name(), start)))
+                .toList();
     }
 
     /** Whether the GPU has profiles that its driver lists only in the partitioned mode, as older drivers do. */

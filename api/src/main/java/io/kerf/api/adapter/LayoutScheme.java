@@ -13,13 +13,8 @@ import java.util.Map;
  * arguments give the same answer. They throw an AdapterException only if the adapter is away, or breaks the contract.
  */
 public interface LayoutScheme {
-    /** The Node label that names the wanted layout. */
+    /** The Node label that names the wanted layout. Those of the answer follow from it. */
     String requestLabel();
-
-    /** The Node label in which Kerf says how the request stands. */
-    static String stateLabelOf(String requestLabel) {
-        return requestLabel + ".state";
-    }
 
     /**
      * The layouts that need no file.

@@ -1,6 +1,8 @@
 package io.kerf.api.layout;
 
+import io.kerf.api.device.Profile;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -21,6 +23,16 @@ public record GpuLayout(boolean partitioned, Map<String, Integer> counts) {
 
     public static GpuLayout of(Map<String, Integer> counts) {
         return new GpuLayout(true, counts);
+    }
+
+    /** Of a GPU with uniform partitions, in the mode that has this profile. */
+    public static GpuLayout ofMode(Profile profile) {
+        return of(Map.of(profile.name().toString(), profile.starts().size()));
+    }
+
+    /** Whether a GPU with these uniform profiles can be so. */
+    public boolean isModeOf(List<Profile> profiles) {
+        return !partitioned || profiles.stream().map(GpuLayout::ofMode).anyMatch(this::equals);
     }
 
     @Override

@@ -6,7 +6,7 @@ import java.util.Map;
 /**
  * The layouts that a node has without a file, and the ConfigMap that shows them to the administrator.
  *
- * @param file the same layouts, as {@code LayoutScheme.read} takes them
+ * @param file the same layouts, as {@code LayoutScheme.read} takes them; empty for a vendor that has no such files
  * @param labels of the ConfigMap
  */
 public record LayoutPresets(List<Layout> layouts, String file, Map<String, String> labels) {

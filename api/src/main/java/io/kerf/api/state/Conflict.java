@@ -7,6 +7,7 @@ import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.Slot;
 import io.kerf.api.device.Strategy;
+import java.util.List;
 
 /** Why a device does not fit on its GPU. */
 public sealed interface Conflict {
@@ -54,6 +55,21 @@ public sealed interface Conflict {
         public String message() {
             return "needs its GPU to %s the partitioned mode, which it cannot: %s"
                     .formatted(partitioned ? "leave" : "enter", cause);
+        }
+    }
+
+    /** A GPU whose partitions are uniform gives only what exists. */
+    record NotInMode(boolean partitioned, List<Partition> partitions) implements Conflict {
+        @Override
+        public String message() {
+            String mode = partitions.isEmpty()
+                    ? "partitioned"
+                    : "cut into %d x %s"
+                            .formatted(
+                                    partitions.size(),
+                                    partitions.getFirst().slot().profile());
+            return "does not exist: its GPU is %s, and only a layout changes that"
+                    .formatted(partitioned ? mode : "whole");
         }
     }
 

@@ -75,6 +75,9 @@ public record GpuState(
         if (strategy != null && !capabilities.strategies().contains(strategy)) {
             return Optional.of(new Conflict.UnsupportedStrategy(strategy, capabilities));
         }
+        if (capabilities.partitionsUniformly() && !exists(hardware)) {
+            return Optional.of(new Conflict.NotInMode(partitioned, fixedPartitions));
+        }
         for (Slot unhealthy : unhealthyPartitions) {
             if (overlap(hardware, new DeviceId(address, unhealthy))) {
                 return Optional.of(new Conflict.UnhealthyPartition(unhealthy));
@@ -156,6 +159,11 @@ public record GpuState(
     /** Whether the device is one of the fixed partitions, and usable. */
     public boolean isFixed(DeviceId device) {
         return fixedPartitions.stream().anyMatch(fixed -> fixed.serves(device));
+    }
+
+    /** Whether the device can be given out with no change to the GPU. */
+    public boolean exists(DeviceId device) {
+        return device.slot() == null ? !partitioned : isFixed(device);
     }
 
     /** Whether usages of the two devices exclude each other, however small their shares. */

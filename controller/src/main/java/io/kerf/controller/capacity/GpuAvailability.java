@@ -29,10 +29,13 @@ public record GpuAvailability(Gpu gpu, List<DeviceAvailability> devices, List<De
             Gpu gpu, GpuState state, List<HeldDevices> holds, @Nullable UnavailableReason outage, Catalog catalog) {
         Set<DeviceId> potential = new HashSet<>(gpu.potentialDevices(catalog.features()));
         Geometry geometry = gpu.capabilities().geometry();
-        List<DeviceAvailability> devices = Stream.concat(
+        List<DeviceId> ofOtherModes = gpu.devicesOfOtherModes();
+        List<DeviceAvailability> devices = Stream.of(
                         gpu.potentialDevices(catalog.features().withAllGates()).stream()
                                 .map(DeviceName::exclusive),
-                        catalog.shares(gpu).stream())
+                        catalog.shares(gpu).stream(),
+                        ofOtherModes.stream().flatMap(device -> names(gpu, device, catalog)))
+                .flatMap(names -> names)
                 .sorted(Comparator.comparingInt((DeviceName name) ->
                                 geometry.units(name.hardware().slot()).size())
                         .thenComparing(name -> name.hardware().slot() == null))
@@ -42,10 +45,20 @@ public record GpuAvailability(Gpu gpu, List<DeviceAvailability> devices, List<De
                         name,
                         potential.contains(name.hardware())
                                 ? whyUnavailable(gpu, state, name, outage)
-                                : UnavailableReason.GATE,
+                                : ofOtherModes.contains(name.hardware())
+                                        ? UnavailableReason.OTHER_MODE
+                                        : UnavailableReason.GATE,
                         holds.stream().anyMatch(hold -> hold.overlaps(state, name.hardware()))))
                 .toList();
         return new GpuAvailability(gpu, devices, gaps(devices));
+    }
+
+    private static Stream<DeviceName> names(Gpu gpu, DeviceId device, Catalog catalog) {
+        return Stream.concat(
+                Stream.of(DeviceName.exclusive(device)),
+                gpu.capabilities().strategies().stream()
+                        .filter(_ -> catalog.features().shares())
+                        .map(strategy -> new DeviceName(device, strategy)));
     }
 
     private static @Nullable UnavailableReason whyUnavailable(

@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.Names;
+import io.kerf.api.layout.LayoutLabels;
 import io.kerf.api.plugin.PluginNames;
 import io.kerf.api.state.Owner;
 import io.kerf.controller.gpuquota.GpuQuotaWithdrawal;
@@ -94,7 +95,7 @@ public final class Uninstall {
                     "Removes what Kerf made at run time. Users' own GPUClasses and GPUQuotas, and the CRDs, stay.")
     void clean(
             @Option(names = "--namespace", required = true) String namespace,
-            @Option(names = "--layout-state-label", required = true) String stateLabel) {
+            @Option(names = "--layout-label", required = true) List<String> layoutLabels) {
         try (KubernetesClient client = Clients.connect()) {
             // A pod that is still ending would write again what is deleted below.
             client.pods()
@@ -108,7 +109,11 @@ public final class Uninstall {
             HoldTaints.withdrawAll(client);
             removeKept(client);
             client.resources(PhysicalGPU.class).delete();
-            removeLayouts(client, namespace, stateLabel);
+            client.configMaps()
+                    .inNamespace(namespace)
+                    .withLabel(Names.NODE_LABEL)
+                    .delete();
+            layoutLabels.forEach(label -> removeLayoutStatus(client, new LayoutLabels(label)));
             client.leases().inNamespace(namespace).withName("kerf-controller").delete();
             client.nodes().withLabel(Names.VENDOR_LABEL).list().getItems().forEach(node -> unlabel(client, node));
         }
@@ -147,14 +152,10 @@ public final class Uninstall {
     }
 
     // The label that asks for a layout is the administrator's, and stays with the partitions.
-    private static void removeLayouts(KubernetesClient client, String namespace, String stateLabel) {
-        client.configMaps().inNamespace(namespace).withLabel(Names.NODE_LABEL).delete();
+    private static void removeLayoutStatus(KubernetesClient client, LayoutLabels labels) {
         ObjectNode patch = JsonMapper.shared().createObjectNode();
-        patch.putObject("metadata")
-                .putObject("labels")
-                .putNull(Names.LAYOUT_LABEL)
-                .putNull(stateLabel);
-        for (Node node : client.nodes().withLabel(Names.LAYOUT_LABEL).list().getItems()) {
+        patch.putObject("metadata").putObject("labels").putNull(labels.layout()).putNull(labels.state());
+        for (Node node : client.nodes().withLabel(labels.layout()).list().getItems()) {
             client.resource(node).patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString());
         }
     }

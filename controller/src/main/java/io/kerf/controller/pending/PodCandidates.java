@@ -74,10 +74,12 @@ public final class PodCandidates<T> {
                     .flatMap(node -> NodeFit.of(node, Optional.empty(), alternatives, selectors).sets().stream())
                     .toList();
             List<CandidateSet> inService = enough(all, Optional::isEmpty);
-            // An outage may pass, but a missing feature gate will not.
             return summary.apply(
                     inService.isEmpty()
-                            ? enough(all, why -> !why.equals(Optional.of(UnavailableReason.GATE)))
+                            ? enough(
+                                    all,
+                                    why -> why.filter(UnavailableReason::isLasting)
+                                            .isEmpty())
                             : inService);
         });
     }

@@ -51,9 +51,14 @@ record UnavailableGpus(List<UnavailableReason> reasons, List<TaintRule> taints) 
 
     /** Sentences, each after a space. A PhysicalGPU says nothing of taints. */
     String advice() {
-        return (reasons.stream().allMatch(UnavailableReason.TAINTED::equals)
+        return (reasons.stream()
+                                .allMatch(reason ->
+                                        reason == UnavailableReason.TAINTED || reason == UnavailableReason.OTHER_MODE)
                         ? ""
                         : " An administrator can see why with kubectl describe physicalgpus.")
+                + (reasons.contains(UnavailableReason.OTHER_MODE)
+                        ? " Ask for what kubectl get physicalgpus shows, or have the node labelled with another layout."
+                        : "")
                 + (taints.isEmpty() ? "" : " A taint holds until its rule is deleted, unless the claim tolerates it.");
     }
 

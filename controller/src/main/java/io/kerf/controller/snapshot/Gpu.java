@@ -192,15 +192,12 @@ public record Gpu(
         return state.fixedPartitions().stream().anyMatch(fixed -> fixed.slot().equals(device.slot()));
     }
 
-    /** Every device that the GPU could give on a good day: in either mode, healthy, and held by no one. */
+    /** Every device that the GPU could give on a good day: healthy, held by no one, and in any mode that a claim may switch it to. */
     public List<DeviceId> potentialDevices(Features features) {
-        List<DeviceId> devices = new ArrayList<>();
-        devices.add(DeviceId.whole(address()));
-        if (features.cutsOnDemand()) {
-            for (Profile profile : capabilities.profiles()) {
-                profile.starts().forEach(start -> devices.add(device(new Slot(profile.name(), start))));
-            }
+        if (capabilities.partitionsUniformly()) {
+            return devices(true).stream().filter(withoutClaims()::exists).toList();
         }
+        List<DeviceId> devices = devices(features.cutsOnDemand());
         state.fixedPartitions().stream()
                 .filter(fixed -> profile(fixed.slot().profile()).isPresent())
                 .map(fixed -> device(fixed.slot()))
@@ -219,6 +216,34 @@ public record Gpu(
         return potentialDevices(features).stream()
                 .filter(device -> unclaimed.fits(Usage.exclusive(ANY_CLAIM, device)))
                 .toList();
+    }
+
+    /** What a GPU with uniform partitions would give in the modes that it is not in. Empty for any other. */
+    public List<DeviceId> devicesOfOtherModes() {
+        if (!capabilities.partitionsUniformly()) {
+            return List.of();
+        }
+        return devices(true).stream()
+                .filter(device -> !isInModeOf(device.slot()))
+                .toList();
+    }
+
+    private boolean isInModeOf(@Nullable Slot slot) {
+        return slot == null
+                ? !state.partitioned()
+                : state.fixedPartitions().stream()
+                        .anyMatch(fixed -> fixed.slot().profile().equals(slot.profile()));
+    }
+
+    private List<DeviceId> devices(boolean withPlacements) {
+        List<DeviceId> devices = new ArrayList<>();
+        devices.add(DeviceId.whole(address()));
+        if (withPlacements) {
+            for (Profile profile : capabilities.profiles()) {
+                profile.starts().forEach(start -> devices.add(device(new Slot(profile.name(), start))));
+            }
+        }
+        return devices;
     }
 
     private DeviceId device(Slot slot) {

@@ -28,6 +28,7 @@ public enum UnavailableReason {
     NO_AGENT("on a node whose kerf-node is not ready"),
     MODE("unable to switch MIG mode"),
     FIXED("cut into other partitions that stay"),
+    OTHER_MODE("in another partition mode, which only an administrator changes"),
     GATE("not cut on demand without the feature gate " + Features.Gate.PARTITIONABLE_DEVICES);
 
     private final String text;
@@ -69,8 +70,14 @@ public enum UnavailableReason {
         return switch (conflict) {
             case Conflict.UnhealthyPartition _ -> UNHEALTHY;
             case Conflict.FixedPartition _ -> FIXED;
+            case Conflict.NotInMode _ -> OTHER_MODE;
             default -> MODE;
         };
+    }
+
+    /** An outage may pass by itself, but these wait for an administrator's decision. */
+    public boolean isLasting() {
+        return this == OTHER_MODE || this == GATE;
     }
 
     @Override

@@ -2,11 +2,13 @@ package io.kerf.node.adapters;
 
 import static java.util.stream.Collectors.toMap;
 
+import io.kerf.api.Names;
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.HostCheck;
 import io.kerf.api.adapter.WaitingClient;
 import io.kerf.api.host.VendorRuntime;
+import io.kerf.api.layout.LayoutLabels;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,8 +16,13 @@ import java.util.function.Function;
 
 /** Finds the optional parts of the contract among the node's adapters, wherever those run. */
 public record AdapterFeatures(List<Adapter> adapters) {
-    public Optional<Adapter> withLayouts() {
-        return theOneWith("layouts", Adapter::layouts);
+    public List<Adapter> withLayouts() {
+        theOneWith(
+                "a layouts.label outside " + Names.DRIVER,
+                adapter -> adapter.layouts().filter(scheme -> new LayoutLabels(scheme.requestLabel()).isPrimary()));
+        return adapters.stream()
+                .filter(adapter -> adapter.layouts().isPresent())
+                .toList();
     }
 
     public Optional<Adapter> withDevicePlugin() {
@@ -40,7 +47,7 @@ public record AdapterFeatures(List<Adapter> adapters) {
         return List.of();
     }
 
-    /** A node has one layout checkpoint, one sharing group and one NRI plugin. */
+    /** A node has one primary layout, one sharing group and one NRI plugin. */
     private Optional<Adapter> theOneWith(String name, Function<Adapter, Optional<?>> feature) {
         List<Adapter> found = adapters.stream()
                 .filter(adapter -> feature.apply(adapter).isPresent())

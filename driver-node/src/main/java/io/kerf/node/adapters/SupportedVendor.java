@@ -1,8 +1,9 @@
 package io.kerf.node.adapters;
 
-import io.kerf.api.adapter.LayoutScheme;
+import io.kerf.api.Names;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.host.VendorRuntime;
+import io.kerf.api.layout.LayoutLabels;
 import io.kerf.api.yaml.InvalidFileException;
 import io.kerf.api.yaml.Value;
 import io.kerf.api.yaml.Yaml;
@@ -60,7 +61,7 @@ record SupportedVendor(VendorEntry entry, boolean builtIn) {
         return new SupportedVendor(
                 new VendorEntry(
                         vendor,
-                        layouts.isAbsent() ? null : layoutLabel(layouts.get("label")),
+                        layouts.isAbsent() ? null : layoutLabel(vendor, layouts.get("label")),
                         devicePlugin(entry.get("devicePlugin")),
                         containerRuntime(pciId, entry.get("containerRuntime")),
                         isSet(entry.get("nodeLabels"))),
@@ -80,8 +81,16 @@ record SupportedVendor(VendorEntry entry, boolean builtIn) {
         return text.toLowerCase(Locale.ROOT).replaceFirst("^0x", "");
     }
 
-    private static String layoutLabel(Value label) throws InvalidFileException {
-        Fields.vendorName("the state label of layouts.label", LayoutScheme.stateLabelOf(label.text()));
+    private static String layoutLabel(Vendor vendor, Value label) throws InvalidFileException {
+        if (!new LayoutLabels(label.text()).isPrimary()) {
+            String own = "%s/%s-".formatted(Names.DRIVER, vendor.name());
+            if (!label.text().startsWith(own)) {
+                throw label.error("must begin with %s, or be in the vendor's own domain".formatted(own));
+            }
+            Fields.qualified("the labels that answer layouts.label", new LayoutLabels(label.text()).layout());
+            return Fields.qualified("layouts.label", label.text());
+        }
+        Fields.vendorName("the state label of layouts.label", new LayoutLabels(label.text()).state());
         return Fields.vendorName("layouts.label", label.text());
     }
 

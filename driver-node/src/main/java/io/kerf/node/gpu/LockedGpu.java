@@ -11,6 +11,7 @@ import io.kerf.api.config.SharingConfig.Interval;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.PciAddress;
+import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Slot;
 import io.kerf.cdi.ContainerEdits;
 import io.kerf.node.time.Deadline;
@@ -69,6 +70,13 @@ public final class LockedGpu {
         call("switch its mode", adapter -> {
             adapter.setPartitioned(address, partitioned);
             return partitioned;
+        });
+    }
+
+    public void setUniformPartitions(@Nullable ProfileName profile) throws AdapterException {
+        call("switch its mode", adapter -> {
+            adapter.setUniformPartitions(address, profile);
+            return address;
         });
     }
 

@@ -9,7 +9,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.Names;
-import io.kerf.api.adapter.LayoutScheme;
+import io.kerf.api.layout.LayoutLabels;
 import io.kerf.api.plugin.PluginNames;
 import java.util.HashMap;
 import java.util.Map;
@@ -27,7 +27,9 @@ import tools.jackson.databind.node.ObjectNode;
 record DefaultLayoutLabel(KubernetesClient client) {
     /** The layout that someone has asked for with this label; empty if nobody has. */
     static String request(ObjectMeta node, String label) {
-        return isSet(node) ? "" : Objects.requireNonNullElse(node.getLabels().get(label), "");
+        return key(node).equals(Optional.of(label))
+                ? ""
+                : Objects.requireNonNullElse(node.getLabels().get(label), "");
     }
 
     static boolean isSet(ObjectMeta node) {
@@ -43,7 +45,7 @@ record DefaultLayoutLabel(KubernetesClient client) {
         Map<String, @Nullable String> labels = new HashMap<>();
         labels.put(label, layout);
         labels.put(Names.LAYOUT_LABEL, layout);
-        labels.put(LayoutScheme.stateLabelOf(label), LayoutStatus.State.SUCCESS.label());
+        labels.put(new LayoutLabels(label).state(), LayoutStatus.State.SUCCESS.label());
         write(node, labels, label + "=" + layout);
     }
 
@@ -52,7 +54,7 @@ record DefaultLayoutLabel(KubernetesClient client) {
         Map<String, @Nullable String> labels = new HashMap<>();
         key(node).ifPresent(key -> labels.put(key, null));
         labels.put(Names.LAYOUT_LABEL, null);
-        labels.put(LayoutScheme.stateLabelOf(label), null);
+        labels.put(new LayoutLabels(label).state(), null);
         write(node, labels, null);
     }
 

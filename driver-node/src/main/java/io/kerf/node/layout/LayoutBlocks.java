@@ -3,31 +3,41 @@ package io.kerf.node.layout;
 import static java.util.Objects.requireNonNull;
 
 import io.kerf.api.adapter.Card;
+import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.PciAddress;
 import io.kerf.kube.v1alpha1.ConditionReason;
 import io.kerf.node.state.GpuBlocks;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
-/** Tells which GPUs a layout keeps from new claims.  */
+/** Tells which GPUs a layout keeps from new claims. */
 public final class LayoutBlocks implements GpuBlocks {
-    private final LayoutCheckpointStore store;
+    /** By the vendor's PCI id. */
+    private final Map<String, LayoutCheckpointStore> stores = new HashMap<>();
 
-    public LayoutBlocks(Path state) {
-        this.store = new LayoutCheckpointStore(state);
+    public LayoutBlocks(Path state, List<LayoutSettings> layouts) {
+        for (LayoutSettings settings : layouts) {
+            stores.put(
+                    settings.vendor().pciId(),
+                    new LayoutCheckpointStore(state.resolve(settings.qualified("layout") + ".json")));
+        }
     }
 
-    LayoutCheckpointStore store() {
-        return store;
+    LayoutCheckpointStore store(Vendor vendor) {
+        return requireNonNull(stores.get(vendor.pciId()));
     }
 
-    /** While a layout comes back after a boot, the claims that had its partitions need not wait for the rest. */
+    /** While a layout comes back after a boot, the claims that had its partitions need not wait for the rest. A mode comes back all at once. */
     @Override
-    public Optional<Block> find(DeviceId device, Card gpu) {
+    public Optional<Block> find(Vendor vendor, DeviceId device, Card gpu) {
+        LayoutCheckpointStore store = stores.get(vendor.pciId());
         try {
-            return find(store.read(), device, gpu);
+            return store == null ? Optional.empty() : find(store.read(), device, gpu);
         } catch (IOException e) {
             return Optional.of(new Block(
                     ConditionReason.LAYOUT_UNKNOWN, "cannot tell whether the GPU's layout is changing: " + e));
@@ -43,7 +53,9 @@ public final class LayoutBlocks implements GpuBlocks {
         }
         return checkpoint
                 .appliedTo(address)
-                .filter(config -> device.slot() == null || !config.slots().contains(device.slot()))
+                .filter(config -> gpu.capabilities().partitionsUniformly()
+                        || device.slot() == null
+                        || !config.slots().contains(device.slot()))
                 .filter(config -> !config.restorable(address, gpu).isEmpty())
                 .map(_ -> new Block(
                         ConditionReason.LAYOUT_MISSING,

@@ -18,8 +18,8 @@ final class LayoutCheckpointStore {
     private volatile @Nullable LayoutCheckpoint known;
     private boolean closed;
 
-    LayoutCheckpointStore(Path state) {
-        this.file = state.resolve("layout.json");
+    LayoutCheckpointStore(Path file) {
+        this.file = file;
     }
 
     LayoutCheckpoint read() throws IOException {

@@ -21,6 +21,7 @@ final class LayoutConfigMap implements AutoCloseable {
 
     private final KubernetesClient client;
     private final LayoutSettings settings;
+    private final String name;
     private final Runnable onChange;
     private volatile @Nullable Watch<ConfigMap> watch;
     private String version = "";
@@ -29,19 +30,20 @@ final class LayoutConfigMap implements AutoCloseable {
     LayoutConfigMap(KubernetesClient client, LayoutSettings settings, Runnable onChange) {
         this.client = client;
         this.settings = settings;
+        this.name = settings.qualified(settings.configMap());
         this.onChange = onChange;
     }
 
     /** Empty if the API server has not told by the deadline. Used by one thread. */
     Optional<Definitions> read(Deadline deadline) throws AdapterException {
-        if (settings.configMap().isEmpty()) {
+        if (name.isEmpty()) {
             return Optional.of(NONE);
         }
         Watch<ConfigMap> started = watch;
         if (started == null) {
             started = new Watch<>(client.configMaps()
                     .inNamespace(settings.namespace())
-                    .withName(settings.configMap())
+                    .withName(name)
                     .runnableInformer(0));
             watch = started;
             started.startOnAnyChange(onChange);
@@ -66,7 +68,7 @@ final class LayoutConfigMap implements AutoCloseable {
         Map<String, String> files = ConfigFiles.of(map);
         String key = files.size() == 1 ? files.keySet().iterator().next() : KEY;
         String text = files.get(key);
-        String where = "the ConfigMap %s/%s".formatted(settings.namespace(), settings.configMap());
+        String where = "the ConfigMap %s/%s".formatted(settings.namespace(), name);
         if (text == null) {
             return new Definitions(List.of(), "%s has no key %s".formatted(where, KEY));
         }

@@ -13,9 +13,8 @@ sealed interface LayoutPlan {
         /** Whether it would evict a pod or destroy a MIG device. */
         boolean isDisruptive() {
             return changing.stream()
-                    .anyMatch(target -> target.state() instanceof LayoutTarget.Inspected inspected
-                            && !(inspected.consumers().isEmpty()
-                                    && inspected.persistent().isEmpty()));
+                    .anyMatch(target ->
+                            target.state() instanceof LayoutTarget.Inspected inspected && inspected.isOccupied());
         }
     }
 }

@@ -172,6 +172,17 @@ final class LayoutPlanner {
         if (shape.partitioned() && target.lacksPartitioning()) {
             return Optional.of(gpu + " cannot be partitioned");
         }
+        if (inspected.isUniform()) {
+            return shape.isModeOf(target.profiles())
+                    ? Optional.empty()
+                    : Optional.of("%s has no mode for %s, only for %s"
+                            .formatted(
+                                    gpu,
+                                    shape,
+                                    target.profiles().stream()
+                                            .map(GpuLayout::ofMode)
+                                            .toList()));
+        }
         var solver = new PlacementSolver(target.profiles());
         return shape.counts().keySet().stream()
                 .filter(profile -> solver.profile(profile).isEmpty())
@@ -189,8 +200,8 @@ final class LayoutPlanner {
     private Optional<String> lockedMode(LayoutTarget target, LayoutTarget.Inspected inspected, GpuLayout shape) {
         Card gpu = inspected.gpu();
         if (gpu.modeLock() == null
-                || gpu.partitioned() == shape.partitioned()
-                || (mayReboot && inspected.switchesAtBoot())) {
+                || (!inspected.isUniform()
+                        && (gpu.partitioned() == shape.partitioned() || (mayReboot && inspected.switchesAtBoot())))) {
             return Optional.empty();
         }
         return Optional.of("%s must change its mode, but %s%s"
@@ -203,9 +214,7 @@ final class LayoutPlanner {
     /** A layout that is in place may have an idle GPU. An inherited label gets none. */
     private Optional<String> notPermitted(
             LayoutCheckpoint checkpoint, LayoutTarget target, LayoutTarget.Inspected inspected, GpuLayout shape) {
-        if (isSettled(checkpoint)
-                && inspected.persistent().isEmpty()
-                && inspected.consumers().isEmpty()) {
+        if (isSettled(checkpoint) && !inspected.isOccupied()) {
             return Optional.empty();
         }
         return Optional.of(

@@ -30,7 +30,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Compares the label, the checkpoint and the GPUs in every round, and takes the next step. */
+/** For one vendor: compares the label, the checkpoint and the GPUs in every round, and takes the next step. */
 public final class LayoutReconciler implements AutoCloseable {
     private final NodeWatch node;
     private final Vendor vendor;
@@ -50,6 +50,10 @@ public final class LayoutReconciler implements AutoCloseable {
     private final LayoutApplier applier;
     private final Loop loop;
     private final String stateLabel;
+
+    /** Only the primary vendor has a default label, and layouts from the node's group. */
+    private final boolean primary;
+
     private @Nullable String fileFault;
     private boolean sawLabel;
 
@@ -84,17 +88,18 @@ public final class LayoutReconciler implements AutoCloseable {
         this.groupLayouts = groupLayouts;
         this.hasDefault = hasDefault;
         this.period = period;
-        this.stateLabel = settings.stateLabel();
-        store = machine.blocks().store();
-        labels = new LayoutStatusWriter(client, node, settings.stateLabel());
+        this.stateLabel = settings.labels().state();
+        this.primary = settings.labels().isPrimary();
+        store = machine.blocks().store(vendor);
+        labels = new LayoutStatusWriter(client, node, settings.labels());
         defaultLabel = new DefaultLayoutLabel(client);
         custom = new LayoutConfigMap(client, settings, this::review);
         presets = new PresetsConfigMap(client, settings);
         targets = new LayoutTargetReader(vendor, scheme, access);
-        planner = new LayoutPlanner(settings.stateLabel(), settings.reboot() != null);
+        planner = new LayoutPlanner(stateLabel, settings.reboot() != null);
         configurer = new MigConfigurer(access);
         applier = new LayoutApplier(settings, store, access, labels, machine.earlierPlugin());
-        loop = new Loop("keep the GPUs' layout", period, this::reconcile);
+        loop = new Loop("keep the layout of %s's GPUs".formatted(vendor.name()), period, this::reconcile);
     }
 
     public void start() {
@@ -114,11 +119,11 @@ public final class LayoutReconciler implements AutoCloseable {
         }
         List<PciInfo> gpus = targets.onBus();
         if (gpus.isEmpty()) {
-            defaultLabel.remove(shown);
+            removeDefaultLabel(shown);
             return;
         }
         String request = DefaultLayoutLabel.request(shown, scheme.requestLabel());
-        if (!request.isEmpty() && !defaultLabel.unmark(shown)) {
+        if (primary && !request.isEmpty() && !defaultLabel.unmark(shown)) {
             return;
         }
         switch (node.management(vendor)) {
@@ -136,18 +141,26 @@ public final class LayoutReconciler implements AutoCloseable {
             case ManagementState.Maintenance maintenance -> {
                 take(request);
                 if (request.isEmpty()) {
-                    defaultLabel.remove(shown);
+                    removeDefaultLabel(shown);
                 } else if (!request.equals(labels.current().layout())) {
                     labels.report(LayoutStatus.pending(request, maintenance.message()));
                 }
             }
-            case ManagementState.OtherDriver _ -> defaultLabel.remove(shown);
+            case ManagementState.OtherDriver _ -> removeDefaultLabel(shown);
             case ManagementState.Unknown _ -> {}
         }
     }
 
+    private void removeDefaultLabel(ObjectMeta shown) {
+        if (primary) {
+            defaultLabel.remove(shown);
+        }
+    }
+
     private void updateDefaultLabel(ObjectMeta shown) throws AdapterException {
-        if (hasDefault.get().orElse(DefaultLayoutLabel.isSet(shown))) {
+        if (!primary) {
+            labels.clear();
+        } else if (hasDefault.get().orElse(DefaultLayoutLabel.isSet(shown))) {
             Layout whole = scheme.presets(node.name(), Map.of()).layouts().getFirst();
             defaultLabel.set(shown, scheme.requestLabel(), whole.name());
         } else {
@@ -256,7 +269,7 @@ public final class LayoutReconciler implements AutoCloseable {
             }
             fileFault = read.fault();
             return new Definitions(
-                    Stream.concat(read.layouts().stream(), groupLayouts.get().stream())
+                    Stream.concat(read.layouts().stream(), primary ? groupLayouts.get().stream() : Stream.empty())
                             .toList(),
                     read.fault());
         });
@@ -282,8 +295,8 @@ public final class LayoutReconciler implements AutoCloseable {
             case LayoutPlan.Ready ready
             when checkpoint.predatesRelease() && ready.isDisruptive() -> {
                 String cause =
-                        "it was asked for before this version of Kerf started, and would evict pods or destroy MIG devices; to apply it, remove the label "
-                                + stateLabel;
+                        "it was asked for before this version of Kerf started, and would evict pods%s; to apply it, remove the label %s"
+                                .formatted(primary ? " or destroy MIG devices" : "", stateLabel);
                 rest(checkpoint, checkpoint.failed(ready.layout(), cause), LayoutStatus.failed(name, cause));
             }
             case LayoutPlan.Ready ready -> applier.drain(applier.save(checkpoint, checkpoint.retried()), ready);

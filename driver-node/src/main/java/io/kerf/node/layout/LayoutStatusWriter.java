@@ -3,7 +3,7 @@ package io.kerf.node.layout;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
-import io.kerf.api.Names;
+import io.kerf.api.layout.LayoutLabels;
 import io.kerf.kube.runtime.EventRecorder;
 import io.kerf.node.cluster.NodeWatch;
 import java.util.Map;
@@ -20,7 +20,7 @@ final class LayoutStatusWriter {
 
     private final KubernetesClient client;
     private final NodeWatch node;
-    private final String stateLabel;
+    private final LayoutLabels keys;
     private final EventRecorder events;
     private Labels current = Labels.NONE;
     private @Nullable LayoutStatus lastStatus;
@@ -30,10 +30,10 @@ final class LayoutStatusWriter {
         static final Labels NONE = new Labels("", "");
     }
 
-    LayoutStatusWriter(KubernetesClient client, NodeWatch node, String stateLabel) {
+    LayoutStatusWriter(KubernetesClient client, NodeWatch node, LayoutLabels keys) {
         this.client = client;
         this.node = node;
-        this.stateLabel = stateLabel;
+        this.keys = keys;
         this.events = EventRecorder.ofNode(client, node.name());
     }
 
@@ -77,15 +77,15 @@ final class LayoutStatusWriter {
             ObjectNode patch = JsonMapper.shared().createObjectNode();
             patch.putObject("metadata")
                     .putObject("labels")
-                    .put(stateLabel, next.state().isEmpty() ? null : next.state())
-                    .put(Names.LAYOUT_LABEL, next.layout().isEmpty() ? null : next.layout());
+                    .put(keys.state(), next.state().isEmpty() ? null : next.state())
+                    .put(keys.layout(), next.layout().isEmpty() ? null : next.layout());
             client.nodes().withName(node.name()).patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString());
             current = next;
         }
     }
 
     private Labels labelsIn(Map<String, String> labels) {
-        return new Labels(value(labels, stateLabel), value(labels, Names.LAYOUT_LABEL));
+        return new Labels(value(labels, keys.state()), value(labels, keys.layout()));
     }
 
     private static String value(Map<String, String> labels, String key) {

@@ -21,7 +21,16 @@ record LayoutTarget(int index, PciAddress address, PciModel model, List<Profile>
      * @param consumers in words
      * @param switchesAtBoot whether a reboot gets past the GPU's mode lock
      */
-    record Inspected(Card gpu, MigConfig persistent, List<String> consumers, boolean switchesAtBoot) implements State {}
+    record Inspected(Card gpu, MigConfig persistent, List<String> consumers, boolean switchesAtBoot) implements State {
+        boolean isUniform() {
+            return gpu.capabilities().partitionsUniformly();
+        }
+
+        /** Whether a change would evict a pod or destroy a MIG device. A mode's partitions are nobody's work. */
+        boolean isOccupied() {
+            return !consumers.isEmpty() || !(isUniform() || persistent.isEmpty());
+        }
+    }
 
     /** A virtual machine has the GPU, and so it is whole. */
     record PassedThrough(Owner claim) implements State {}

@@ -6,6 +6,7 @@ import io.kerf.api.adapter.Card;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.Slot;
+import io.kerf.api.layout.GpuLayout;
 import io.kerf.node.checkpoint.Checkpoint;
 import io.kerf.node.checkpoint.CheckpointSnapshot;
 import io.kerf.node.checkpoint.PreparedDevice;
@@ -71,6 +72,10 @@ final class MigConfigurer {
     boolean apply(PciAddress address, MigConfig desired, boolean mayReboot) throws AdapterException, IOException {
         return locked(address, gpu -> {
             Card found = gpu.inspect();
+            if (found.capabilities().partitionsUniformly()) {
+                setMode(gpu, found, desired);
+                return true;
+            }
             List<Slot> kept = new ArrayList<>();
             for (Partition partition : found.partitions()) {
                 Slot slot = partition.slot();
@@ -90,6 +95,20 @@ final class MigConfigurer {
             }
             return true;
         });
+    }
+
+    /** The result is checked, since a driver may take a mode and stay in another. */
+    private static void setMode(LockedGpu gpu, Card found, MigConfig desired) throws AdapterException {
+        if (MigConfig.ofMode(found).has(desired.shape())) {
+            return;
+        }
+        gpu.setUniformPartitions(desired.profile());
+        GpuLayout now = MigConfig.ofMode(gpu.inspect()).shape();
+        // A GPU that was partitioned and showed no partition has no mode to go back to, and is left whole.
+        if (!now.equals(desired.isEmpty() ? GpuLayout.WHOLE : desired.shape())) {
+            throw new AdapterException(
+                    Reason.FAILED, "GPU %s was set to %s, but is %s".formatted(gpu.address(), desired.shape(), now));
+        }
     }
 
     private boolean switchMode(LockedGpu gpu, boolean partitioned, boolean mayReboot) throws AdapterException {
@@ -119,11 +138,14 @@ final class MigConfigurer {
         setModeAtBoot(address, locked(address, LockedGpu::inspect).partitioned());
     }
 
-    /** Makes again what a boot or a reload of the driver took. It destroys nothing, and works around claims. */
+    /** Makes again what a boot or a reload of the driver took. It destroys no MIG device, and works around claims. */
     void restoreMissing(PciAddress address, MigConfig config) throws AdapterException, IOException {
         List<Slot> made = locked(address, gpu -> {
             adopt(address, config);
             Card found = gpu.inspect();
+            if (found.capabilities().partitionsUniformly()) {
+                return restoreMode(gpu, found, config);
+            }
             if (found.partitioned() != config.partitioned()) {
                 if (!maySwitch(address, found)) {
                     return List.of();
@@ -140,6 +162,17 @@ final class MigConfigurer {
         if (!made.isEmpty()) {
             LOG.info("GPU {}: made its layout's partitions again: {}", address, made);
         }
+    }
+
+    /** The claims that had the layout's devices before a boot are waiting for them. Any other keeps the GPU as it is. */
+    private List<Slot> restoreMode(LockedGpu gpu, Card found, MigConfig config) throws AdapterException, IOException {
+        if (found.modeLock() != null
+                || !access.state().checkpoints().devicesOn(gpu.address()).stream()
+                        .allMatch(prepared -> config.gives(prepared.hardware()))) {
+            return List.of();
+        }
+        setMode(gpu, found, config);
+        return config.slots();
     }
 
     private boolean maySwitch(PciAddress address, Card gpu) throws IOException {

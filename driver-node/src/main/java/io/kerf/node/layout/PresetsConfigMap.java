@@ -35,10 +35,18 @@ final class PresetsConfigMap {
             return;
         }
         LayoutPresets presets = settings.scheme().presets(node.getName(), models);
+        if (!presets.file().isEmpty()) {
+            write(node, presets);
+        }
+        shown = models;
+        recheck = Deadline.after(RECHECK);
+    }
+
+    private void write(OwnerReference node, LayoutPresets presets) {
         ConfigMap wanted = new ConfigMapBuilder()
                 .withNewMetadata()
                 .withNamespace(settings.namespace())
-                .withName(node.getName() + "-mig-config")
+                .withName(settings.qualified(node.getName() + "-mig-config"))
                 .addToLabels(presets.labels())
                 .addToLabels(Names.NODE_LABEL, DnsNames.labelValue(node.getName()))
                 .withOwnerReferences(node)
@@ -52,7 +60,5 @@ final class PresetsConfigMap {
             wanted.getMetadata().setResourceVersion(stored.getMetadata().getResourceVersion());
             client.resource(wanted).update();
         }
-        shown = models;
-        recheck = Deadline.after(RECHECK);
     }
 }

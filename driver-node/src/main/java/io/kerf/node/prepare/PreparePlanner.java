@@ -111,8 +111,7 @@ final class PreparePlanner {
                             ? new PreparePlan.AwaitsRelease(wanted, overlap.other())
                             : new PreparePlan.DoesNotFit(device, overlap));
         }
-        boolean exists = device.hardware().slot() == null ? !gpu.partitioned() : gpu.isFixed(device.hardware());
-        return owner instanceof Owner.PluginDevice && !exists
+        return owner instanceof Owner.PluginDevice && !gpu.exists(device.hardware())
                 ? Optional.of(new PreparePlan.DoesNotExist(device, false))
                 : conflict.map(found -> new PreparePlan.DoesNotFit(device, found));
     }

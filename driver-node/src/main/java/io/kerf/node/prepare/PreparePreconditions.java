@@ -43,7 +43,9 @@ public final class PreparePreconditions {
             } else {
                 exclusions.identify(address, gpu.uuid());
                 refuse(exclusions.whyExcluded(address));
-                refuse(state.blocks().find(device, gpu).map(GpuBlocks.Block::message));
+                refuse(state.blocks()
+                        .find(locked.get(address).vendor(), device, gpu)
+                        .map(GpuBlocks.Block::message));
                 checkHealth(
                         device,
                         locked.get(address),

@@ -174,7 +174,7 @@ public final class GpuObserver {
             exclusions.identify(address, gpu.uuid());
             Optional<GpuObservation> withheld = excluded(address)
                     .or(() -> state.blocks()
-                            .find(DeviceId.whole(address), gpu)
+                            .find(locked.vendor(), DeviceId.whole(address), gpu)
                             .map(why -> new GpuObservation.Paused(why.reason(), why.message())));
             return withheld.isPresent()
                     ? withheld.get()

@@ -15,6 +15,7 @@ import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.Partition;
 import io.kerf.api.device.PciAddress;
 import io.kerf.api.device.PciInfo;
+import io.kerf.api.device.Slot;
 import io.kerf.api.state.Owner;
 import io.kerf.kube.v1alpha1.ConditionReason;
 import io.kerf.kube.v1alpha1.Conditions;
@@ -75,7 +76,7 @@ final class GpuStatusBuilder {
                     gpu.linkGroup(),
                     gpu.partitioned(),
                     checkpoints.fixed(pci.address(), gpu.partitions()),
-                    sickPartitions(health));
+                    sickPartitions(gpu, health));
             if (capabilities.partitionSupport() != null) {
                 conditions.add(modeSwitchable(gpu, refusal));
             }
@@ -99,6 +100,7 @@ final class GpuStatusBuilder {
     private static Capabilities withKnownProfiles(Capabilities now, @Nullable Capabilities earlier) {
         if (earlier == null
                 || now.partitionSupport() == null
+                || now.partitionsUniformly()
                 || !now.profiles().isEmpty()
                 || earlier.profiles().isEmpty()) {
             return now;
@@ -115,10 +117,20 @@ final class GpuStatusBuilder {
                 now.driverMemoryCap());
     }
 
-    private static List<SickPartition> sickPartitions(GpuHealth health) {
-        return health.partitions().stream()
-                .map(fault -> new SickPartition(requireNonNull(fault.slot()), fault.reason(), fault.message()))
-                .toList();
+    private static List<SickPartition> sickPartitions(Card gpu, GpuHealth health) {
+        List<SickPartition> sick = new ArrayList<>();
+        health.partitions()
+                .forEach(fault ->
+                        sick.add(new SickPartition(requireNonNull(fault.slot()), fault.reason(), fault.message())));
+        // That also keeps an earlier release's controller from offering the gap as room for a new partition.
+        for (Slot slot : gpu.slotsOfMode()) {
+            if (gpu.partitions().stream()
+                            .noneMatch(partition -> partition.slot().equals(slot))
+                    && sick.stream().noneMatch(other -> other.slot().equals(slot))) {
+                sick.add(new SickPartition(slot, "PartitionMissing", "the driver shows no device"));
+            }
+        }
+        return List.copyOf(sick);
     }
 
     private static List<Condition> conditions(GpuObservation seen) {
@@ -186,6 +198,13 @@ final class GpuStatusBuilder {
     private static Condition modeSwitchable(Card gpu, Optional<ModeSwitcher.Refusal> refusal) {
         if (gpu.modeLock() != null) {
             return Conditions.of(MODE_SWITCHABLE, false, ConditionReason.MODE_LOCKED, gpu.modeLock());
+        }
+        if (gpu.capabilities().partitionsUniformly()) {
+            return Conditions.of(
+                    MODE_SWITCHABLE,
+                    false,
+                    ConditionReason.FOLLOWS_LAYOUT,
+                    "the mode changes by a layout, and not for a claim");
         }
         return refusal.map(last -> Conditions.of(
                         MODE_SWITCHABLE,

@@ -83,7 +83,15 @@ class SupportedVendorsTest {
                 .contains("zed");
         assertThatIllegalArgumentException()
                 .isThrownBy(features::withLayouts)
-                .withMessage("only one adapter may have layouts, but [zed, why] do");
+                .withMessage("only one adapter may have a layouts.label outside gpu.deckhouse.io, but [zed, why] do");
+    }
+
+    @Test
+    void anyNumberMayHaveLayoutsUnderKerfsDomain() throws IOException {
+        mount("abcd", "{name: zed, layouts: {label: zed.io/layout}}");
+        mount("abce", "{name: why, layouts: {label: gpu.deckhouse.io/why-mode}}");
+        mount("abcf", "{name: ex, layouts: {label: gpu.deckhouse.io/ex-mode}}");
+        assertThat(new AdapterFeatures(read()).withLayouts()).hasSize(3);
     }
 
     @ParameterizedTest
@@ -98,6 +106,7 @@ class SupportedVendorsTest {
             abcd | {name: zed, rivalResources: [""]}  | rivalResources[0] is empty
             abcd | {name: zed, builtIn: true}         | builtIn is only for acme, under the key 1234
             abcd | {name: zed, layouts: {}}           | layouts.label is missing
+            abcd | {name: zed, layouts: {label: gpu.deckhouse.io/cordon}} | must begin with gpu.deckhouse.io/zed-
             abcd | {name: zed, layouts: {label: a}}   | must be a domain, a slash
             abcd | {name: zed, devicePlugin: {configLabel: k8s.io/a}} | in a domain of Kubernetes or Kerf
             abcd | {name: zed, containerRuntime: {program: zed}}      | containerRuntime.variable is missing

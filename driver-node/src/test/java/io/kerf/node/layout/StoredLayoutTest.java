@@ -58,14 +58,14 @@ class StoredLayoutTest {
     @MethodSource("checkpoints")
     void theFirstReleasesFileIsReadWhole(String golden, LayoutCheckpoint checkpoint) throws IOException {
         Files.copy(GOLDEN.resolve(golden), state.resolve("layout.json"));
-        assertThat(new LayoutCheckpointStore(state).read())
+        assertThat(new LayoutCheckpointStore(state.resolve("layout.json")).read())
                 .isEqualTo(checkpoint.predatingRelease(checkpoint.change() == null));
     }
 
     @ParameterizedTest
     @MethodSource("checkpoints")
     void theFileIsTheFirstReleasesWithAVersion(String golden, LayoutCheckpoint checkpoint) throws IOException {
-        new LayoutCheckpointStore(state).save(checkpoint);
+        new LayoutCheckpointStore(state.resolve("layout.json")).save(checkpoint);
         assertThat(JsonMapper.shared().readTree(state.resolve("layout.json")))
                 .isEqualTo(JsonMapper.shared()
                         .readTree(GOLDEN.resolve(golden))
@@ -84,7 +84,8 @@ class StoredLayoutTest {
             })
     void aFileThatCannotBeReadPermitsNothing(String text) throws IOException {
         Files.writeString(state.resolve("layout.json"), text);
-        assertThat(new LayoutCheckpointStore(state).read()).isEqualTo(LayoutCheckpoint.EMPTY);
+        assertThat(new LayoutCheckpointStore(state.resolve("layout.json")).read())
+                .isEqualTo(LayoutCheckpoint.EMPTY);
     }
 
     @Test

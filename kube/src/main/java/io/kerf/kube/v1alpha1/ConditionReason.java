@@ -40,6 +40,7 @@ public enum ConditionReason {
 
     // Of ModeSwitchable.
     FOLLOWS_DEMAND("FollowsDemand"),
+    FOLLOWS_LAYOUT("FollowsLayout"),
     MODE_LOCKED("ModeLocked"),
     SWITCH_UNSUPPORTED("SwitchUnsupported"),
     GPU_BUSY("CardBusy"),

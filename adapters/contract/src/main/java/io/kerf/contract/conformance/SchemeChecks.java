@@ -119,8 +119,13 @@ final class SchemeChecks {
         for (Layout preset : presets.layouts()) {
             GpuLayout wanted = preset.ruleFor(0, model).map(LayoutRule::shape).orElse(GpuLayout.WHOLE);
             expect(
-                    solver.place(wanted).isPresent(),
+                    solver.place(wanted).isPresent()
+                            && (!gpu.capabilities().partitionsUniformly()
+                                    || wanted.isModeOf(gpu.capabilities().profiles())),
                     "it has no room for the preset %s, which is %s".formatted(preset.name(), wanted));
+        }
+        if (presets.file().isEmpty()) {
+            return;
         }
         try {
             expect(

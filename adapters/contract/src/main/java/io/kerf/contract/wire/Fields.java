@@ -33,7 +33,7 @@ public final class Fields {
         return text;
     }
 
-    private static String qualified(String field, String text) {
+    public static String qualified(String field, String text) {
         return matching(field, text, QUALIFIED, "a domain, a slash and a name of at most 63 characters");
     }
 
