@@ -23,6 +23,7 @@
     <module>adapters/contract</module>
     <module>adapters/nvidia</module>
     <module>adapters/metax</module>
+    <module>adapters/amd</module>
     <module>driver-node</module>
     <module>controller</module>
     <module>doctor</module>
@@ -80,6 +81,11 @@
       <dependency>
         <groupId>io.kerf</groupId>
         <artifactId>adapter-metax</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.kerf</groupId>
+        <artifactId>adapter-amd</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

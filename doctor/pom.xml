@@ -27,6 +27,10 @@
       <artifactId>adapter-metax</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.kerf</groupId>
+      <artifactId>adapter-amd</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
     </dependency>

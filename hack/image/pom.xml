@@ -52,6 +52,10 @@
     </dependency>
     <dependency>
       <groupId>io.kerf</groupId>
+      <artifactId>adapter-amd</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.kerf</groupId>
       <artifactId>doctor</artifactId>
       <version>${project.version}</version>
     </dependency>

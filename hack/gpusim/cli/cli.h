@@ -63,13 +63,29 @@ void show_module_in_sysfs(struct machine *machine);
 /* drm.c. Adding returns false for a model that is not one of these cards. */
 bool add_drm_cards(struct machine *machine, const char *model, unsigned count, const char *seed);
 void write_drm_cards(const struct machine *machine);
-void write_display_controller(unsigned bus, unsigned vendor, unsigned device, const char *driver); /* sysfs.c */
+void write_drm_device(unsigned bus, unsigned vendor, unsigned device, unsigned class, const char *driver); /* sysfs.c */
 
 /* metax.c */
 void install_metax_driver(const struct machine *machine);
 struct drm_card *parse_metax_card(struct machine *machine, const char *text);
 void reboot_metax(struct machine *machine);
 void print_metax(struct machine *machine);
+
+/* amd.c. Switching gives 0 or an errno. */
+extern const char *const amd_mode_names[];
+bool amd_mode_is_valid(const struct drm_card *card, unsigned mode);
+int switch_amd_mode(struct machine *machine, struct drm_card *card, const char *text);
+void reboot_amd(struct machine *machine);
+void print_amd(const struct machine *machine);
+
+/* amd_files.c. A GPU that is whole counts as one partition. */
+unsigned amd_partitions(const struct drm_card *card);
+unsigned amd_primary_minor(const struct drm_card *card, unsigned partition);
+unsigned amd_render_minor(const struct drm_card *card, unsigned partition);
+void install_amd_driver(struct machine *machine);
+void show_amd_gpu(const struct drm_card *card);
+void show_kfd(struct machine *machine);
+void link_amd_modes(const struct machine *machine, bool mounted);
 
 /* modules.c. Leaves loaded what comes with the driver, as after a boot. */
 void reset_modules(struct machine *machine);
@@ -91,4 +107,4 @@ void init(char **words);
 typedef void command(struct machine *machine, char **words);
 command delay_call, fail_call, hang_call, break_mps, clear_faults, print_status, print_calls;
 command raise_xid, raise_ecc, set_recovery, set_fabric, lose, heal, set_readings, change_driver, change_metax;
-command make_capability_nodes, set_clique, change_module, set_persistenced, set_fabric_manager;
+command make_capability_nodes, set_clique, change_module, set_persistenced, set_fabric_manager, change_amd;

@@ -4,12 +4,12 @@
 
 #include "cli/cli.h"
 
-enum { FIRST_BUS = 0x40, FIRST_RENDER_MINOR = 128, BARE_DEVICE = 0x0001 };
+enum { BARE_DEVICE = 0x0001 };
 
 static void add_card(struct machine *machine, unsigned vendor, unsigned device, const char *seed) {
     unsigned index = machine->drm_card_count++;
     if (index == MAX_DRM_CARDS) errx(EXIT_USAGE, "a machine holds at most %d cards of other vendors", MAX_DRM_CARDS);
-    machine->drm_cards[index] = (struct drm_card){.vendor = vendor, .device = device, .pci_bus = FIRST_BUS + 2 * index};
+    machine->drm_cards[index] = (struct drm_card){.vendor = vendor, .device = device, .pci_bus = FIRST_DRM_BUS + 2 * index};
     derive_uuid(machine->drm_cards[index].uuid, "GPU", seed, MAX_GPUS + index);
     /* Minors run against the bus order, and card0 is the BMC's, so neither can be guessed from anything else. */
     for (unsigned i = 0; i <= index; i++) {
@@ -27,9 +27,17 @@ static unsigned parse_vendor(const char *model) {
 }
 
 bool add_drm_cards(struct machine *machine, const char *model, unsigned count, const char *seed) {
-    bool metax = strcmp(model, "metax") == 0;
-    if (!metax && strncmp(model, "pci-", strlen("pci-")) != 0) return false;
-    while (count--) add_card(machine, metax ? METAX_VENDOR : parse_vendor(model), metax ? METAX_C500 : BARE_DEVICE, seed);
+    static const struct {
+        const char *key;
+        unsigned vendor, device;
+    } known[] = {{"metax", METAX_VENDOR, METAX_C500}, {"mi300x", AMD_VENDOR, AMD_MI300X}, {"radeon", AMD_VENDOR, AMD_RADEON}};
+    EACH(each, known) {
+        if (strcmp(model, each->key) != 0) continue;
+        while (count--) add_card(machine, each->vendor, each->device, seed);
+        return true;
+    }
+    if (strncmp(model, "pci-", strlen("pci-")) != 0) return false;
+    while (count--) add_card(machine, parse_vendor(model), BARE_DEVICE, seed);
     return true;
 }
 
@@ -42,8 +50,9 @@ static void write_minor(const char *address, const char *name, const char *role,
 void write_drm_cards(const struct machine *machine) {
     EACH_DRM_CARD(card, machine) {
         const char *address = format("0000:%02x:00.0", card->pci_bus);
-        const char *driver = is_metax(card) ? "metax" : format("drm_%04x", card->vendor);
-        write_display_controller(card->pci_bus, card->vendor, card->device, driver);
+        const char *driver = is_metax(card) ? "metax" : is_amd(card) ? "amdgpu" : format("drm_%04x", card->vendor);
+        unsigned class = is_mi300x(card) ? 0x120000 : is_amd(card) ? 0x030000 : 0x038000;
+        write_drm_device(card->pci_bus, card->vendor, card->device, class, driver);
         write_minor(address, format("card%u", card->primary_minor), "card", card->primary_minor);
         write_minor(address, format("renderD%u", card->render_minor), "render", card->render_minor);
     }

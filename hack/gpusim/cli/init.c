@@ -22,7 +22,7 @@ static unsigned find_model(const char *key) {
         if (strcmp(models[i].key, key) == 0) return i;
         keys = format("%s%s%s", keys, i ? ", " : "", models[i].key);
     }
-    errx(EXIT_USAGE, "unknown model \"%s\"; the models are metax, pci-VENDOR, %s", key, keys);
+    errx(EXIT_USAGE, "unknown model \"%s\"; the models are metax, mi300x, radeon, pci-VENDOR, %s", key, keys);
 }
 
 static void add_gpus(struct machine *machine, char *list, const char *seed) {
@@ -86,6 +86,7 @@ void init(char **words) {
     write_sysfs(&machine);
     write_drm_cards(&machine);
     install_metax_driver(&machine);
+    install_amd_driver(&machine);
     write_procfs(&machine);
     write_kernel_files(&machine);
     set_toolkit(toolkit);

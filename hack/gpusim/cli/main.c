@@ -36,6 +36,9 @@ static const char usage[] =
     "  fabricmanager on|off|shared            Fabric Manager; in the shared mode no card joins the fabric\n"
     "  module load|unload|break|mend NAME     nvidia-uvm or nvidia-drm; a broken one is unloaded, and will not load\n"
     "  metax CARD EVENT                       unavailable, lose, heal, ecc-single, ecc-double, hold, release or slice\n"
+    "  amd GPU EVENT                          ue, ce, de, bad-page, reset, lose, heal, short, nps1, nps4, reload or release\n"
+    "  amd GPU mode MODE                      write its compute partition mode\n"
+    "  amd GPU use PID PARTITION MIB          a process computes on it, until release\n"
     "  delay CALL MS [--gpu N]                slow a call of NVML or libmxsml\n"
     "  fail CALL CODE [--gpu N] [--times N]   make it return an error\n"
     "      [--skip N] [--cascade]             after N that pass; and then every other call too\n"
@@ -54,6 +57,7 @@ static void reboot(struct machine *machine, char **words) {
     machine_reboot(machine);
     reset_modules(machine);
     reboot_metax(machine);
+    reboot_amd(machine);
     load_if_installed(machine);
     if (machine->driver_state == DRIVER_LOADED) write_capabilities(machine);
     EACH_GPU(gpu, machine) bind_as_at_boot(machine, gpu);
@@ -91,7 +95,7 @@ static command *find_command(const char *name) {
         {"set", set_readings},       {"persistenced", set_persistenced},
         {"module", change_module},   {"fabricmanager", set_fabric_manager},
         {"metax", change_metax},     {"clique", set_clique},
-        {"capability-nodes", make_capability_nodes},
+        {"capability-nodes", make_capability_nodes}, {"amd", change_amd},
     };
     EACH(known, commands) {
         if (strcmp(known->name, name) == 0) return known->run;

@@ -114,6 +114,8 @@ void print_status(struct machine *machine, char **words) {
     }
     printf("],\n \"metax\": [");
     print_metax(machine);
+    printf("],\n \"amd\": [");
+    print_amd(machine);
     LIVE_USERS(users, open_store());
     printf("],\n \"driverLoaded\": %s,\n \"users\": [", boolean(machine->driver_state == DRIVER_LOADED));
     print_users(machine, &users);

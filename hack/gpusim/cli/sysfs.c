@@ -20,7 +20,7 @@ static const char *bridge_path(unsigned bus) {
     return format("devices/pci0000:%1$02x/0000:%1$02x:00.0", bus - 1);
 }
 
-static const char *device_path(unsigned bus) {
+const char *device_path(unsigned bus) {
     return format("%s/0000:%02x:00.0", bridge_path(bus), bus);
 }
 
@@ -65,8 +65,8 @@ static void write_behind_bridge(const struct pci_device *pci) {
     write_device(device_path(pci->bus), pci);
 }
 
-void write_display_controller(unsigned bus, unsigned vendor, unsigned device, const char *driver) {
-    write_behind_bridge(&(struct pci_device){bus, vendor, device, 0x038000, 0, driver});
+void write_drm_device(unsigned bus, unsigned vendor, unsigned device, unsigned class, const char *driver) {
+    write_behind_bridge(&(struct pci_device){bus, vendor, device, class, 0, driver});
 }
 
 void write_sysfs(const struct machine *machine) {

@@ -47,6 +47,11 @@ static int look_up_at_top(const struct store *store, const char *name, union fil
         if (strcmp(name + length, ".bind") == 0) return answer(found, BIND, i);
         if (strcmp(name + length, ".unbind") == 0) return answer(found, UNBIND, i);
     }
+    EACH_DRM_CARD(card, store->machine) {
+        char own[32];
+        snprintf(own, sizeof own, AMD_MODE_FILE, card->pci_bus);
+        if (is_mi300x(card) && strcmp(own, name) == 0) return answer(found, AMD_MODE, card - store->machine->drm_cards);
+    }
     int function = function_at(store->machine, name);
     if (function >= 0) return answer(found, OVERRIDE, function);
     unsigned process = atoi(name) - FIRST_PID;
@@ -65,12 +70,17 @@ unsigned file_mode(union file file) {
     static const unsigned modes[] = {
         [TOP] = S_IFDIR | 0555,         [BIND] = S_IFREG | 0200,       [UNBIND] = S_IFREG | 0200,
         [OVERRIDE] = S_IFREG | 0644,    [PROCESS] = S_IFDIR | 0555,    [COMM] = S_IFREG | 0444,
-        [DESCRIPTORS] = S_IFDIR | 0555, [DESCRIPTOR] = S_IFLNK | 0777,
+        [DESCRIPTORS] = S_IFDIR | 0555, [DESCRIPTOR] = S_IFLNK | 0777, [AMD_MODE] = S_IFREG | 0644,
     };
     return modes[file.kind];
 }
 
 int file_read(const struct store *store, union file file, char text[TEXT_LIMIT]) {
+    if (file.kind == AMD_MODE) {
+        const struct amd_state *state = &store->machine->drm_cards[file.subject].amd;
+        snprintf(text, TEXT_LIMIT, "%s\n", amd_mode_names[state->mode]);
+        return state->resetting ? EPERM : 0;
+    }
     if (file.kind == OVERRIDE) {
         const struct pci_function *state = state_of(store->machine, file.subject);
         snprintf(text, TEXT_LIMIT, "%s\n", *state->override ? state->override : "(null)");
@@ -105,6 +115,7 @@ static int unbind(const struct store *store, unsigned subject, const char *drive
 }
 
 int file_write(const struct store *store, union file file, const char *text, bool *begun) {
+    if (file.kind == AMD_MODE) return switch_amd_mode(store->machine, &store->machine->drm_cards[file.subject], text);
     if (file.kind != BIND && file.kind != UNBIND && file.kind != OVERRIDE) return EACCES;
     int subject = file.kind == OVERRIDE ? file.subject : function_at(store->machine, text);
     if (subject < 0) return ENODEV;

@@ -151,6 +151,13 @@ static void make_card_nodes(void) {
     store_close(&store);
 }
 
+static void link_modes(bool mounted) {
+    struct store store;
+    if (!store_open(&store, ROOT_MARKER)) err(1, "cannot read the machine");
+    link_amd_modes(store.machine, mounted);
+    store_close(&store);
+}
+
 static void mount_and_serve(void) {
     device = open("/dev/fuse", O_RDWR | O_NONBLOCK | O_CLOEXEC);
     const char *options = format("fd=%d,rootmode=40000,user_id=0,group_id=0,allow_other,default_permissions", device);
@@ -159,6 +166,7 @@ static void mount_and_serve(void) {
         err(1, "cannot mount " KERNEL_DIR ", which needs root and /dev/fuse");
     }
     make_card_nodes();
+    link_modes(true);
     if (daemon(true, false) != 0) err(1, "cannot fork");
     /* So that whoever made the machine can remove it. */
     setfsgid(owner.st_gid);
@@ -171,4 +179,5 @@ void mount_or_unmount(char **words) {
     expect_operands(words, 1, "kernel mount|unmount");
     if (parse_choice(*words, "what to do with the kernel", verbs) == 0) mount_and_serve();
     else if (umount2(KERNEL_DIR, MNT_DETACH | MNT_FORCE) != 0) err(1, "cannot unmount " KERNEL_DIR);
+    else link_modes(false);
 }

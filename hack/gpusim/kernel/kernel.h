@@ -1,5 +1,6 @@
 /*
- * The parts of Linux that passthrough meets. The tree under sys and proc is plain files, except for those that must act
+ * The parts of Linux that passthrough and a change of an AMD GPU's mode meet.
+ * The tree under sys and proc is plain files, except for those that must act
  * or be current: these are links into a small FUSE file system, which `gpusim kernel mount` serves.
  */
 #pragma once
@@ -7,8 +8,10 @@
 #include "cli/cli.h"
 
 #define KERNEL_DIR ".kernel"
+#define AMD_MODE_FILE "amdgpu.%02x.mode" /* of a bus */
 
 /* cli/sysfs.c. A device's path is under sys, and a link's target under the root. */
+const char *device_path(unsigned bus);
 const char *function_path(const struct gpu *gpu, unsigned function);
 void link_to_root(const char *target, const char *path);
 void link_driver(const char *path, const char *driver);
@@ -38,7 +41,7 @@ bool find_holder(const struct store *store, const struct gpu *gpu, unsigned turn
 bool is_held(const struct store *store, const struct gpu *gpu, unsigned function);
 
 /* attributes.c. A file of the FUSE file system is its kind and subject; the serial only makes each look-up a new inode. */
-enum file_kind { TOP = 1, BIND, UNBIND, OVERRIDE, PROCESS, COMM, DESCRIPTORS, DESCRIPTOR };
+enum file_kind { TOP = 1, BIND, UNBIND, OVERRIDE, PROCESS, COMM, DESCRIPTORS, DESCRIPTOR, AMD_MODE };
 
 union file {
     uint64_t node;

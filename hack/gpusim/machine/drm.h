@@ -3,7 +3,8 @@
 
 #include "machine/base.h"
 
-enum { MAX_DRM_CARDS = 12, DRM_MAJOR = 226 };
+enum { MAX_DRM_CARDS = 12, DRM_MAJOR = 226, FIRST_DRM_BUS = 0x40, FIRST_RENDER_MINOR = 128 };
+enum { AMD_VENDOR = 0x1002, AMD_MI300X = 0x74a1, AMD_RADEON = 0x744c };
 enum { METAX_VENDOR = 0x9999, METAX_C500 = 0x4001, MXCD_MAJOR = 510, SGPU_MAJOR = 509, MAX_SGPUS = 16 };
 
 struct sgpu {
@@ -20,11 +21,22 @@ struct metax_state {
     struct sgpu sgpus[MAX_SGPUS];
 };
 
+/* An MI300X has 1 << mode partitions. */
+enum amd_mode { SPX, DPX, QPX, CPX };
+
+struct amd_state {
+    bool nps4, resetting, lost, one_short, unretired_page;
+    uint8_t mode, partition;
+    uint32_t correctable_errors, uncorrectable_errors, deferred_errors;
+    uint32_t pid, used_mib; /* of the process that uses `partition`; 0 for none */
+};
+
 struct drm_card {
     char uuid[41];
     uint16_t vendor, device;
     uint8_t pci_bus, primary_minor, render_minor;
     struct metax_state metax;
+    struct amd_state amd;
 };
 
 #define EACH_DRM_CARD(each, machine) \
@@ -34,6 +46,14 @@ struct drm_card {
 /* A bare card of MetaX's is one that its driver has not taken up. */
 static inline bool is_metax(const struct drm_card *card) {
     return card->vendor == METAX_VENDOR && card->device == METAX_C500;
+}
+
+static inline bool is_mi300x(const struct drm_card *card) {
+    return card->vendor == AMD_VENDOR && card->device == AMD_MI300X;
+}
+
+static inline bool is_amd(const struct drm_card *card) {
+    return is_mi300x(card) || (card->vendor == AMD_VENDOR && card->device == AMD_RADEON);
 }
 
 struct machine;

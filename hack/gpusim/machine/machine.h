@@ -109,6 +109,7 @@ struct machine {
     struct gpu gpus[MAX_GPUS];
     uint32_t drm_card_count;
     struct drm_card drm_cards[MAX_DRM_CARDS];
+    uint32_t kfd_generation;
     uint64_t event_count;
     struct event events[MAX_EVENTS]; /* a ring: event n is at n % MAX_EVENTS */
     uint32_t limit_count;

@@ -26,7 +26,28 @@ test_metax_cards() {
   expect 1 '' test -e "$GPUSIM_ROOT/dev/sgpu000"
 }
 
+# The adapter's own tests exercise the rest, and the mode's file under the kernel.
+test_amd_gpus() {
+  machine --gpus mi300x:2,radeon
+  local gpu=$GPUSIM_ROOT/sys/bus/pci/devices/0000:40:00.0 nodes=$GPUSIM_ROOT/sys/class/kfd/kfd/topology/nodes
+  expect 0 $'0x1002\n0x74a1\n0x120000\nSPX' cat "$gpu"/{vendor,device,class,current_compute_partition}
+  expect 0 '*simd_count 192*device_id 29772*' cat "$nodes/3/properties"
+  expect 2 '*from 0 to 1*' gpusim amd 2 ue
+  expect 1 '*Invalid argument' gpusim amd 0 mode TPX
+  gpusim amd 0 use 4242 0 512
+  expect 1 '*Device or resource busy' gpusim amd 0 mode cpx
+  gpusim amd 0 release
+  gpusim amd 0 mode cpx
+  expect 0 '*simd_count 152*location_id 16391*drm_render_minor 146*num_xcc 1' cat "$nodes/8/properties"
+  expect 0 226:146 cat "$GPUSIM_ROOT/sys/class/drm/renderD146/device/drm/renderD146/dev"
+  gpusim amd 0 ue
+  expect 0 $'ue: 1\nce: 0\nde: 0' cat "$gpu/ras/umc_err_count"
+  gpusim reboot
+  expect 0 $'SPX\nue: 0*' cat "$gpu"/{current_compute_partition,ras/umc_err_count}
+}
+
 test_other_vendors() {
+  test_amd_gpus
   test_bare_cards
   test_metax_cards
 }

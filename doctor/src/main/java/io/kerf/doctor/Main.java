@@ -2,6 +2,7 @@ package io.kerf.doctor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.kerf.adapter.amd.AmdAdapter;
 import io.kerf.adapter.metax.MetaxAdapter;
 import io.kerf.adapter.nvidia.HostPaths;
 import io.kerf.adapter.nvidia.NvidiaAdapter;
@@ -62,13 +63,20 @@ public final class Main implements Callable<Integer> {
         var paths = new HostPaths(site.hostRoot(), site.driverRoot(), site.procRoot(), site.sysRoot());
         Adapter nvidia = NvidiaAdapter.withoutTrials(paths);
         Adapter metax = new MetaxAdapter(site.hostRoot(), site.driverRoot(), site.sysRoot());
+        Adapter amd = new AmdAdapter(site.hostRoot(), site.sysRoot());
         NvidiaHost nvidiaHost = new NvidiaHost(paths);
         var host = new HostSettings(
                 site.hostRoot(),
                 site.procRoot(),
                 site.cdiDirectory(),
                 site.passthrough() || assumptions.offersPassthrough(),
-                Map.of(nvidia.vendor().name(), nvidia::checkHost, metax.vendor().name(), metax::checkHost),
+                Map.of(
+                        nvidia.vendor().name(),
+                        nvidia::checkHost,
+                        metax.vendor().name(),
+                        metax::checkHost,
+                        amd.vendor().name(),
+                        amd::checkHost),
                 node.guard(nvidia.containerRuntime().orElseThrow()));
         Map<Vendor, String> unopened = nvidiaHost
                 .effectOfOpening()
@@ -77,7 +85,7 @@ public final class Main implements Callable<Integer> {
 
         Report report = new Report(out);
         report.title("doctor");
-        new NodeInspection(site, host, List.of(nvidia, metax), unopened, assumptions, report).run();
+        new NodeInspection(site, host, List.of(nvidia, metax, amd), unopened, assumptions, report).run();
         return report.conclude() ? 0 : 1;
     }
 }

@@ -18,7 +18,7 @@ class DoctorIT {
 
     @Test
     void itTellsAllOfAHealthyNodeAndChangesNothing() throws IOException {
-        Machine machine = Machine.init(folder, "--gpus", "h100:2,metax:1", "--toolkit");
+        Machine machine = Machine.init(folder, "--gpus", "h100:2,metax:1,mi300x:1,radeon:1", "--toolkit");
         machine.smi("-i", "0", "-mig", "1");
         machine.smi("mig", "-i", "0", "-cgi", "1g.10gb", "-C");
         // Were it started, it would show in the tree.
@@ -46,6 +46,7 @@ class DoctorIT {
                         "model NVIDIA H100 80GB HBM3, Hopper, 81559 MiB",
                         "partition 1g.10gb at 6, MIG-",
                         "model MXC500",
+                        "model AMD Instinct MI300X OAM, gfx942, 196592 MiB",
                         "resource gpu.deckhouse.io/gpu-3g40gb",
                         "resource gpu.deckhouse.io/gpu-ts-percent",
                         "resource nvidia.com/gpu",
@@ -58,6 +59,7 @@ class DoctorIT {
                         "no problem found")
                 .as("what the fixed partition overlaps")
                 .doesNotContain("mig-0000-18-00-0-3g40gb-at4");
+        assertThat(run.out()).contains("/dev/kfd", "has 4 GPUs").doesNotContain("0000:44:00.0");
         assertThat(machine.doctor("--offers=Whole,MIG,TimeSlicing")).isEqualTo(run);
     }
 
@@ -175,6 +177,6 @@ class DoctorIT {
         Run run = Machine.init(folder, "--gpus", "none").doctor();
 
         assertThat(run.status()).isOne();
-        assertThat(run.out()).contains("the PCI bus has no nvidia or metax GPU");
+        assertThat(run.out()).contains("the PCI bus has no nvidia or metax or amd GPU");
     }
 }

@@ -72,6 +72,8 @@ class ContractArchitectureTest {
                 .definedBy("io.kerf.adapter.metax.mxsml")
                 .layer("metax")
                 .definedBy("io.kerf.adapter.metax")
+                .layer("amd")
+                .definedBy("io.kerf.adapter.amd")
                 .whereLayer("cdi")
                 .mayNotAccessAnyLayer()
                 .whereLayer("api")
@@ -92,6 +94,8 @@ class ContractArchitectureTest {
                 .mayNotAccessAnyLayer()
                 .whereLayer("metax")
                 .mayOnlyAccessLayers("mxsml", "grpc", "api", "cdi")
+                .whereLayer("amd")
+                .mayOnlyAccessLayers("grpc", "api", "cdi")
                 .check(CLASSES);
     }
 
