@@ -18,13 +18,13 @@ build_workload_images() {
 
 # The plugin comes with it, since no other run of Maven may write to the modules that they share meanwhile.
 build_kerf_image() {
-  local sources=(-name pom.xml -o -path '*/src/main/*' -o -path './.mvn/*' -o -path './hack/image/*' -o -name glibc.sh)
+  local sources=(-name pom.xml -o -path '*/src/main/*' -o -path './.mvn/*' -o -path './hack/image/*' -o -name glibc.sh -o -name AddStackMaps.java)
   cached "$built/kerf" "$(fingerprint ! -path './kubectl-kerf/*' \( "${sources[@]}" \))${KERF_AOT_CACHE-}" pack_kerf_image
   build_plugin
 }
 
 build_plugin() {
-  local sources=(-name pom.xml -o -regex './\(kubectl-kerf\|api\|cdi\)/src/main/.*' -o -path './hack/plugin/*')
+  local sources=(-name pom.xml -o -regex './\(kubectl-kerf\|api\|cdi\)/src/main/.*' -o -path './hack/plugin/*' -o -name AddStackMaps.java)
   cached "$built/plugin" "$(fingerprint "${sources[@]}")" pack_plugin
 }
 

@@ -11,7 +11,10 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.informers.impl.cache.Reflector;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.kerf.kube.resource.ModelDeserializer;
+import io.kerf.kube.runtime.LogConfigurator;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.node.deviceplugin.config.NodeGroup;
 import java.util.List;
@@ -37,6 +40,8 @@ final class ApiClient {
     private ApiClient() {}
 
     static KubernetesClient create() {
+        // It warns at every retry, also for a kind that the cluster lacks. Our watches tell of a failure once.
+        LogConfigurator.hideWarningsOf(Reflector.class);
         return new KubernetesClientBuilder()
                 .withKubernetesSerialization(serialization())
                 .withConfig(new ConfigBuilder()
@@ -47,7 +52,8 @@ final class ApiClient {
 
     /** Left to search the class path, the client would load the model of every kind that Kubernetes has. */
     static KubernetesSerialization serialization() {
-        KubernetesSerialization serialization = new KubernetesSerialization(new JsonMapper(), false);
+        KubernetesSerialization serialization = new KubernetesSerialization(
+                JsonMapper.builder().addModule(ModelDeserializer.module()).build(), false);
         KINDS.forEach(serialization::registerKubernetesResource);
         return serialization;
     }

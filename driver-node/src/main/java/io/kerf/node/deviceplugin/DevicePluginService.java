@@ -5,6 +5,8 @@ import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import io.kerf.node.kubelet.wire.plugin.AllocateRequest;
 import io.kerf.node.kubelet.wire.plugin.AllocateResponse;
+import io.kerf.node.kubelet.wire.plugin.CdiDevice;
+import io.kerf.node.kubelet.wire.plugin.ContainerAllocateResponse;
 import io.kerf.node.kubelet.wire.plugin.ContainerChoice;
 import io.kerf.node.kubelet.wire.plugin.Device;
 import io.kerf.node.kubelet.wire.plugin.DeviceIds;
@@ -12,8 +14,10 @@ import io.kerf.node.kubelet.wire.plugin.DevicePluginGrpc;
 import io.kerf.node.kubelet.wire.plugin.DevicePluginOptions;
 import io.kerf.node.kubelet.wire.plugin.Empty;
 import io.kerf.node.kubelet.wire.plugin.ListAndWatchResponse;
+import io.kerf.node.kubelet.wire.plugin.NumaNode;
 import io.kerf.node.kubelet.wire.plugin.PreferredAllocationRequest;
 import io.kerf.node.kubelet.wire.plugin.PreferredAllocationResponse;
+import io.kerf.node.kubelet.wire.plugin.TopologyInfo;
 import io.kerf.node.prepare.ClaimException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -72,7 +76,8 @@ final class DevicePluginService extends DevicePluginGrpc.DevicePluginImplBase {
         Device.Builder device =
                 Device.newBuilder().setId(entry.id()).setHealth(entry.healthy() ? "Healthy" : "Unhealthy");
         if (entry.numaNode() >= 0) {
-            device.getTopologyBuilder().addNodesBuilder().setId(entry.numaNode());
+            device.setTopology(
+                    TopologyInfo.newBuilder().addNodes(NumaNode.newBuilder().setId(entry.numaNode())));
         }
         return device.build();
     }
@@ -114,12 +119,12 @@ final class DevicePluginService extends DevicePluginGrpc.DevicePluginImplBase {
             PreferredAllocationRequest request, StreamObserver<PreferredAllocationResponse> response) {
         var answer = PreferredAllocationResponse.newBuilder();
         for (ContainerChoice choice : request.getContainerRequestsList()) {
-            answer.addContainerResponsesBuilder()
+            answer.addContainerResponses(DeviceIds.newBuilder()
                     .addAllIds(handler.prefer(
                             resource,
                             new HashSet<>(choice.getAvailableIdsList()),
                             new HashSet<>(choice.getMustIncludeIdsList()),
-                            choice.getAllocationSize()));
+                            choice.getAllocationSize())));
         }
         response.onNext(answer.build());
         response.onCompleted();
@@ -136,9 +141,11 @@ final class DevicePluginService extends DevicePluginGrpc.DevicePluginImplBase {
         try {
             var answer = AllocateResponse.newBuilder();
             for (DeviceIds wanted : request.getContainerRequestsList()) {
-                var container = answer.addContainerResponsesBuilder();
+                var container = ContainerAllocateResponse.newBuilder();
                 List<String> cdiIds = handler.allocate(resource, wanted.getIdsList());
-                cdiIds.forEach(id -> container.addCdiDevicesBuilder().setName(id));
+                cdiIds.forEach(
+                        id -> container.addCdiDevices(CdiDevice.newBuilder().setName(id)));
+                answer.addContainerResponses(container);
                 LOG.info("{}: a container that asks for {} gets {}", resource, wanted.getIdsCount(), cdiIds);
             }
             response.onNext(answer.build());

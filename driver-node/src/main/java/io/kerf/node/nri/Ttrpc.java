@@ -1,7 +1,7 @@
 package io.kerf.node.nri;
 
 import com.google.protobuf.ByteString;
-import com.google.protobuf.Message;
+import com.google.protobuf.MessageLite;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -71,7 +71,7 @@ final class Ttrpc {
         return length;
     }
 
-    void write(int connection, int stream, byte type, Message message) throws IOException {
+    void write(int connection, int stream, byte type, MessageLite message) throws IOException {
         byte[] body = message.toByteArray();
         ByteBuffer chunk = ByteBuffer.allocate(CHUNK_HEADER + MESSAGE_HEADER + body.length)
                 .putInt(connection)

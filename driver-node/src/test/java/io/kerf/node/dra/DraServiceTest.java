@@ -7,6 +7,7 @@ import io.grpc.Server;
 import io.kerf.api.state.Owner;
 import io.kerf.node.kubelet.SocketPaths;
 import io.kerf.node.kubelet.UnixSockets;
+import io.kerf.node.kubelet.wire.Claim;
 import io.kerf.node.kubelet.wire.DRAPluginGrpc;
 import io.kerf.node.kubelet.wire.NodePrepareResourcesRequest;
 import io.kerf.node.kubelet.wire.NodePrepareResourcesResponse;
@@ -45,7 +46,7 @@ class DraServiceTest {
         };
         NodePrepareResourcesRequest.Builder request = NodePrepareResourcesRequest.newBuilder();
         Stream.of("stuck", "broken", "fine")
-                .forEach(uid -> request.addClaimsBuilder().setUid(uid));
+                .forEach(uid -> request.addClaims(Claim.newBuilder().setUid(uid)));
         Path socket = directory.resolve("dra.sock");
         try (UnixSockets sockets = new UnixSockets();
                 var state =

@@ -3,7 +3,7 @@ package io.kerf.node.nri;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.google.protobuf.Message;
+import com.google.protobuf.MessageLite;
 import io.kerf.node.nri.wire.Call;
 import io.kerf.node.nri.wire.Container;
 import io.kerf.node.nri.wire.ContainerInPod;
@@ -133,7 +133,7 @@ class NriConnectionTest implements NriPlugin {
     }
 
     /** In chunks so small that even the header is cut. */
-    private Reply call(String method, Message request) throws IOException {
+    private Reply call(String method, MessageLite request) throws IOException {
         byte[] body = Call.newBuilder()
                 .setMethod(method)
                 .setPayload(request.toByteString())

@@ -26,8 +26,12 @@ import io.kerf.node.kubelet.wire.NodeUnprepareResourcesRequest;
 import io.kerf.node.kubelet.wire.NodeWatchResourcesRequest;
 import io.kerf.node.kubelet.wire.RegistrationGrpc;
 import io.kerf.node.kubelet.wire.RegistrationStatus;
+import io.kerf.node.kubelet.wire.pods.ClaimResource;
+import io.kerf.node.kubelet.wire.pods.Container;
+import io.kerf.node.kubelet.wire.pods.DynamicResource;
 import io.kerf.node.kubelet.wire.pods.ListPodResourcesRequest;
 import io.kerf.node.kubelet.wire.pods.ListPodResourcesResponse;
+import io.kerf.node.kubelet.wire.pods.Pod;
 import io.kerf.node.kubelet.wire.pods.PodResourcesListerGrpc;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -139,16 +143,17 @@ final class Kubelet implements AutoCloseable {
         @Override
         public void list(ListPodResourcesRequest request, StreamObserver<ListPodResourcesResponse> response) {
             var answer = ListPodResourcesResponse.newBuilder();
-            prepared.forEach((claim, device) -> answer.addPodResourcesBuilder()
-                    .setNamespace(claim.getNamespace())
-                    .setName(claim.getName())
-                    .addContainersBuilder()
-                    .setName("main")
-                    .addDynamicResourcesBuilder()
-                    .setClaimName(claim.getName())
-                    .addClaimResourcesBuilder()
-                    .setDriverName(Names.DRIVER)
-                    .setDeviceName(device));
+            prepared.forEach((claim, device) -> {
+                var held = DynamicResource.newBuilder()
+                        .setClaimName(claim.getName())
+                        .addClaimResources(ClaimResource.newBuilder()
+                                .setDriverName(Names.DRIVER)
+                                .setDeviceName(device));
+                answer.addPodResources(Pod.newBuilder()
+                        .setNamespace(claim.getNamespace())
+                        .setName(claim.getName())
+                        .addContainers(Container.newBuilder().setName("main").addDynamicResources(held)));
+            });
             response.onNext(answer.build());
             response.onCompleted();
         }

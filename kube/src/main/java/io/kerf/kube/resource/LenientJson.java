@@ -22,6 +22,7 @@ public final class LenientJson {
                         .build())
                 .build();
         return JsonMapper.builder(factory)
+                .addModule(ModelDeserializer.module())
                 .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
                 .build();
     }
