@@ -41,7 +41,11 @@ devicePlugin:
     # The files under which an MPS device may serve several namespaces at once.
     acrossNamespaces: []
 
-# The GPUClass gpu, which covers all GPUs, so that `gpu.deckhouse.io/gpu: 1` works at once.
+# In DRA mode, the vendors whose GPUs a GPUClass covers if it chooses none, as gpu does. Empty means nvidia, and the vendors
+# that Kerf served before its classes told vendors apart. See docs/use/usage.md.
+defaultVendors: []
+
+# The GPUClass gpu, so that `gpu.deckhouse.io/gpu: 1` works at once. Each vendor that it leaves out gets a class like it.
 defaultClass:
   # Whether the chart creates it.
   enabled: true
@@ -54,11 +58,11 @@ defaultClass:
     # An MPS device serves one namespace at a time. With true it serves all at once, and their pods share a /dev/shm.
     acrossNamespaces: false
 
-# NVIDIA's resource names in DRA mode. See docs/use/usage.md.
+# NVIDIA's and AMD's resource names in DRA mode. See docs/use/usage.md.
 vendorNames:
-  # Whether pods can ask for nvidia.com/gpu, nvidia.com/mig-* and nvidia.com/gpu.shared, and by HAMi's names.
+  # Whether pods can ask for nvidia.com/gpu, nvidia.com/mig-* and nvidia.com/gpu.shared, amd.com/gpu, and by HAMi's names.
   enabled: true
-  # They stand for the NVIDIA GPUs of this GPUClass, and for nothing while it does not exist.
+  # NVIDIA's stand for the NVIDIA GPUs of this GPUClass, and for nothing while it does not exist.
   gpuClass: gpu
   # Whether Kerf also serves claims for gpu.nvidia.com and mig.nvidia.com. NVIDIA's DRA driver cannot be installed while
   # Kerf has those DeviceClasses. See docs/use/nvidia-claims.md.
@@ -66,7 +70,8 @@ vendorNames:
   # How many pods that ask for nvidia.com/gpu.shared fit one GPU. That name needs TimeSlicing in the class's offers.
   replicas: 4
 
-# In DRA mode, given to each pod that asks for Kerf's devices and has no toleration of its own for the key.
+# In DRA mode, given to each pod that asks for Kerf's devices and has no toleration of its own for the key. Unless this is
+# empty, Kerf adds one for amd.com/gpu while it serves that name.
 podTolerations:
   - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
   - {key: gpu.deckhouse.io/gpu, operator: Exists, effect: NoSchedule}
@@ -146,6 +151,7 @@ node:
   # As in a pod. The defaults are the taints that clouds and clusters put on GPU nodes.
   tolerations:
     - {key: nvidia.com/gpu, operator: Exists}
+    - {key: amd.com/gpu, operator: Exists}
     - {key: gpu.deckhouse.io/gpu, operator: Exists}
     - {key: sku, operator: Equal, value: gpu}
     - {key: dedicated, operator: Exists}
@@ -267,6 +273,7 @@ controller:
   tolerations:
     - {key: node-role.kubernetes.io/control-plane, operator: Exists}
     - {key: nvidia.com/gpu, operator: Exists}
+    - {key: amd.com/gpu, operator: Exists}
   # As in a container. The default request suits some 100 nodes; for 1,000, request 448Mi. A memory limit below 256Mi is
   # refused.
   resources:

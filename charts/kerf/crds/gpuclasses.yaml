@@ -16,6 +16,7 @@ spec:
         - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
         - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
         - {name: Cards, type: integer, jsonPath: .status.cards}
+        - {name: Vendors, type: string, jsonPath: .status.vendors}
         - {name: Features, type: string, jsonPath: '.status.conditions[?(@.type=="FeaturesAvailable")].reason'}
         - {name: Free, type: string, jsonPath: .status.free}
         - {name: Vendor, type: string, jsonPath: .spec.vendor, priority: 1}
@@ -40,7 +41,9 @@ spec:
               type: object
               properties:
                 vendor:
-                  description: Only this vendor's GPUs, such as Nvidia, in any letter case.
+                  description: >-
+                    Only this vendor's GPUs, such as Nvidia, in any letter case. Without it the class covers the chart's
+                    defaultVendors, unless it has names, or its selector asks for a vendor or a model.
                   type: string
                   maxLength: 63
                 selector:
@@ -184,6 +187,10 @@ spec:
                 cards:
                   description: How many GPUs the class covers.
                   type: integer
+                vendors:
+                  description: Whose GPUs the class covers, or would cover.
+                  type: array
+                  items: {type: string}
                 resources:
                   description: What pods can ask for.
                   type: array
@@ -209,7 +216,7 @@ spec:
                 conditions:
                   description: >-
                     Ready; FeaturesAvailable, which names any feature gate that is missing; VendorNames, on the
-                    class that serves NVIDIA's resource names; and Reclaiming, on a class that has reclaim.
+                    class that serves a vendor's resource names; and Reclaiming, on a class that has reclaim.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]

@@ -43,6 +43,11 @@ resources:
 {{- toJson $adapters }}
 {{- end -}}
 
+{{- /* Not empty if AMD's GPUs are served by Kerf's own adapter. */}}
+{{- define "kerf.shipsAmd" }}
+{{- with (include "kerf.adapters" . | fromJson).amd }}{{ if not .image }}true{{ end }}{{ end }}
+{{- end -}}
+
 {{- /* Takes the root, a part of the contract and one of its fields. Empty if no adapter has that part. */}}
 {{- define "kerf.adapterField" }}
 {{- $part := index . 1 }}
@@ -195,6 +200,11 @@ spec:
             {{- end }}
             {{- if $nvidia }}
             {{- include "kerf.xidVariables" $ | nindent 12 }}
+            {{- end }}
+            {{- if and (eq $vendor "amd") (include "kerf.shipsAmd" $) $.Values.dra.enabled }}
+            # The container waits for this key. Until it is there, a controller may lead whose class gpu spans all vendors.
+            - name: KERF_EARLIER_VENDORS
+              valueFrom: {configMapKeyRef: {name: kerf-earlier-vendors, key: vendors}}
             {{- end }}
             {{- range $adapter.env }}
             - {{ toJson . }}

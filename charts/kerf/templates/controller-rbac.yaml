@@ -103,6 +103,16 @@ rules:
     resourceNames: [gpu]
     verbs: [get, create, patch]
   {{- end }}
+  {{- if .Values.defaultClass.enabled }}
+  # For the classes of the vendors that gpu leaves out. Some clusters let only those who may delete an object change its owner.
+  - apiGroups: [gpu.deckhouse.io]
+    resources: [gpuclasses]
+    verbs: [create]
+  - apiGroups: [gpu.deckhouse.io]
+    resources: [gpuclasses]
+    resourceNames: {{ include "kerf.adapters" . | fromJson | keys | sortAlpha | toJson }}
+    verbs: [update, delete]
+  {{- end }}
   {{- if not (include "kerf.suppliedSecret" .) }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
@@ -133,6 +143,12 @@ rules:
     resourceNames: [kerf-webhook]
     verbs: [get, list, watch, update, create, patch]
     {{- end }}
+  {{- if .Values.dra.enabled }}
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [kerf-earlier-vendors]
+    verbs: [get, list, watch, patch]
+  {{- end }}
   # To publish a node's GPUs only while its kerf-node is ready.
   - apiGroups: [""]
     resources: [pods]

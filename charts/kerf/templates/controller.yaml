@@ -84,7 +84,23 @@ spec:
             {{- with .Values.podTolerations }}
             - {{ printf "--pod-tolerations=%s" (toJson .) | quote }}
             {{- end }}
-            {{- if include "kerf.vendorNames" . }}
+            {{- if .Values.dra.enabled }}
+            - --adapters={{ include "kerf.adapters" . | fromJson | keys | sortAlpha | join "," }}
+            - --default-vendors={{ .Values.defaultVendors | default (list "nvidia") | join "," }}
+            {{- if not .Values.defaultVendors }}
+            - --keep-earlier-vendors
+            {{- end }}
+            {{- if .Values.defaultClass.enabled }}
+            - --vendor-classes
+            {{- end }}
+            {{- if (.Values.kueue).countsSidecars }}
+            - --kueue-counts-sidecars
+            {{- end }}
+            {{- end }}
+            {{- range $vendor, $name := include "kerf.singleNames" . | fromJson }}
+            - --vendor-resource={{ $vendor }}={{ $name }}
+            {{- end }}
+            {{- if include "kerf.nvidiaNames" . }}
             - --vendor=nvidia
             - --vendor-card=nvidia.com/gpu
             - --vendor-partition-prefix=nvidia.com/mig-

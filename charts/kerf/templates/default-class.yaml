@@ -1,4 +1,10 @@
+# The controller writes here which vendors had GPUs before this existed. It is there in either mode, so that its age lasts.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "kerf.metadata" (list $ "kerf-earlier-vendors") | nindent 2 }}
 {{- if eq (include "kerf.defaultClassMaker" .) "chart" }}
+---
 apiVersion: gpu.deckhouse.io/v1alpha1
 kind: GPUClass
 metadata:

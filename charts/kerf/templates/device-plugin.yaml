@@ -110,7 +110,9 @@ spec:
           field in ['capacity', 'allocatable'] || variables.is.status[?field] == variables.was.status[?field])) &&
         ['capacity', 'allocatable'].all(amounts, [variables.is, variables.was].all(o, o.status[amounts].all(name,
           variables.is.status[amounts][?name] == variables.was.status[amounts][?name] || (
-            name.startsWith('{{ include "kerf.adapterField" (list $ "devicePlugin" "configLabel") | default "nvidia.com" | splitList "/" | first }}/') && !(name in variables.is.status[amounts]) &&
+            {{- $prefixes := list (printf "%s/" (include "kerf.adapterField" (list $ "devicePlugin" "configLabel") | default "nvidia.com" | splitList "/" | first)) }}
+            {{- range include "kerf.adapters" $ | fromJson }}{{ if .nodeLabels }}{{ $prefixes = concat $prefixes (.rivalResources | default list) }}{{ end }}{{ end }}
+            ({{ range $index, $prefix := $prefixes }}{{ if $index }} || {{ end }}name.startsWith({{ toJson $prefix }}){{ end }}) && !(name in variables.is.status[amounts]) &&
             variables.was.status[amounts][name] == '0'))))
       message: kerf-node may only remove GPU resources of no capacity from the status of its own node
       reason: Forbidden

@@ -1,7 +1,7 @@
 {{- /* CEL: what the container `c` takes by DRA, as resource names, or as class names where it has Kerf's claims instead. */}}
 {{- define "kerf.takenByContainer" -}}
 c.?resources.?limits.orValue({}).filter(name, c.resources.limits[name] != '0' &&
-  (name.startsWith('gpu.deckhouse.io/'){{ if include "kerf.vendorNames" . }} || {{ include "kerf.isVendorName" . }}{{ end }})) +
+  (name.startsWith('gpu.deckhouse.io/'){{ if include "kerf.nvidiaNames" . }} || {{ include "kerf.isNvidiaName" . }}{{ end }})) +
 object.spec.?resourceClaims.orValue([])
   .filter(claim, c.?resources.?claims.orValue([]).exists(own, own.name == claim.name))
   .map(claim, claim.?resourceClaimTemplateName.orValue(''))

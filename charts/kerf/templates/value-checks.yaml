@@ -20,6 +20,9 @@
   {{- if ne ((.Values.vendorNames).gpuClass | default "gpu") "gpu" }}
     {{- fail "vendorNames.gpuClass needs dra.enabled=true. In Device Plugin mode, keep GPUs from pods by node.excludeCards. Put back the default: --set vendorNames.gpuClass=gpu" }}
   {{- end }}
+  {{- if .Values.defaultVendors }}
+    {{- fail "defaultVendors needs dra.enabled=true. In Device Plugin mode there are no GPUClasses. Put back the default: --set-json 'defaultVendors=[]'" }}
+  {{- end }}
   {{- if .Values.controller.maxPartitionableNodes }}
     {{- fail "controller.maxPartitionableNodes needs dra.enabled=true. In Device Plugin mode, GPUs are cut by layouts. Put back the default: --set controller.maxPartitionableNodes=0" }}
   {{- end }}
@@ -30,6 +33,12 @@
   {{- end }}
 {{- end }}
 
+{{- $adapters := include "kerf.adapters" . | fromJson }}
+{{- range .Values.defaultVendors }}
+  {{- if not (hasKey $adapters .) }}
+    {{- fail (printf "defaultVendors names %s, which has no enabled adapter; there are: %s" . (keys $adapters | sortAlpha | join ", ")) }}
+  {{- end }}
+{{- end }}
 {{- if and .Values.defaultClass.memoryCap .Values.defaultClass.enabled (not .Values.dra.enabled) }}
   {{- fail "defaultClass.memoryCap needs dra.enabled=true. In Device Plugin mode, set memoryCap in devicePlugin.groups" }}
 {{- end }}
@@ -95,6 +104,6 @@
   {{- end }}
 {{- end }}
 
-{{- if and (.Values.vendorNames).deviceClasses (not (include "kerf.vendorNames" .)) }}
+{{- if and (.Values.vendorNames).deviceClasses (not (include "kerf.nvidiaNames" .)) }}
   {{- fail "vendorNames.deviceClasses needs dra.enabled=true, vendorNames.enabled=true and the adapter nvidia. Put back the default: --set vendorNames.deviceClasses=false" }}
 {{- end }}

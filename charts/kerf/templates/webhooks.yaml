@@ -20,7 +20,7 @@ matchConditions:
     matchExpressions: [{key: gpu.deckhouse.io/vendor-names, operator: NotIn, values: ["true"]}]
   rules:
     - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
-  {{- include "kerf.asksByVendorName" . | nindent 2 }}
+  {{- include "kerf.asksByVendorName" (first .) | nindent 2 }}
 {{- end }}
 
 {{- if or .Values.dra.enabled (include "kerf.visibility" .) }}
@@ -47,8 +47,8 @@ kind: MutatingWebhookConfiguration
 metadata:
   {{- include "kerf.webhookMetadata" (list $ "kerf-webhook") | nindent 2 }}
 webhooks:
-  {{- if include "kerf.vendorNames" . }}
-  # This comes first, so that a pod with both kinds of name is judged as a whole.
+  {{- if include "kerf.nvidiaNames" . }}
+  # This comes first, so that a pod with both kinds of name is judged as a whole. late-vendor-names sees the other vendors'.
   - name: vendor-names.gpu.deckhouse.io
     {{- include "kerf.webhook" (list $ "/opted-in-pods") | nindent 4 }}
     failurePolicy: Fail
@@ -59,7 +59,9 @@ webhooks:
       matchLabels: {gpu.deckhouse.io/vendor-names: "true"}
     rules:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
-    {{- include "kerf.asksByVendorName" . | nindent 4 }}
+    {{- include "kerf.asksBy" (include "kerf.isNvidiaName" .) | nindent 4 }}
+  {{- end }}
+  {{- if include "kerf.vendorNames" . }}
   # These pods may be meant for the vendor's own plugin, so it fails open. The policy kerf-vendor-pods stands behind it.
   {{- include "kerf.vendorPodsWebhook" (list $ "vendor-pods") | nindent 2 }}
   {{- end }}

@@ -33,7 +33,7 @@ record FleetCaches(
         claims.start();
         var agents = new NodeAgentCache(client, namespace);
         agents.start();
-        var nodes = new NodeCache(client, catalogs.current().get().vendorNames()::among);
+        var nodes = new NodeCache(client, catalogs.vendors()::among);
         nodes.start();
         var taints = new TaintRuleCache(client, features);
         taints.start();

@@ -24,6 +24,8 @@ import io.kerf.controller.eviction.LostSandboxReconciler;
 import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.gpuclass.ClassReconciler;
 import io.kerf.controller.gpuclass.DefaultClass;
+import io.kerf.controller.gpuclass.EarlierVendors;
+import io.kerf.controller.gpuclass.VendorClassReconciler;
 import io.kerf.controller.gpuquota.GpuQuotaReconciler;
 import io.kerf.controller.gpuquota.GpuQuotaWithdrawal;
 import io.kerf.controller.hold.CachedCluster;
@@ -73,7 +75,6 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
-import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -143,7 +144,7 @@ public final class Main implements Callable<Integer> {
             description = "Whether pods prefer the nodes that pack best. Default: ${DEFAULT-VALUE}.")
     private boolean packing = true;
 
-    @ArgGroup(exclusive = false)
+    @Mixin
     private VendorOptions vendor = new VendorOptions();
 
     @Mixin
@@ -187,7 +188,13 @@ public final class Main implements Callable<Integer> {
 
         var gpus = new GpuCache(client);
         gpus.start();
-        var catalogs = new CatalogCache(client, gpus, features, vendor.names());
+        var earlier = new EarlierVendors(
+                client,
+                namespace,
+                vendor.adapters.stream()
+                        .flatMap(each -> gpus.objectsOf(each).stream())
+                        .toList());
+        var catalogs = new CatalogCache(client, gpus, features, vendor.settings(earlier.vendors()));
         catalogs.start();
         Supplier<ServingCertificate> certificates = certificates(client);
         var webhooks = new Webhooks(client, namespace, gpus, catalogs, tolerations, packing);
@@ -206,7 +213,7 @@ public final class Main implements Callable<Integer> {
         return serve(
                 client,
                 leadership,
-                () -> lead(client, gpus, catalogs, fleet, webhooks, features, () -> probes.add(PROBE)));
+                () -> lead(client, gpus, catalogs, fleet, webhooks, features, earlier, () -> probes.add(PROBE)));
     }
 
     /** Returns once there is one. */
@@ -287,6 +294,7 @@ public final class Main implements Callable<Integer> {
             FleetCaches fleet,
             Webhooks webhooks,
             Live<Features> features,
+            EarlierVendors earlier,
             Runnable probeFeatures) {
         DefaultClass.apply(client, defaultOffers, defaultMpsAcrossNamespaces, defaultMemoryCap);
         ClaimCache claims = fleet.claims();
@@ -322,8 +330,11 @@ public final class Main implements Callable<Integer> {
                 new CachedReclaimSource(catalogs.current(), snapshots, fleet.boundPods(), fleet.usage()),
                 evictor);
         metrics.reportReclaim(reclaim);
-        new ClassReconciler(client, catalogs, capacity.totals(), reclaim.problems()).start();
-        webhooks.lead(pods, claims, evictor);
+        new ClassReconciler(client, catalogs, capacity.totals(), reclaim.problems()).start(earlier::keep);
+        if (vendor.makesClasses) {
+            new VendorClassReconciler(client, catalogs, gpus).start(vendor.adapters);
+        }
+        webhooks.lead(pods, claims, evictor, vendor.kueueCountsSidecars);
         new LostSandboxReconciler(client, snapshots, evictor).start();
         var explanations =
                 new PendingPodReconciler(client, claims, catalogs, capacity, nodes, pods, holds, partitionable);

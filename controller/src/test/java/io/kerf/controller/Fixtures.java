@@ -1,5 +1,6 @@
 package io.kerf.controller;
 
+import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import io.kerf.api.Names;
 import io.kerf.api.device.Capabilities;
@@ -17,14 +18,19 @@ import io.kerf.controller.gpuclass.CatalogPlanner;
 import io.kerf.controller.gpuclass.HandWrittenClass;
 import io.kerf.controller.gpuclass.HandWrittenClasses;
 import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.gpuclass.VendorSettings;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.scheduler.Features.Gate;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.StaleResourceNames;
 import io.kerf.controller.snapshot.TaintRules;
+import io.kerf.kube.v1alpha1.Conditions;
 import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.CurrentState;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus.NodeInfo;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.SickPartition;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -34,6 +40,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** GPUs, classes and clusters for tests. */
@@ -200,12 +207,41 @@ public final class Fixtures {
     /** {@code rivals} are foreign DeviceClasses by their resource names. */
     public static Catalog catalog(
             Features features, List<Gpu> fleet, VendorNames names, Map<String, String> rivals, GPUClass... classes) {
+        return catalog(
+                features,
+                fleet,
+                names.equals(VendorNames.NONE) ? VendorSettings.NONE : VendorSettings.of(names),
+                rivals,
+                classes);
+    }
+
+    public static Catalog catalog(
+            Features features,
+            List<Gpu> fleet,
+            VendorSettings vendors,
+            Map<String, String> rivals,
+            GPUClass... classes) {
         for (int i = 0; i < classes.length; i++) {
             classes[i].getMetadata().setCreationTimestamp("2026-01-01T00:%02d:00Z".formatted(i));
         }
         Map<String, HandWrittenClass> byName = new HashMap<>();
         rivals.values().forEach(name -> byName.put(name, HAND_WRITTEN.byName().get("nic")));
-        return CatalogPlanner.plan(List.of(classes), fleet, new HandWrittenClasses(byName, rivals), features, names);
+        return CatalogPlanner.plan(List.of(classes), fleet, new HandWrittenClasses(byName, rivals), features, vendors);
+    }
+
+    /** Ready, and with a mode that can be switched if the GPU's can. */
+    public static PhysicalGPU object(Gpu gpu) {
+        var object = new PhysicalGPU();
+        object.getMetadata().setName(gpu.name());
+        object.getMetadata().setLabels(gpu.labels());
+        List<Condition> conditions = Stream.concat(
+                        PhysicalGPUStatus.REQUIRED_CONDITIONS.stream(),
+                        Stream.of(PhysicalGPUStatus.MODE_SWITCHABLE).filter(_ -> gpu.switchable()))
+                .map(type -> Conditions.of(type, true, "Ready", ""))
+                .toList();
+        object.setStatus(new PhysicalGPUStatus(
+                new NodeInfo(gpu.node()), gpu.pci(), gpu.capabilities(), gpu.state(), gpu.holders(), conditions));
+        return object;
     }
 
     public static JsonNode yaml(String text) {

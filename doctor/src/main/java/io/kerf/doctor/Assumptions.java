@@ -6,6 +6,7 @@ import io.kerf.controller.gpuclass.CatalogPlanner;
 import io.kerf.controller.gpuclass.GpuClassResult;
 import io.kerf.controller.gpuclass.HandWrittenClasses;
 import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.gpuclass.VendorSettings;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
@@ -18,7 +19,8 @@ record Assumptions(Features features, List<String> offers, VendorNames vendorNam
     static final String CLASS_NAME = "gpu";
 
     Catalog catalog(List<Gpu> gpus) {
-        return CatalogPlanner.plan(List.of(defaultClass()), gpus, HandWrittenClasses.NONE, features, vendorNames);
+        return CatalogPlanner.plan(
+                List.of(defaultClass()), gpus, HandWrittenClasses.NONE, features, VendorSettings.of(vendorNames));
     }
 
     GpuClassResult outcome(Catalog catalog) {

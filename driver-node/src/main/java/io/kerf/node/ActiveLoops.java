@@ -1,5 +1,6 @@
 package io.kerf.node;
 
+import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.adapter.Adapter;
 import io.kerf.api.adapter.LabelScheme;
@@ -7,12 +8,15 @@ import io.kerf.api.adapter.Vendor;
 import io.kerf.api.plugin.PluginNames;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.node.checkpoint.ResourceNameStore;
+import io.kerf.node.cluster.ManagementState;
 import io.kerf.node.cluster.NodeWatch;
 import io.kerf.node.cluster.Watch;
 import io.kerf.node.deviceplugin.DevicePluginMode;
 import io.kerf.node.deviceplugin.DevicePluginSettings;
+import io.kerf.node.deviceplugin.RivalResourceCleaner;
 import io.kerf.node.dra.ResourceClaimReader;
 import io.kerf.node.gpu.NodeHardware;
+import io.kerf.node.kubelet.DeviceManagerCheckpoint;
 import io.kerf.node.kubelet.PodResources;
 import io.kerf.node.labels.NodeLabeller;
 import io.kerf.node.layout.DefaultLayoutLabelCleaner;
@@ -106,15 +110,30 @@ final class ActiveLoops implements AutoCloseable {
                 .toList();
     }
 
+    /** Kerf stands in for this vendor's device plugin on the Node: it writes its labels, and erases the names that it left. */
     private static Loop labelLoop(NodeSettings settings, Context context, Vendor vendor, LabelScheme scheme) {
+        var gpus = new ServedGpus(context.node(), context.core().state(), context.objects(), vendor);
+        var cleaner = new RivalResourceCleaner(
+                context.client(),
+                vendor,
+                context.podResources(),
+                new DeviceManagerCheckpoint(settings.kubeletDirectory())::lists);
         var labeller = new NodeLabeller(
                 settings,
                 context.client(),
                 context.node(),
-                new ServedGpus(context.node(), context.core().state(), context.objects(), vendor),
+                gpus,
                 context.core().hardware().locks(),
                 PluginNames.labelsAnnotation(vendor.name()));
-        return new Loop("label the node for " + vendor.name(), settings.period(), () -> labeller.describe(scheme));
+        return new Loop("label the node for " + vendor.name(), settings.period(), () -> {
+            labeller.describe(scheme);
+            Optional<Node> node = context.node().get();
+            if (node.isPresent()
+                    && gpus.management() instanceof ManagementState.Managed
+                    && !gpus.all().isEmpty()) {
+                cleaner.clean(node.get());
+            }
+        });
     }
 
     private static DevicePluginMode.Core pluginCore(Context context) {

@@ -41,7 +41,11 @@ public final class DeviceCounts {
         if (most > 0) {
             return allow();
         }
-        String gate = found.offer().shape().isPartition() && !features.cutsOnDemand()
+        if (found.uniform() && found.offer().share() == null) {
+            return warn("no GPU is in a mode that gives %s, so %s will wait until a node gets such a layout"
+                    .formatted(name, asker));
+        }
+        String gate = found.isMig() && !features.cutsOnDemand()
                 ? " (partitions are cut on demand only with the feature gate %s)"
                         .formatted(Features.Gate.PARTITIONABLE_DEVICES)
                 : "";

@@ -36,6 +36,17 @@ public final class GpuCache {
         return described(informer.getStore().list());
     }
 
+    /** Those of a vendor, with the ones that Kerf does not serve, or that the node has not described. */
+    public List<PhysicalGPU> objectsOf(String vendor) {
+        return informer.getStore().list().stream()
+                .filter(object -> vendor.equals(object.getMetadata().getLabels().get(Names.VENDOR_LABEL)))
+                .toList();
+    }
+
+    public List<Gpu> ofVendor(String vendor) {
+        return described(objectsOf(vendor));
+    }
+
     /** In the order of their PCI addresses. */
     public List<Gpu> on(String node) {
         return inPool(Names.pool(node));

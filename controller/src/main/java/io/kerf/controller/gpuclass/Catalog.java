@@ -26,7 +26,7 @@ public final class Catalog {
     public static final String IMPLICIT_PREFIX = "deviceclass.resource.kubernetes.io/";
 
     private final Features features;
-    private final VendorNames vendorNames;
+    private final List<VendorNames> vendorNames;
     private final Set<String> versions;
     private final Map<String, ObjectMeta> metadata = new HashMap<>();
     private final List<ClassDefinition> rules;
@@ -36,10 +36,11 @@ public final class Catalog {
     private final SelectableDevices selectable;
     private final Map<String, Set<NodeCapacity>> supplies = new HashMap<>();
     private final Overlaps overlaps;
+    private final Set<Selection> uniform;
 
     Catalog(
             Features features,
-            VendorNames vendorNames,
+            List<VendorNames> vendorNames,
             Collection<GPUClass> classes,
             List<ClassDefinition> rules,
             Map<String, GpuClassResult> outcomes,
@@ -58,6 +59,10 @@ public final class Catalog {
         selectable = SelectableDevices.of(offers.values(), handWritten, features);
         NodeKinds.oneOfEach(fleet, offers.values()).forEach(this::addSupplies);
         overlaps = Overlaps.of(offers.values(), fleet);
+        uniform = rules.stream()
+                .map(ClassDefinition::selection)
+                .filter(selection -> selection.coversOnlyUniformGpus(fleet))
+                .collect(Collectors.toSet());
     }
 
     private void addSupplies(List<Gpu> node) {
@@ -80,8 +85,18 @@ public final class Catalog {
          * The name stands for an offer.
          *
          * @param supplies one for each kind of node that can give any; empty while there is none
+         * @param uniform whether its class has GPUs, and a mode cuts each of them whole
          */
-        record Found(GpuResource offer, Set<NodeCapacity> supplies) implements Lookup {
+        record Found(GpuResource offer, Set<NodeCapacity> supplies, boolean uniform) implements Lookup {
+            public Found(GpuResource offer, Set<NodeCapacity> supplies) {
+                this(offer, supplies, false);
+            }
+
+            /** Whether it stands for partitions that are made one by one. */
+            public boolean isMig() {
+                return offer.shape().isPartition() && !uniform;
+            }
+
             /** The memory of each kind of device that can serve it, the smallest first. */
             public List<Long> sizesMiB() {
                 return supplies.stream()
@@ -110,8 +125,33 @@ public final class Catalog {
         return features;
     }
 
-    public VendorNames vendorNames() {
+    /** Those of each vendor for which Kerf serves them now. */
+    public List<VendorNames> vendorNames() {
         return vendorNames;
+    }
+
+    /** Those that HAMi's names and the claims for a vendor's DRA driver go with; {@link VendorNames#NONE} if none do. */
+    public VendorNames primaryVendorNames() {
+        return vendorNames.stream()
+                .filter(names -> !names.isSingle())
+                .findFirst()
+                .orElse(VendorNames.NONE);
+    }
+
+    public Optional<VendorNames> vendorNamesWith(String resource) {
+        return vendorNames.stream().filter(names -> names.covers(resource)).findFirst();
+    }
+
+    public boolean isVendorName(String resource) {
+        return vendorNamesWith(resource).isPresent();
+    }
+
+    /** What to ask for instead, where the offer's class has no GPU only because they are other vendors'. */
+    public Optional<String> otherVendors(GpuResource offer) {
+        return Optional.ofNullable(outcomes.get(offer.gpuClass().name()))
+                .map(GpuClassResult::problem)
+                .filter(problem -> offer.alias() == null && problem.reason() == GpuClassResult.Reason.OTHER_VENDORS)
+                .map(GpuClassResult.Problem::message);
     }
 
     public Collection<GpuResource> offers() {
@@ -137,7 +177,7 @@ public final class Catalog {
     public boolean mayOffer(String resource) {
         return resource.startsWith(IMPLICIT_PREFIX)
                 ? offers.containsKey(resource.substring(IMPLICIT_PREFIX.length()))
-                : resource.startsWith(Names.RESOURCE_PREFIX) || vendorNames.covers(resource);
+                : resource.startsWith(Names.RESOURCE_PREFIX) || isVendorName(resource);
     }
 
     /** How many devices of the offer a node with these GPUs can give at once. */
@@ -148,6 +188,11 @@ public final class Catalog {
     /** Whether the two are names for the same hardware, in whole or in part. */
     public boolean overlap(GpuResource first, GpuResource second) {
         return overlaps.test(first, second);
+    }
+
+    /** Whether the selection covers every GPU that the offer could give. */
+    public boolean includes(Selection selection, GpuResource offer) {
+        return overlaps.includes(selection, offer);
     }
 
     /** Empty unless the catalog was planned from this very version of the class. */
@@ -226,9 +271,9 @@ public final class Catalog {
 
     /** Finds a resource of a pod: a vendor's name, or the name of a DeviceClass after any domain. */
     public Lookup findResource(String resource) {
-        return vendorNames.covers(resource)
-                ? new VendorNameLookup(this, outcomes.get(vendorNames.gpuClass()), rules).find(resource)
-                : find(resource.substring(resource.indexOf('/') + 1));
+        return vendorNamesWith(resource)
+                .map(names -> new VendorNameLookup(this, names, outcomes.get(names.gpuClass()), rules).find(resource))
+                .orElseGet(() -> find(resource.substring(resource.indexOf('/') + 1)));
     }
 
     /** Finds a name, given without its domain, with its profile spelt in any known way. */
@@ -281,7 +326,8 @@ public final class Catalog {
     }
 
     Lookup found(GpuResource offer) {
-        return new Lookup.Found(offer, supplies.getOrDefault(offer.name(), Set.of()));
+        return new Lookup.Found(
+                offer, supplies.getOrDefault(offer.name(), Set.of()), uniform.contains(offer.selection()));
     }
 
     private static Lookup notReady(String className, GpuClassResult.Problem problem) {

@@ -30,18 +30,18 @@ public final class CatalogCache {
     private final KubernetesClient client;
     private final GpuCache fleet;
     private final Live<Features> features;
-    private final VendorNames vendorNames;
+    private final VendorSettings vendors;
     private final SharedIndexInformer<GPUClass> classes;
     private final SharedIndexInformer<DeviceClass> deviceClasses;
     private final Live<Catalog> catalog;
     private volatile int plannedGpus;
     private volatile HandWrittenClasses handWritten = HandWrittenClasses.NONE;
 
-    public CatalogCache(KubernetesClient client, GpuCache fleet, Live<Features> features, VendorNames vendorNames) {
+    public CatalogCache(KubernetesClient client, GpuCache fleet, Live<Features> features, VendorSettings vendors) {
         this.client = client;
         this.fleet = fleet;
         this.features = features;
-        this.vendorNames = vendorNames;
+        this.vendors = vendors;
         classes = Informers.of(client.resources(GPUClass.class));
         deviceClasses = Informers.of(client.resources(DeviceClass.class));
         catalog = new Live<>(plan(List.of()));
@@ -63,6 +63,10 @@ public final class CatalogCache {
         });
         fleet.onInventoryChange(() -> queue.addAfter(KEY, REST_PER_GPU.multipliedBy(plannedGpus)));
         features.onChange((_, _) -> queue.add(KEY));
+    }
+
+    public VendorSettings vendors() {
+        return vendors;
     }
 
     public Live<Catalog> current() {
@@ -141,6 +145,6 @@ public final class CatalogCache {
         List<Gpu> gpus = fleet.all();
         plannedGpus = gpus.size();
         Features gates = features.get();
-        return all -> CatalogPlanner.plan(all, gpus, foreign, gates, vendorNames);
+        return all -> CatalogPlanner.plan(all, gpus, foreign, gates, vendors);
     }
 }

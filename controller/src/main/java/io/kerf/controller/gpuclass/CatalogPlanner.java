@@ -1,5 +1,6 @@
 package io.kerf.controller.gpuclass;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.kerf.api.DnsNames;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +33,8 @@ public final class CatalogPlanner {
     private final Features features;
     private final List<Gpu> fleet;
     private final Set<String> foreignDeviceClasses;
+    private final Set<String> defaultVendors;
+    private final Set<String> classNames;
 
     private final List<ClassDefinition> rules = new ArrayList<>();
     private final Map<String, GpuClassResult> outcomes = new HashMap<>();
@@ -38,9 +42,16 @@ public final class CatalogPlanner {
     private final Map<String, ReclaimPolicy> reclaimPolicies = new HashMap<>();
     private final Map<String, Set<Selection>> selectionsByGpu = new HashMap<>();
 
-    private CatalogPlanner(Features features, List<Gpu> fleet, Set<String> foreignDeviceClasses) {
+    private CatalogPlanner(
+            Features features,
+            List<Gpu> fleet,
+            Set<String> foreignDeviceClasses,
+            Set<String> defaultVendors,
+            Set<String> classNames) {
         this.features = features;
         this.fleet = fleet;
+        this.defaultVendors = defaultVendors;
+        this.classNames = classNames;
         this.foreignDeviceClasses = foreignDeviceClasses;
     }
 
@@ -50,16 +61,27 @@ public final class CatalogPlanner {
             List<Gpu> fleet,
             HandWrittenClasses handWritten,
             Features features,
-            VendorNames vendorNames) {
-        var planner = new CatalogPlanner(features, fleet, handWritten.byName().keySet());
+            VendorSettings vendors) {
+        var planner = new CatalogPlanner(
+                features,
+                fleet,
+                handWritten.byName().keySet(),
+                vendors.defaults(),
+                classes.stream().map(each -> each.getMetadata().getName()).collect(Collectors.toSet()));
         classes.stream()
                 .filter(each -> !each.isMarkedForDeletion())
                 .sorted(OLDEST_FIRST)
                 .forEachOrdered(each -> planner.outcomes.put(each.getMetadata().getName(), planner.add(each)));
         planner.rules.forEach(planner::addOffersByMemory);
-        planner.outcomes.computeIfPresent(
-                vendorNames.gpuClass(),
-                (_, outcome) -> planner.addAliases(outcome, vendorNames, handWritten.byResource()));
+        List<VendorNames> vendorNames = vendors.names().stream()
+                .filter(planner::isServed)
+                .map(names -> names.under(vendors))
+                .toList();
+        for (VendorNames names : vendorNames) {
+            planner.rules.stream()
+                    .filter(rule -> rule.gpuClass().name().equals(names.gpuClass()))
+                    .forEach(rule -> planner.addAliases(rule, names, handWritten.byResource()));
+        }
         return new Catalog(
                 features,
                 vendorNames,
@@ -82,23 +104,36 @@ public final class CatalogPlanner {
 
     private GpuClassResult extended(GpuClassResult outcome, List<GpuResource> more, @Nullable String rivalClass) {
         more.forEach(offer -> offers.put(offer.name(), offer));
-        List<GpuResource> all =
-                Stream.concat(outcome.offers().stream(), more.stream()).toList();
-        return new GpuClassResult(outcome.gpus(), all, outcome.problem(), outcome.missingGates(), rivalClass);
+        return new GpuClassResult(
+                outcome.gpus(),
+                outcome.vendors(),
+                Stream.concat(outcome.offers().stream(), more.stream()).toList(),
+                outcome.problem(),
+                outcome.missingGates(),
+                rivalClass == null ? outcome.rivalDeviceClass() : rivalClass);
+    }
+
+    /** The vendor's class outlasts its last GPU, so that an autoscaler can bring one back. */
+    private boolean isServed(VendorNames names) {
+        return !names.isSingle()
+                || fleet.stream().anyMatch(gpu -> gpu.vendor().equals(names.vendor()))
+                || rules.stream()
+                        .anyMatch(rule -> rule.gpuClass().name().equals(names.vendor())
+                                && names.vendor().equals(rule.selection().vendor()));
     }
 
     // These come after all classes and give way silently, so that turning them on breaks no class.
-    private GpuClassResult addAliases(GpuClassResult outcome, VendorNames vendorNames, Map<String, String> rivals) {
-        Optional<String> rivalClass = vendorNames.deviceClasses().rivalAmong(foreignDeviceClasses);
-        Stream<GpuResource> deviceClasses = rules.stream()
-                .filter(rule -> rivalClass.isEmpty() && rule.gpuClass().name().equals(vendorNames.gpuClass()))
-                .flatMap(rule -> vendorNames.deviceClasses().offers(rule, outcome.offers(), vendorNames.vendor()));
+    private void addAliases(ClassDefinition rule, VendorNames names, Map<String, String> rivals) {
+        GpuClassResult outcome = requireNonNull(outcomes.get(names.gpuClass()));
+        List<GpuResource> own =
+                outcome.offers().stream().filter(offer -> offer.alias() == null).toList();
+        Optional<String> rivalClass = names.deviceClasses().rivalAmong(foreignDeviceClasses);
         List<GpuResource> aliases = Stream.concat(
-                        outcome.offers().stream().flatMap(offer -> vendorNames.aliasOf(offer, rivals).stream()),
-                        deviceClasses)
+                        names.aliasesOf(rule, own, rivals),
+                        rivalClass.isEmpty() ? names.deviceClasses().offers(rule, own, names.vendor()) : Stream.empty())
                 .filter(alias -> objection(alias).isEmpty() && isOfVendorsGpus(alias))
                 .toList();
-        return extended(outcome, aliases, rivalClass.orElse(null));
+        outcomes.put(names.gpuClass(), extended(outcome, aliases, rivalClass.orElse(null)));
     }
 
     private boolean isOfVendorsGpus(GpuResource alias) {
@@ -112,7 +147,7 @@ public final class CatalogPlanner {
     private GpuClassResult add(GPUClass gpuClass) {
         ClassDefinition rule;
         try {
-            rule = GpuClassReader.read(gpuClass);
+            rule = GpuClassReader.read(gpuClass, defaultVendors);
             ReclaimPolicy.read(gpuClass).ifPresent(policy -> reclaimPolicies.put(policy.gpuClass(), policy));
         } catch (InvalidClassException e) {
             return new GpuClassResult(0, List.of(), new Problem(Reason.INVALID, String.valueOf(e.getMessage())), null);
@@ -135,14 +170,24 @@ public final class CatalogPlanner {
         if (granted.stream()
                 .allMatch(offer ->
                         gpus.stream().allMatch(gpu -> offer.on(gpu, features).isEmpty()))) {
-            problems.add(Shortage.explain(rule, gpus, fleet, features));
+            problems.add(Shortage.explain(rule, gpus, fleet, features, classNames));
         }
+        List<String> vendors = Stream.concat(
+                        rule.selection().vendors().stream(), gpus.stream().map(Gpu::vendor))
+                .distinct()
+                .sorted()
+                .toList();
         return new GpuClassResult(
-                gpus.size(), granted, problems.isEmpty() ? null : problems.getFirst(), missingGates(rule));
+                gpus.size(),
+                vendors,
+                granted,
+                problems.isEmpty() ? null : problems.getFirst(),
+                missingGates(rule),
+                null);
     }
 
     private Optional<Problem> mark(List<Gpu> gpus, Selection selection) {
-        if (selection.equals(Selection.ALL)) {
+        if (!selection.needsToken()) {
             return Optional.empty();
         }
         for (Gpu gpu : gpus) {
@@ -212,7 +257,9 @@ public final class CatalogPlanner {
 
     private @Nullable String missingGates(ClassDefinition rule) {
         List<String> losses = new ArrayList<>();
-        if (rule.offersPartitions() && !features.cutsOnDemand()) {
+        if (rule.offersPartitions()
+                && !features.cutsOnDemand()
+                && !rule.selection().coversOnlyUniformGpus(fleet)) {
             losses.add("partitions are cut on demand only with the feature gate %s; those that exist are offered"
                     .formatted(Gate.PARTITIONABLE_DEVICES));
         }

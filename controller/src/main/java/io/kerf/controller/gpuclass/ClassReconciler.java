@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -57,8 +58,16 @@ public final class ClassReconciler {
         this.catalogs = catalogs;
     }
 
-    public void start() {
-        var queue = new WorkQueue("classes", 1, _ -> reconcile());
+    /** Runs {@code whenApplied} once, when the DeviceClasses first are as this release wants them. */
+    public void start(Runnable whenApplied) {
+        var applied = new AtomicBoolean();
+        var queue = new WorkQueue("classes", 1, _ -> {
+            reconcile();
+            if (!applied.get()) {
+                whenApplied.run();
+                applied.set(true);
+            }
+        });
         added.follow(catalogs.deviceClasses());
         catalogs.current().onChange((_, _) -> queue.add(KEY));
         counts.onChange((_, _) -> queue.add(KEY));
@@ -171,6 +180,7 @@ public final class ClassReconciler {
         return new GPUClassStatus(
                 gpuClass.getMetadata().getGeneration(),
                 outcome.gpus(),
+                outcome.vendors(),
                 resources,
                 Conditions.stamp(conditions, earlier == null ? List.of() : earlier.conditions(), now),
                 summary(resources, outcome));

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** The chart's GPUClass, for a rendered chart: kubectl cannot apply an object in the same run as its CRD. */
 @PerformsIo
 public final class DefaultClass {
-    private static final String NAME = "gpu";
+    static final String NAME = "gpu";
 
     private DefaultClass() {}
 

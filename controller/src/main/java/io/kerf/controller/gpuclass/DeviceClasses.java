@@ -18,6 +18,7 @@ import io.kerf.kube.config.VfioOffer;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.ArrayList;
 import java.util.List;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Writes an offer as a DeviceClass. */
 public final class DeviceClasses {
@@ -131,7 +132,7 @@ public final class DeviceClasses {
         List<String> selectors = new ArrayList<>(List.of(String.join(" && ", kind(offer, features))));
         selectors.addAll(
                 switch (offer.shape()) {
-                    case Shape.Whole _ -> List.of();
+                    case Shape.Whole _, Shape.Any _ -> List.of();
                     case Shape.OfProfile(var _, long minMemoryMiB) -> memory(minMemoryMiB);
                     case Shape.AtLeast(long minMemoryMiB) -> memory(minMemoryMiB);
                     // Where the pod gives the size, its template does this.
@@ -140,7 +141,7 @@ public final class DeviceClasses {
                         List.of(MemorySelectors.atLeast(minMemoryMiB) + " && "
                                 + MemorySelectors.suitingRequest(minMemoryMiB));
                 });
-        if (!offer.selection().equals(Selection.ALL)) {
+        if (offer.selection().needsToken()) {
             String tokens = "device.attributes[\"%s\"]".formatted(Selection.DOMAIN);
             selectors.add("%s.exists(key, %s[key].contains(\"%s\"))"
                     .formatted(tokens, tokens, offer.selection().token()));
@@ -157,6 +158,8 @@ public final class DeviceClasses {
         } else if (offer.shape() instanceof Shape.Smallest(var _, boolean whole, boolean mig) && mig) {
             terms.add(whole ? ATTRIBUTES + ".deviceType in [\"physical\", \"mig\"]" : attributeIs("deviceType", "mig"));
             terms.add("!%s.migProfile.contains(\"%s\")".formatted(ATTRIBUTES, MEDIA_ENGINES));
+        } else if (offer.shape() instanceof Shape.Any) {
+            terms.add(ATTRIBUTES + ".deviceType in [\"physical\", \"mig\"]");
         } else if (offer.share() == null) {
             terms.add(attributeIs("deviceType", offer.shape().isPartition() ? "mig" : "physical"));
         } else {
@@ -177,6 +180,13 @@ public final class DeviceClasses {
         }
         if (offer.alias() != null) {
             terms.add(attributeIs("vendor", offer.alias().vendor()));
+        }
+        List<String> vendors = offer.selection().vendors();
+        if (!offer.selection().needsToken()
+                && !vendors.isEmpty()
+                && (offer.alias() == null || !vendors.contains(offer.alias().vendor()))) {
+            terms.add(
+                    "%s.vendor in %s".formatted(ATTRIBUTES, JsonMapper.shared().writeValueAsString(vendors)));
         }
         if (offer.avoidsStaleNames(features)) {
             terms.add("!has(%s.%s)".formatted(ATTRIBUTES, STALE_NAME));

@@ -34,9 +34,11 @@ final class GpuClassReader {
     private static final String ANY = "Any";
     private static final String VFIO = "VFIO";
 
+    static final List<String> DEFAULT_OFFERS = List.of(WHOLE, MIG);
+
     private GpuClassReader() {}
 
-    static ClassDefinition read(GPUClass gpuClass) throws InvalidClassException {
+    static ClassDefinition read(GPUClass gpuClass, Set<String> defaultVendors) throws InvalidClassException {
         var ref = new ClassRef(
                 gpuClass.getMetadata().getName(),
                 requireNonNullElse(gpuClass.getMetadata().getUid(), ""));
@@ -64,11 +66,13 @@ final class GpuClassReader {
         long deviceMiB = share == null ? minMemoryMiB : share.deviceMiBFor(minMemoryMiB);
         // For a class of partitions the memory is asked of the partition, and otherwise of the GPU.
         var selection = new Selection(
-                vendor(spec.vendor()),
-                labelTests(spec.selector()),
-                new TreeSet<>(requireNonNullElse(spec.names(), List.of())),
-                shape != null && shape.mayBePartition() ? 0 : deviceMiB,
-                computeCapability(requirements.minComputeCapability()));
+                        vendor(spec.vendor()),
+                        labelTests(spec.selector()),
+                        new TreeSet<>(requireNonNullElse(spec.names(), List.of())),
+                        shape != null && shape.mayBePartition() ? 0 : deviceMiB,
+                        computeCapability(requirements.minComputeCapability()),
+                        Set.of())
+                .orOfVendors(defaultVendors);
         if (shape == null) {
             return multiResource(ref, selection, spec.offers(), acrossNamespaces, memoryCap);
         }
@@ -116,7 +120,7 @@ final class GpuClassReader {
             @Nullable MemoryCapPolicy memoryCap)
             throws InvalidClassException {
         Set<Object> chosen = new HashSet<>();
-        for (String offer : offers == null || offers.isEmpty() ? List.of(WHOLE, MIG) : offers) {
+        for (String offer : offers == null || offers.isEmpty() ? DEFAULT_OFFERS : offers) {
             chosen.add(oneOf(
                     "spec.offers",
                     offer,

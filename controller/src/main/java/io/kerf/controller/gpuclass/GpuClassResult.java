@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  * What comes of one GPUClass.
  *
  * @param gpus how many GPUs it covers
+ * @param vendors whose GPUs it covers, or would cover
  * @param offers those of its names that it gets
  * @param problem why it is not ready, if it is not
  * @param missingGates which of its offers a gate that is off holds back, if any
@@ -14,13 +15,14 @@ import org.jspecify.annotations.Nullable;
  */
 public record GpuClassResult(
         int gpus,
+        List<String> vendors,
         List<GpuResource> offers,
         @Nullable Problem problem,
         @Nullable String missingGates,
         @Nullable String rivalDeviceClass) {
     public GpuClassResult(
             int gpus, List<GpuResource> offers, @Nullable Problem problem, @Nullable String missingGates) {
-        this(gpus, offers, problem, missingGates, null);
+        this(gpus, List.of(), offers, problem, missingGates, null);
     }
 
     public record Problem(Reason reason, String message) {}
@@ -32,6 +34,7 @@ public record GpuClassResult(
         TOO_MANY_CLASSES("TooManyClasses"),
         SHARE_TOO_SMALL("ShareTooSmall"),
         NO_MATCHING_GPUS("NoMatchingCards"),
+        OTHER_VENDORS("OtherVendors"),
         NO_MATCHING_DEVICES("NoMatchingDevices");
 
         private final String text;
@@ -42,7 +45,7 @@ public record GpuClassResult(
 
         /** Whether the class itself must change. Otherwise it may merely be ahead of its hardware. */
         public boolean isFault() {
-            return this != NO_MATCHING_GPUS && this != NO_MATCHING_DEVICES;
+            return this != NO_MATCHING_GPUS && this != OTHER_VENDORS && this != NO_MATCHING_DEVICES;
         }
 
         @Override

@@ -42,13 +42,15 @@ public record NodeCapacity(
     /** The largest usual node, of eight GPUs. */
     static NodeDevices typical(Shape shape, int count) {
         int perGpu = switch (shape) {
-            case Shape.Whole _ -> 1;
+            case Shape.Whole _, Shape.Any _ -> 1;
             case Shape.OfProfile each -> Math.max(1, 7 / each.profile().computeSlices());
             case Shape.AtLeast _ -> 7;
             case Shape.Smallest each -> each.mig() ? 7 : 1;
         };
         int capacity = Math.max(count, 8 * perGpu);
-        int candidates = shape.mayBePartition() && !(shape instanceof Shape.OfProfile) ? 4 * capacity : capacity;
+        int candidates = shape.mayBePartition() && !(shape instanceof Shape.OfProfile || shape instanceof Shape.Any)
+                ? 4 * capacity
+                : capacity;
         return new NodeDevices(capacity, candidates, candidates, 8 * 26);
     }
 

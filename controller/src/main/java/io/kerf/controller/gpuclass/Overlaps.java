@@ -2,10 +2,10 @@ package io.kerf.controller.gpuclass;
 
 import io.kerf.controller.snapshot.Gpu;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Which offers can be served by one GPU.
@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 record Overlaps(Set<Kind> kinds) {
     record Kind(String vendor, Set<Selection> selections) {
         boolean serves(GpuResource offer) {
-            return selections.contains(offer.selection()) && mayBe(vendor, vendorOf(offer));
+            return selections.contains(offer.selection())
+                    && (offer.alias() == null || offer.alias().vendor().equals(vendor));
         }
     }
 
@@ -33,23 +34,33 @@ record Overlaps(Set<Kind> kinds) {
         if (hasGpus(first) && hasGpus(second)) {
             return kinds.stream().anyMatch(kind -> kind.serves(first) && kind.serves(second));
         }
-        return mayBe(vendorOf(first), vendorOf(second))
+        List<String> ofFirst = vendorsOf(first);
+        List<String> ofSecond = vendorsOf(second);
+        return (ofFirst.isEmpty() || ofSecond.isEmpty() || !Collections.disjoint(ofFirst, ofSecond))
                 && (first.selection().equals(second.selection())
-                        || first.selection().equals(Selection.ALL)
-                        || second.selection().equals(Selection.ALL));
+                        || !first.selection().needsToken()
+                        || !second.selection().needsToken());
+    }
+
+    /** Whether the selection covers every GPU that the offer could give, now or later. */
+    boolean includes(Selection outer, GpuResource offer) {
+        if (outer.needsToken() || outer.vendors().isEmpty()) {
+            return !outer.needsToken() || outer.equals(offer.selection());
+        }
+        // An offer of no stated vendor has chosen its GPUs one by one, or by model.
+        return outer.vendors().containsAll(vendorsOf(offer))
+                && kinds.stream()
+                        .filter(kind -> kind.serves(offer))
+                        .allMatch(kind -> outer.vendors().contains(kind.vendor()));
     }
 
     private boolean hasGpus(GpuResource offer) {
         return kinds.stream().anyMatch(kind -> kind.serves(offer));
     }
 
-    private static @Nullable String vendorOf(GpuResource offer) {
+    private static List<String> vendorsOf(GpuResource offer) {
         return offer.alias() == null
-                ? offer.selection().vendor()
-                : offer.alias().vendor();
-    }
-
-    private static boolean mayBe(@Nullable String vendor, @Nullable String other) {
-        return vendor == null || other == null || vendor.equals(other);
+                ? offer.selection().vendors()
+                : List.of(offer.alias().vendor());
     }
 }

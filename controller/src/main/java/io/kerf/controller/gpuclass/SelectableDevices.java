@@ -31,7 +31,7 @@ record SelectableDevices(
                 features,
                 offers.stream()
                         .map(GpuResource::selection)
-                        .filter(selection -> !selection.equals(Selection.ALL))
+                        .filter(Selection::needsToken)
                         .collect(toSet()),
                 offers.stream()
                         .filter(offer -> offer.share() == null

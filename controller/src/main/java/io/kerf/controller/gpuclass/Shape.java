@@ -18,13 +18,13 @@ public sealed interface Shape {
     }
 
     default boolean mayBePartition() {
-        return isPartition() || (this instanceof Smallest smallest && smallest.mig());
+        return isPartition() || this instanceof Any || (this instanceof Smallest smallest && smallest.mig());
     }
 
     /** The memory of a whole GPU is for the {@link Selection} to ask. */
     default Shape withMinMemory(long mebibytes) {
         return switch (this) {
-            case Whole _ -> this;
+            case Whole _, Any _ -> this;
             case OfProfile(var profile, var _) -> new OfProfile(profile, mebibytes);
             case AtLeast _ -> new AtLeast(mebibytes);
             case Smallest(var _, var whole, var mig) -> new Smallest(mebibytes, whole, mig);
@@ -40,6 +40,19 @@ public sealed interface Shape {
         @Override
         public long rank() {
             return Long.MAX_VALUE;
+        }
+    }
+
+    /** A whole GPU or a partition, whichever the GPU's mode gives. */
+    record Any() implements Shape {
+        @Override
+        public boolean matches(Gpu gpu, DeviceId device) {
+            return true;
+        }
+
+        @Override
+        public long rank() {
+            return 0;
         }
     }
 

@@ -1,5 +1,6 @@
 package io.kerf.controller.gpuclass;
 
+import io.kerf.api.Names;
 import io.kerf.api.device.Profile;
 import io.kerf.api.device.Strategy;
 import io.kerf.controller.gpuclass.GpuClassResult.Problem;
@@ -9,13 +10,41 @@ import io.kerf.controller.scheduler.Features.Gate;
 import io.kerf.controller.snapshot.Gpu;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Says why a valid class has nothing to give, and what there is instead. */
 final class Shortage {
     private Shortage() {}
 
-    static Problem explain(ClassDefinition rule, List<Gpu> gpus, List<Gpu> fleet, Features features) {
-        return shareTooSmall(rule, fleet, features).orElseGet(() -> lackOfHardware(rule, gpus, fleet, features));
+    /** {@code classNames} are those of all GPUClasses. */
+    static Problem explain(
+            ClassDefinition rule, List<Gpu> gpus, List<Gpu> fleet, Features features, Set<String> classNames) {
+        return shareTooSmall(rule, fleet, features)
+                .or(() -> gpus.isEmpty() ? otherVendors(rule, fleet, classNames) : Optional.empty())
+                .orElseGet(() -> lackOfHardware(rule, gpus, fleet, features));
+    }
+
+    /** The class would have GPUs, were they of a default vendor. */
+    private static Optional<Problem> otherVendors(ClassDefinition rule, List<Gpu> fleet, Set<String> classNames) {
+        String choices = fleet.stream()
+                .filter(rule.selection().withAnyVendor()::covers)
+                .map(Gpu::vendor)
+                .distinct()
+                .sorted()
+                .map(vendor -> classNames.contains(vendor)
+                        ? "for those of %s, ask for %s%s".formatted(vendor, Names.RESOURCE_PREFIX, vendor)
+                        : "those of %1$s need a GPUClass with vendor: %1$s".formatted(vendor))
+                .collect(Collectors.joining("; "));
+        return choices.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Problem(
+                        Reason.OTHER_VENDORS,
+                        "GPUClass %s covers only GPUs of %s; %s"
+                                .formatted(
+                                        rule.gpuClass().name(),
+                                        String.join(" and ", rule.selection().vendors()),
+                                        choices)));
     }
 
     /** Some device has the class's minimum of memory, but no share of one does. */
@@ -25,7 +54,7 @@ final class Shortage {
         }
         int percent = Optional.ofNullable(offer.share()).map(ShareSpec::percent).orElse(100);
         long neededMiB = switch (offer.shape()) {
-            case Shape.Whole _ -> offer.selection().minMemoryMiB();
+            case Shape.Whole _, Shape.Any _ -> offer.selection().minMemoryMiB();
             case Shape.OfProfile(var _, long least) -> least;
             case Shape.AtLeast(long least) -> least;
             case Shape.Smallest(long least, var _, var _) -> least;
@@ -95,6 +124,11 @@ final class Shortage {
             return new Problem(
                     Reason.NO_MATCHING_DEVICES,
                     "spec.memoryCap is Required, and the driver of none of its GPUs can cap a share; NVIDIA's can from version 615, with cgroup v2");
+        }
+        if (rule.selection().coversOnlyUniformGpus(gpus)) {
+            return new Problem(
+                    Reason.NO_MATCHING_DEVICES,
+                    "none of its GPUs gives such a device in its present mode, which a node's layout sets; see kubectl get physicalgpus");
         }
         List<Profile> profiles = gpus.stream()
                 .flatMap(gpu -> gpu.capabilities().profiles().stream())

@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param outcome of the GPUClass behind those names, if that exists
  */
-record VendorNameLookup(Catalog catalog, @Nullable GpuClassResult outcome, List<ClassDefinition> rules) {
+record VendorNameLookup(
+        Catalog catalog, VendorNames vendorNames, @Nullable GpuClassResult outcome, List<ClassDefinition> rules) {
     Lookup find(String resource) {
-        VendorNames vendorNames = catalog.vendorNames();
         String className = vendorNames.gpuClass();
         if (outcome == null) {
             return new Lookup.Unknown(
@@ -24,7 +24,7 @@ record VendorNameLookup(Catalog catalog, @Nullable GpuClassResult outcome, List<
         Optional<ProfileName> profile = vendorNames.profileOf(resource);
         String spelt = profile.map(vendorNames::resourceOf).orElse(resource);
         List<GpuResource> aliases = outcome.offers().stream()
-                .filter(offer -> offer.alias() != null && !offer.isVendorDeviceClass())
+                .filter(offer -> vendorNames.covers(offer.resourceName()))
                 .toList();
         List<String> valid = aliases.stream().map(GpuResource::resourceName).toList();
         return aliases.stream()
@@ -49,7 +49,6 @@ record VendorNameLookup(Catalog catalog, @Nullable GpuClassResult outcome, List<
 
     /** What a profile's name would stand for, once the class has a GPU that can be cut. */
     private Optional<GpuResource> awaitedAlias(ProfileName profile) {
-        VendorNames vendorNames = catalog.vendorNames();
         return rules.stream()
                 .filter(rule -> rule.gpuClass().name().equals(vendorNames.gpuClass()))
                 .flatMap(rule -> rule.offerNamed(vendorNames.gpuClass() + "-" + profile.token()).stream())

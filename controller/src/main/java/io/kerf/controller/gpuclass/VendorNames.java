@@ -4,19 +4,19 @@ import io.kerf.api.Names;
 import io.kerf.api.device.ProfileName;
 import io.kerf.api.device.Strategy;
 import io.kerf.api.state.Capacity;
-import io.kerf.controller.snapshot.StaleResourceNames;
+import io.kerf.controller.snapshot.StaleResourceNames.Devices;
 import io.kerf.kube.config.VfioOffer;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The resource names of a vendor's device plugin, which stand for that vendor's GPUs in one GPUClass. Each is an offer
  * with a DeviceClass of its own, since a DeviceClass has room for one resource name.
  *
  * @param gpu the name of a whole GPU
- * @param partitionPrefix followed by a profile, the name of a partition
+ * @param partitionPrefix followed by a profile, the name of a partition; empty where the vendor has a {@link #single} name
  * @param replicas how many time-sliced shares a GPU has under the name {@link #shared}
  */
 public record VendorNames(
@@ -40,24 +40,41 @@ public record VendorNames(
         return gpu + ".shared";
     }
 
-    public boolean covers(String resource) {
-        return !equals(NONE)
-                && (resource.equals(gpu) || resource.equals(shared()) || resource.startsWith(partitionPrefix));
+    /**
+     * The one name of a plugin that gives whole GPUs and partitions alike. Kerf takes no notice of such a name until it
+     * has GPUs of that vendor.
+     */
+    public static VendorNames single(String vendor, String resource) {
+        return new VendorNames(DefaultClass.NAME, vendor, resource, "", 1);
     }
 
-    /** Those of a Node's resources that are such names. */
-    public StaleResourceNames among(Set<String> resources) {
-        return new StaleResourceNames(
-                resources.contains(gpu),
-                resources.stream()
-                        .filter(this::covers)
-                        .flatMap(resource -> profileOf(resource).stream())
-                        .collect(Collectors.toSet()));
+    public boolean isSingle() {
+        return partitionPrefix.isEmpty();
+    }
+
+    public boolean covers(String resource) {
+        return resource.equals(gpu)
+                || (!isSingle() && (resource.equals(shared()) || resource.startsWith(partitionPrefix)));
+    }
+
+    /** Where the default class leaves the vendor out, the class that is named after the vendor stands in for it. */
+    VendorNames under(VendorSettings vendors) {
+        return gpuClass.equals(DefaultClass.NAME) && !vendors.isDefault(vendor)
+                ? new VendorNames(vendor, vendor, gpu, partitionPrefix, replicas, deviceClasses)
+                : this;
+    }
+
+    /** The exclusive devices that a resource stands for, if it is one of these names. */
+    Optional<Devices> devicesOf(String resource) {
+        if (resource.equals(gpu)) {
+            return Optional.of(isSingle() ? new Devices.All(vendor) : new Devices.OfProfile(vendor, null));
+        }
+        return profileOf(resource).map(profile -> new Devices.OfProfile(vendor, profile));
     }
 
     /** The profile in the name of a partition, spelt in any known way. */
     Optional<ProfileName> profileOf(String resource) {
-        return resource.startsWith(partitionPrefix)
+        return !isSingle() && resource.startsWith(partitionPrefix)
                 ? ProfileName.parse(resource.substring(partitionPrefix.length()))
                 : Optional.empty();
     }
@@ -65,6 +82,26 @@ public record VendorNames(
     /** A plus sign does not fit a resource name. */
     String resourceOf(ProfileName profile) {
         return partitionPrefix + profile.toString().replace('+', '.');
+    }
+
+    /** The names that a class has, given its own offers. */
+    Stream<GpuResource> aliasesOf(ClassDefinition rule, List<GpuResource> granted, Map<String, String> rivals) {
+        if (!isSingle()) {
+            return granted.stream().flatMap(offer -> aliasOf(offer, rivals).stream());
+        }
+        return granted.stream()
+                .filter(offer -> offer.share() == null && offer.vfio() != VfioOffer.Mode.ALWAYS)
+                .findFirst()
+                .map(offer -> alias(offer, exclusiveShape(rule, offer), "gpu", gpu, rivals))
+                .stream();
+    }
+
+    /** All of a class's exclusive devices, of which the offer is the first. */
+    private static Shape exclusiveShape(ClassDefinition rule, GpuResource first) {
+        if (rule instanceof ClassDefinition.MultiResource all && all.offersPartitions()) {
+            return all.offersWhole() ? new Shape.Any() : new Shape.AtLeast(0);
+        }
+        return first.shape();
     }
 
     /**
@@ -75,25 +112,27 @@ public record VendorNames(
      */
     Optional<GpuResource> aliasOf(GpuResource offer, Map<String, String> rivals) {
         if (offer.strategy() == Strategy.TIME_SLICING && offer.isByPercent() && offer.shape() instanceof Shape.Whole) {
-            return Optional.of(alias(offer, "gpu-shared", shared(), rivals));
+            return Optional.of(alias(offer, offer.shape(), "gpu-shared", shared(), rivals));
         }
         if (offer.share() != null || offer.vfio() == VfioOffer.Mode.ALWAYS) {
             return Optional.empty();
         }
         return switch (offer.shape()) {
-            case Shape.Whole _ -> Optional.of(alias(offer, "gpu", gpu, rivals));
+            case Shape.Whole _ -> Optional.of(alias(offer, offer.shape(), "gpu", gpu, rivals));
             case Shape.OfProfile each ->
-                Optional.of(alias(offer, "gpu-" + each.profile().token(), resourceOf(each.profile()), rivals));
-            case Shape.AtLeast _, Shape.Smallest _ -> Optional.empty();
+                Optional.of(alias(
+                        offer, offer.shape(), "gpu-" + each.profile().token(), resourceOf(each.profile()), rivals));
+            case Shape.AtLeast _, Shape.Smallest _, Shape.Any _ -> Optional.empty();
         };
     }
 
-    private GpuResource alias(GpuResource offer, String name, String resource, Map<String, String> rivals) {
+    private GpuResource alias(
+            GpuResource offer, Shape shape, String name, String resource, Map<String, String> rivals) {
         return new GpuResource(
                 vendor + "." + name,
                 offer.gpuClass(),
                 offer.selection(),
-                offer.shape(),
+                shape,
                 offer.share() == null ? null : offer.share().withPercent(Capacity.WHOLE_PERCENT / replicas),
                 VfioOffer.Mode.NEVER,
                 new GpuResource.Alias(resource, vendor, rivals.get(resource)),

@@ -71,7 +71,7 @@ final class DeviceClassResolver {
 
     /** Whether it is a vendor's name that nothing but Kerf could serve. */
     boolean isVendorName(String resource) {
-        return catalog.vendorNames().covers(resource) && !pluginResources.contains(resource);
+        return catalog.isVendorName(resource) && !pluginResources.contains(resource);
     }
 
     Optional<Source> ofClass(String name) {

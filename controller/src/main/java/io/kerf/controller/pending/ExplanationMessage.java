@@ -204,7 +204,7 @@ record ExplanationMessage(ClusterFit cluster, Catalog catalog) {
                     .allMatch(node -> node.availability()
                             .devices(device -> device.serves(offer))
                             .isEmpty())) {
-                return noneOf(offer, gpus);
+                return catalog.otherVendors(offer).map(advice -> advice + ".").orElse(noneOf(offer, gpus));
             }
         }
         if (request.source() instanceof Source.Offered(GpuResource offer)
@@ -245,7 +245,7 @@ record ExplanationMessage(ClusterFit cluster, Catalog catalog) {
                         + (shape.minMemoryMiB() > 0 ? " with " + shape.minMemoryMiB() + "Mi" : "");
             case Shape.AtLeast shape -> "a profile with " + shape.minMemoryMiB() + "Mi";
             case Shape.Smallest shape -> "a device with " + shape.minMemoryMiB() + "Mi";
-            case Shape.Whole _ -> "such a device";
+            case Shape.Whole _, Shape.Any _ -> "such a device";
         };
         return "no GPU of GPUClass %s has %s. %s".formatted(gpuClass, lacking, profiles(gpus));
     }

@@ -89,7 +89,8 @@ record NodeFit(
                     && sets.get(i).candidates().stream()
                             .anyMatch(device -> device.gpu()
                                     .staleNames()
-                                    .includeNameOf(device.name().hardware()))) {
+                                    .includeNameOf(
+                                            device.gpu().vendor(), device.name().hardware()))) {
                 var stale = new NodeExclusion.StaleResourceName(offer.resourceName());
                 return new NodeFit(availability, Optional.of(stale), requests, sets);
             }

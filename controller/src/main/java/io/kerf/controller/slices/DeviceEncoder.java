@@ -85,7 +85,8 @@ final class DeviceEncoder {
         for (int i = 0; i < tokens.size(); i++) {
             attributes.put(Selection.DOMAIN + "/set" + i, string(String.join(".", tokens.get(i))));
         }
-        if (entry.name().strategy() == null && entry.gpu().staleNames().includeNameOf(entry.id())) {
+        if (entry.name().strategy() == null
+                && entry.gpu().staleNames().includeNameOf(entry.gpu().vendor(), entry.id())) {
             attributes.put(
                     DeviceClasses.STALE_NAME,
                     new DeviceAttributeBuilder().withBool(true).build());

@@ -42,7 +42,7 @@ final class AdmissionPreview implements AdmissionDryRun {
         this.webhooks = webhooks;
         stored = new StoredObjects(client, namespace);
         optedIn = Optional.of(namespace)
-                .filter(name -> !name.isEmpty() && !catalog().vendorNames().equals(VendorNames.NONE))
+                .filter(name -> !name.isEmpty() && !catalog().vendorNames().isEmpty())
                 .map(name -> client.namespaces().withName(name).get())
                 .filter(found -> "true".equals(found.getMetadata().getLabels().get(VendorNames.NAMESPACE_LABEL)))
                 .isPresent();
@@ -51,7 +51,7 @@ final class AdmissionPreview implements AdmissionDryRun {
     @Override
     public AdmissionResponse ofPod(JsonNode pod) {
         PodWebhook pods = webhooks.pods();
-        Predicate<String> isVendors = catalog().vendorNames()::covers;
+        Predicate<String> isVendors = catalog()::isVendorName;
         Predicate<String> isKerfs =
                 name -> name.startsWith(Names.RESOURCE_PREFIX) || name.startsWith(Catalog.IMPLICIT_PREFIX);
         return inTurn(

@@ -29,7 +29,8 @@ record ClaimUserWebhook(KubernetesClient client, CatalogCache catalogs, Tolerati
     private static final int MOST_READ = 16;
 
     AdmissionResponse addTolerations(AdmissionRequest request) {
-        List<AdmissionResponse.PatchOperation> patch = tolerations.patchFor(request.object());
+        List<AdmissionResponse.PatchOperation> patch =
+                tolerations.withTaintsOf(catalogs.current().get()).patchFor(request.object());
         return patch.isEmpty() || usesKerf(PodSummary.parse(request.object()), request.namespace())
                 ? AdmissionResponse.change(patch)
                 : AdmissionResponse.allow();

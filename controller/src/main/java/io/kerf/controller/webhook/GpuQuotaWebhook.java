@@ -30,9 +30,7 @@ record GpuQuotaWebhook(
 
     private boolean mayGetKerfsDevices(PodSummary pod, String namespace) {
         Catalog catalog = catalogs.current().get();
-        return pod.namesResource(name -> catalog.mayOffer(name)
-                        && !(catalog.vendorNames().covers(name)
-                                && nodes.route(catalog).avoidsKerf(pod)))
+        return pod.namesResource(name -> catalog.mayOffer(name) && !nodes.avoidsKerf(catalog, name, pod))
                 || claimUsers.usesKerf(pod, namespace);
     }
 

@@ -6,7 +6,6 @@ import io.kerf.controller.admission.pod.PendingAssumptions;
 import io.kerf.controller.admission.pod.PlacementAdmission;
 import io.kerf.controller.admission.pod.PodSummary;
 import io.kerf.controller.admission.pod.RequestedDevices;
-import io.kerf.controller.admission.pod.VendorRoute;
 import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogCache;
@@ -106,13 +105,12 @@ final class PlacementWebhook {
 
             @Override
             public boolean mayBeServedByOthers(PodSummary summary) {
-                if (!summary.namesResource(catalog.vendorNames()::covers)) {
-                    return false;
-                }
-                VendorRoute route = nodes.route(catalog);
-                return route.isRivals()
-                        || route.avoidsKerf(summary)
-                        || route.pluginNodes().stream().anyMatch(summary.constraints()::includes);
+                return catalog.vendorNames().stream()
+                        .filter(names -> summary.namesResource(names::covers))
+                        .map(names -> nodes.route(catalog, names))
+                        .anyMatch(route -> route.isRivals()
+                                || route.avoidsKerf(summary)
+                                || route.pluginNodes().stream().anyMatch(summary.constraints()::includes));
             }
 
             @Override
@@ -125,7 +123,7 @@ final class PlacementWebhook {
     }
 
     private boolean isForeign(String resource) {
-        return !catalogs.current().get().vendorNames().covers(resource)
+        return !catalogs.current().get().isVendorName(resource)
                 && catalogs.handWritten().byResource().containsKey(resource);
     }
 }

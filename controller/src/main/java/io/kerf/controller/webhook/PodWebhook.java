@@ -3,6 +3,7 @@ package io.kerf.controller.webhook;
 import io.kerf.api.Names;
 import io.kerf.controller.admission.AdmissionResponse;
 import io.kerf.controller.admission.pod.GeneratedTemplate;
+import io.kerf.controller.admission.pod.HamiNames;
 import io.kerf.controller.admission.pod.PluginNodeAffinity;
 import io.kerf.controller.admission.pod.PodAdmission;
 import io.kerf.controller.admission.pod.PodAdmission.Decision;
@@ -11,6 +12,8 @@ import io.kerf.controller.admission.pod.PodUpdateAdmission;
 import io.kerf.controller.admission.pod.Route;
 import io.kerf.controller.admission.pod.Tolerations;
 import io.kerf.controller.admission.pod.VendorLimitAdmission;
+import io.kerf.controller.admission.pod.VendorRoute;
+import io.kerf.controller.admission.pod.VendorRoute.Choice;
 import io.kerf.controller.admission.quota.Quota;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogCache;
@@ -18,9 +21,11 @@ import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.scheduler.SchedulerQuirk;
 import io.kerf.controller.webhook.server.AdmissionRequest;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import tools.jackson.databind.JsonNode;
 
 /** Reviews the pods that ask by a limit. All the reading, waiting and writing that their admission needs is here. */
@@ -54,36 +59,51 @@ final class PodWebhook {
     }
 
     AdmissionResponse admit(AdmissionRequest request) {
-        return admit(request, false, tolerations);
+        return admit(request, List.of(), tolerations);
     }
 
-    /** The vendor's names in the pod are Kerf's to serve. */
+    /** The vendors' names in the pod are Kerf's to serve. */
     AdmissionResponse admitOptedIn(AdmissionRequest request) {
-        return admit(request, true, tolerations);
+        return route(request, true);
     }
 
     AdmissionResponse routeVendorPod(AdmissionRequest request) {
+        return route(request, false);
+    }
+
+    private AdmissionResponse route(AdmissionRequest request, boolean optedIn) {
         Catalog catalog = catalogs.current().get();
         PodSummary pod = PodSummary.parse(request.object());
-        return switch (nodes.route(catalog).choose(pod, quotas.watched(request.namespace()))) {
-            case LEAVE -> AdmissionResponse.allow();
-            // A pod that has only the vendor's names keeps its own tolerations, as it would with its limit.
-            case TAKE ->
-                admit(
-                        request,
-                        true,
-                        pod.namesResource(name -> name.startsWith(Names.RESOURCE_PREFIX))
-                                ? tolerations
-                                : Tolerations.NONE);
-            case KEEP_ON_PLUGIN -> new PluginNodeAffinity(catalog.vendorNames()).addTo(request.object());
-        };
+        Map<Choice, List<VendorNames>> chosen = catalog.vendorNames().stream()
+                .filter(names -> pod.namesResource(new HamiNames(names)::coversWithVendors))
+                .collect(Collectors.groupingBy(names -> choose(catalog, names, pod, request.namespace(), optedIn)));
+        // A pod that has only a vendor's names keeps its own tolerations, as it would with its limit.
+        boolean isKerfs = optedIn || pod.namesResource(name -> name.startsWith(Names.RESOURCE_PREFIX));
+        AdmissionResponse response = chosen.containsKey(Choice.TAKE)
+                ? admit(request, chosen.get(Choice.TAKE), isKerfs ? tolerations : Tolerations.NONE)
+                : AdmissionResponse.allow();
+        for (VendorNames names : chosen.getOrDefault(Choice.KEEP_ON_PLUGIN, List.of())) {
+            if (response instanceof AdmissionResponse.Allowed allowed) {
+                response = allowed.and(() -> new PluginNodeAffinity(names).addTo(allowed.appliedTo(request.object())));
+            }
+        }
+        return response;
+    }
+
+    // The label may be older than Kerf's serving a single name, so it takes no pod from that vendor's own driver.
+    private Choice choose(Catalog catalog, VendorNames names, PodSummary pod, String namespace, boolean optedIn) {
+        if (optedIn && !names.isSingle()) {
+            return Choice.TAKE;
+        }
+        VendorRoute route = nodes.route(catalog, names);
+        return optedIn && !route.isContested() ? Choice.TAKE : route.choose(pod, quotas.watched(namespace));
     }
 
     AdmissionResponse checkVendorLimits(AdmissionRequest request) {
         Catalog catalog = catalogs.current().get();
         PodSummary pod = PodSummary.parse(request.object());
         Predicate<String> servedByOthers =
-                resource -> nodes.hasPlugin(resource) || nodes.route(catalog).avoidsKerf(pod);
+                resource -> nodes.hasPlugin(resource) || nodes.avoidsKerf(catalog, resource, pod);
         AdmissionResponse response =
                 new VendorLimitAdmission(catalog, quotas.watched(request.namespace()), servedByOthers).decide(pod);
         return catchesUp && refusals.isNew(request, response)
@@ -96,11 +116,14 @@ final class PodWebhook {
                 .decide(request.oldObject(), request.object());
     }
 
-    private AdmissionResponse admit(AdmissionRequest request, boolean optedIn, Tolerations given) {
+    /** {@code taken} are the vendors' names that Kerf serves for this pod. */
+    private AdmissionResponse admit(AdmissionRequest request, List<VendorNames> taken, Tolerations given) {
         Catalog catalog = catalogs.current().get();
-        VendorNames vendorNames = catalog.vendorNames();
+        List<VendorNames> known = catalogs.vendors().names();
         Set<String> foreign = catalogs.handWritten().byResource().keySet();
-        Predicate<String> isForeign = resource -> vendorNames.covers(resource) ? !optedIn : foreign.contains(resource);
+        Predicate<String> isForeign = resource -> known.stream().anyMatch(names -> names.covers(resource))
+                ? taken.stream().noneMatch(names -> names.covers(resource))
+                : foreign.contains(resource);
         BiFunction<Catalog, List<Quota>, Decision> decide = (classes, limits) -> decide(
                 new PodAdmission(classes, limits, limitRanges.of(request.namespace()), isForeign, true, given),
                 request.object());

@@ -53,7 +53,7 @@ final class VendorPodReconciler implements AutoCloseable {
     private static final Duration AFTER_REFUSAL = Duration.ofSeconds(15);
 
     private final PendingPods pods;
-    private final Supplier<VendorRoute> route;
+    private final Supplier<List<VendorRoute>> routes;
     private final Function<String, List<Quota>> quotas;
     private final Evictor evictor;
     private final InstantSource clock;
@@ -67,22 +67,21 @@ final class VendorPodReconciler implements AutoCloseable {
 
     VendorPodReconciler(
             PendingPods pods,
-            Supplier<VendorRoute> route,
+            Supplier<List<VendorRoute>> routes,
             Function<String, List<Quota>> quotas,
             Evictor evictor,
             InstantSource clock) {
         this.pods = pods;
-        this.route = route;
+        this.routes = routes;
         this.quotas = quotas;
         this.evictor = evictor;
         this.clock = clock;
     }
 
     /** The pods must have started. */
-    void start() {
-        VendorNames names = route.get().catalog().vendorNames();
+    void start(List<VendorNames> vendors) {
         pods.onChange(pod -> {
-            if (waitsFor(names, pod)) {
+            if (vendors.stream().anyMatch(names -> waitsFor(names, pod))) {
                 refresh();
             }
         });
@@ -94,10 +93,10 @@ final class VendorPodReconciler implements AutoCloseable {
     }
 
     void reconcile() {
-        VendorRoute now = route.get();
+        List<VendorRoute> now = routes.get();
         lastByOwner.values().removeIf(last -> !last.time().plus(REST).isAfter(clock.instant()));
         List<Pod> misrouted = pods.all().stream()
-                .filter(pod -> waitsFor(now.catalog().vendorNames(), pod) && isMisrouted(pod, now))
+                .filter(pod -> now.stream().anyMatch(route -> waitsFor(route.names(), pod) && isMisrouted(pod, route)))
                 .toList();
         for (Pod pod : misrouted) {
             Optional<String> owner = replacingOwner(pod);
@@ -148,8 +147,7 @@ final class VendorPodReconciler implements AutoCloseable {
                                 && each.getStatus().equals("False"))
                 && Stream.concat(pod.getSpec().getInitContainers().stream(), pod.getSpec().getContainers().stream())
                         .flatMap(container -> container.getResources().getLimits().keySet().stream())
-                        .anyMatch(name -> names.covers(name)
-                                || new HamiNames(names).resources().contains(name));
+                        .anyMatch(new HamiNames(names)::coversWithVendors);
     }
 
     private static Optional<String> replacingOwner(Pod pod) {

@@ -13,7 +13,6 @@ import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.eviction.Evictor;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogCache;
-import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.gpuquota.AllocationWebhook;
 import io.kerf.controller.gpuquota.GpuQuotaCache;
 import io.kerf.controller.packing.PackingState;
@@ -65,7 +64,7 @@ public final class Webhooks {
         this.tolerations = tolerations;
         quotas = new QuotaCache(client);
         templates = new TemplateStore(client);
-        nodes = new VendorNodeCache(client, gpus, catalog().vendorNames());
+        nodes = new VendorNodeCache(client, gpus, catalogs.vendors().names());
         claimUsers = new ClaimUserWebhook(client, catalogs, tolerations);
         placement = new PlacementWebhook(
                 catalogs, nodes, claimUsers, PlacementWebhook.READ_TIMEOUT, packs, InstantSource.system());
@@ -140,7 +139,7 @@ public final class Webhooks {
     }
 
     /** The caches must have started. */
-    public void lead(PendingPods pods, ClaimCache claimCache, Evictor evictor) {
+    public void lead(PendingPods pods, ClaimCache claimCache, Evictor evictor, boolean kueueCountsSidecars) {
         new TemplateReconciler(templates, pods, catalogs.current()).start();
         new TemplateClaimReconciler(client, pods, claimCache, catalogs.current()).start();
         new CompanionQuotaReconciler(client, catalogs, quotas).start();
@@ -152,15 +151,16 @@ public final class Webhooks {
                 keep(GpuQuotaPolicy.NAME, () -> GpuQuotaPolicy.of(gpuQuotas().namespaces()));
         gpuQuotas().onSpecChange(_ -> underGpuQuotas.refresh());
         keep(UnreviewedPodPolicy.NAME, () -> new UnreviewedPodPolicy(catalog(), catalogs.handWritten()).spec());
-        if (!catalog().vendorNames().equals(VendorNames.NONE)) {
+        if (!catalogs.vendors().names().isEmpty()) {
             nodes.onChange(
-                    keep(VendorPodPolicy.NAME, () -> new VendorPodPolicy(nodes.route(catalog())).spec())::refresh);
+                    keep(VendorPodPolicy.NAME, () -> VendorPodPolicy.of(nodes.routes(catalog()), kueueCountsSidecars))
+                            ::refresh);
             var vendorPods = new VendorPodReconciler(
-                    pods, () -> nodes.route(catalog()), quotas::watched, evictor, InstantSource.system());
+                    pods, () -> nodes.routes(catalog()), quotas::watched, evictor, InstantSource.system());
             nodes.onChange(vendorPods::refresh);
             quotas.onChange(vendorPods::refresh);
             catalogs.current().onChange((_, _) -> vendorPods.refresh());
-            vendorPods.start();
+            vendorPods.start(catalogs.vendors().names());
         }
     }
 

@@ -13,7 +13,7 @@ import io.kerf.controller.MockServers;
 import io.kerf.controller.cache.GpuCache;
 import io.kerf.controller.cache.Live;
 import io.kerf.controller.gpuclass.CatalogCache;
-import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.gpuclass.VendorSettings;
 import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.mockapi.MockApiServer;
 import org.junit.jupiter.api.Test;
@@ -43,7 +43,7 @@ class GpuClassAdmissionTest {
             GPUClass candidate = gpuClass("gpu", "{}");
 
             var both = new CatalogCache(
-                            server.client(), new GpuCache(server.client()), new Live<>(ALL_GATES), VendorNames.NONE)
+                            server.client(), new GpuCache(server.client()), new Live<>(ALL_GATES), VendorSettings.NONE)
                     .compareWith(candidate);
 
             assertThat(new GpuClassAdmission(both.before(), both.after()).decide(candidate))

@@ -9,6 +9,7 @@ import io.kerf.api.Names;
 import io.kerf.api.device.ProfileName;
 import io.kerf.controller.Fixtures;
 import io.kerf.controller.MockServers;
+import io.kerf.controller.gpuclass.VendorSettings;
 import io.kerf.controller.snapshot.StaleResourceNames;
 import io.kerf.mockapi.MockApiServer;
 import java.util.Map;
@@ -37,7 +38,7 @@ class NodeCacheTest {
         server.client()
                 .resource(json.unmarshal("metadata: {name: node-1}\nspec: " + spec, Node.class))
                 .create();
-        var nodes = new NodeCache(server.client(), Fixtures.NVIDIA::among);
+        var nodes = new NodeCache(server.client(), VendorSettings.of(Fixtures.NVIDIA)::among);
         nodes.start();
 
         assertThat(nodes.takesPods("node-1")).isEqualTo(takesPods);
@@ -56,11 +57,11 @@ class NodeCacheTest {
         """)
     void aNameOnTheNodeIsStaleUnlessItsKubeletHasTheFix(String kubelet, String capacity, boolean whole, boolean mig) {
         create(kubelet, capacity);
-        var nodes = new NodeCache(server.client(), Fixtures.NVIDIA::among);
+        var nodes = new NodeCache(server.client(), VendorSettings.of(Fixtures.NVIDIA)::among);
         nodes.start();
 
         assertThat(nodes.staleNames("node-1"))
-                .isEqualTo(new StaleResourceNames(whole, mig ? Set.of(ProfileName.of("1g.6gb+me")) : Set.of()));
+                .isEqualTo(whole || mig ? stale(mig ? ProfileName.of("1g.6gb+me") : null) : StaleResourceNames.NONE);
     }
 
     @ParameterizedTest
@@ -70,11 +71,11 @@ class NodeCacheTest {
         """)
     void erasingTheNameOrUpgradingTheKubeletIsAChange(String kubelet, String capacity) throws InterruptedException {
         Node node = create("v1.36.3", "{nvidia.com/gpu: 0}");
-        var nodes = new NodeCache(server.client(), Fixtures.NVIDIA::among);
+        var nodes = new NodeCache(server.client(), VendorSettings.of(Fixtures.NVIDIA)::among);
         nodes.start();
         var seen = new LinkedBlockingQueue<StaleResourceNames>();
         nodes.onSchedulabilityChange(name -> seen.add(nodes.staleNames(name)));
-        assertThat(seen.poll(30, SECONDS)).isEqualTo(new StaleResourceNames(true, Set.of()));
+        assertThat(seen.poll(30, SECONDS)).isEqualTo(stale(null));
 
         node.setStatus(node(kubelet, capacity).getStatus());
         server.client().resource(node).update();
@@ -92,13 +93,17 @@ class NodeCacheTest {
                     spec: {taints: [{key: dedicated, effect: NoSchedule}, {key: %s, value: uid, effect: NoSchedule}]}
                     """.formatted(Names.HOLD_TAINT), Node.class))
                 .create();
-        var nodes = new NodeCache(server.client(), Fixtures.NVIDIA::among);
+        var nodes = new NodeCache(server.client(), VendorSettings.of(Fixtures.NVIDIA)::among);
         nodes.start();
 
         assertThat(nodes.holdTaints()).isEqualTo(Map.of("node-1", "uid"));
         assertThat(nodes.all().getFirst().getSpec().getTaints())
                 .map(Taint::getKey)
                 .containsExactly("dedicated");
+    }
+
+    private static StaleResourceNames stale(ProfileName profile) {
+        return new StaleResourceNames(Set.of(new StaleResourceNames.Devices.OfProfile("nvidia", profile)));
     }
 
     private Node create(String kubelet, String capacity) {

@@ -58,9 +58,9 @@ class ClassReconcilerTest {
     void aClassThatTheVendorTakesOverWhileKerfDeletesItStays() {
         Resource<DeviceClass> mig = client.resources(DeviceClass.class).withName("mig.nvidia.com");
         client.resource(selecting("gpu.deckhouse.io")).create();
-        var catalogs = new CatalogCache(client, new GpuCache(client), new Live<>(ALL_GATES), VendorNames.NONE);
+        var catalogs = new CatalogCache(client, new GpuCache(client), new Live<>(ALL_GATES), VendorSettings.NONE);
         catalogs.start();
-        new ClassReconciler(client, catalogs, new Live<>(Map.of()), new Live<>(Map.of())).start();
+        new ClassReconciler(client, catalogs, new Live<>(Map.of()), new Live<>(Map.of())).start(() -> {});
 
         await().atMost(Duration.ofSeconds(30)).untilTrue(deleting);
         client.resource(selecting("gpu.nvidia.com")).update();

@@ -75,9 +75,9 @@ class RecreationTest {
     @Test
     void aDeviceClassReturns() {
         client.resource(gpuClass("gpu", "{}")).create();
-        var catalogs = new CatalogCache(client, new GpuCache(client), new Live<>(ALL_GATES), VendorNames.NONE);
+        var catalogs = new CatalogCache(client, new GpuCache(client), new Live<>(ALL_GATES), VendorSettings.NONE);
         catalogs.start();
-        new ClassReconciler(client, catalogs, new Live<>(Map.of()), new Live<>(Map.of())).start();
+        new ClassReconciler(client, catalogs, new Live<>(Map.of()), new Live<>(Map.of())).start(() -> {});
 
         DeviceClass again =
                 annotateAndDelete(client.resources(DeviceClass.class).withName("gpu"));

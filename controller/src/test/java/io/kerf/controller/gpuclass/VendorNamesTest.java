@@ -75,7 +75,7 @@ class VendorNamesTest {
 
     @Test
     void onlyTheExclusiveDevicesOfAStaleNameAreMarked() {
-        Gpu gpu = fleet.getFirst().with(NVIDIA.among(Set.of(CARD, "nvidia.com/mig-2g.12gb")));
+        Gpu gpu = fleet.getFirst().with(VendorSettings.of(NVIDIA).among(Set.of(CARD, "nvidia.com/mig-2g.12gb")));
 
         assertThat(gpu.potentialDevices(features).stream()
                         .flatMap(id -> Stream.of(DeviceName.exclusive(id), new DeviceName(id, Strategy.MPS)))

@@ -9,6 +9,7 @@ import static io.kerf.controller.pending.ExplainerTest.assertTold;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.controller.Fixtures;
+import io.kerf.controller.gpuclass.VendorSettings;
 import io.kerf.controller.snapshot.Gpu;
 import java.util.List;
 import java.util.Optional;
@@ -92,7 +93,7 @@ class VendorLimitsTest {
     }
 
     private static Gpu leftByPlugin() {
-        return node(A30, 1).getFirst().with(Fixtures.NVIDIA.among(Set.of(CARD)));
+        return node(A30, 1).getFirst().with(VendorSettings.of(Fixtures.NVIDIA).among(Set.of(CARD)));
     }
 
     private Optional<Explanation> insufficient(String resource) {

@@ -19,7 +19,7 @@ import io.kerf.controller.Fixtures;
 import io.kerf.controller.Snapshots;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogPlanner;
-import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.gpuclass.VendorSettings;
 import io.kerf.controller.sharegate.ShareGate;
 import io.kerf.controller.sharegate.ShareGateClock;
 import io.kerf.controller.snapshot.AllocatedClaim;
@@ -197,7 +197,7 @@ class PartitioningTest {
 
     @Test
     void aHandWrittenClassThatMaySelectMigDevicesGetsThemAll() {
-        catalog = CatalogPlanner.plan(List.of(), GPUS, Fixtures.HAND_WRITTEN, version(36, 3), VendorNames.NONE);
+        catalog = CatalogPlanner.plan(List.of(), GPUS, Fixtures.HAND_WRITTEN, version(36, 3), VendorSettings.NONE);
 
         assertThat(publish(Scheduling.PARTITIONABLE)).hasSize(28);
     }

@@ -2,7 +2,6 @@ package io.kerf.controller.visibility;
 
 import static io.kerf.controller.Fixtures.gpuClass;
 
-import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -19,7 +18,7 @@ import io.kerf.controller.cache.Live;
 import io.kerf.controller.capacity.NodeAvailability;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogCache;
-import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.gpuclass.VendorSettings;
 import io.kerf.controller.gpuquota.QuotaForecast.Fleet;
 import io.kerf.controller.gpuquota.QuotaState;
 import io.kerf.controller.snapshot.AllocatedClaim;
@@ -29,12 +28,9 @@ import io.kerf.controller.webhook.Webhooks;
 import io.kerf.controller.webhook.server.WebhookServer;
 import io.kerf.kube.resource.Claim;
 import io.kerf.kube.runtime.Clients;
-import io.kerf.kube.v1alpha1.Conditions;
+import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.kube.v1alpha1.GPUHold;
 import io.kerf.kube.v1alpha1.GPUQuota;
-import io.kerf.kube.v1alpha1.PhysicalGPU;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
-import io.kerf.kube.v1alpha1.PhysicalGPUStatus.NodeInfo;
 import io.kerf.mockapi.MockApiServer;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -66,14 +62,19 @@ final class AdvisedCluster implements AutoCloseable {
     private final WebhookServer listener;
 
     AdvisedCluster(List<Gpu> gpus) throws Exception {
+        this(gpus, VendorSettings.NONE);
+    }
+
+    AdvisedCluster(List<Gpu> gpus, VendorSettings vendors, GPUClass... classes) throws Exception {
         this.gpus = gpus;
         KubernetesClient client = server.client();
-        gpus.forEach(gpu -> client.resource(object(gpu)).create());
+        gpus.forEach(gpu -> client.resource(Fixtures.object(gpu)).create());
+        Stream.of(classes).forEach(each -> client.resource(each).create());
         client.resource(gpuClass("gpu", "{offers: [Whole, MIG, MPS, TimeSlicing]}"))
                 .create();
         var watched = new GpuCache(client);
         watched.start();
-        catalogs = new CatalogCache(client, watched, new Live<>(Fixtures.version(36, 3)), VendorNames.NONE);
+        catalogs = new CatalogCache(client, watched, new Live<>(Fixtures.version(36, 3)), vendors);
         catalogs.start();
         webhooks = new Webhooks(
                 client,
@@ -102,19 +103,6 @@ final class AdvisedCluster implements AutoCloseable {
         nodes.put(
                 node,
                 read("{metadata: {name: %s}, spec: {taints: %s}, status: {}}".formatted(node, taints), Node.class));
-    }
-
-    static PhysicalGPU object(Gpu gpu) {
-        var object = new PhysicalGPU();
-        object.getMetadata().setName(gpu.name());
-        object.getMetadata().setLabels(gpu.labels());
-        List<Condition> conditions = Stream.concat(
-                        PhysicalGPUStatus.REQUIRED_CONDITIONS.stream(), Stream.of(PhysicalGPUStatus.MODE_SWITCHABLE))
-                .map(type -> Conditions.of(type, true, "Ready", ""))
-                .toList();
-        object.setStatus(new PhysicalGPUStatus(
-                new NodeInfo(gpu.node()), gpu.pci(), gpu.capabilities(), gpu.state(), gpu.holders(), conditions));
-        return object;
     }
 
     /** Reserved for the pod of the same name, which is also that pod's UID. */

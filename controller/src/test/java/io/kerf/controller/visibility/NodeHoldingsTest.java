@@ -53,7 +53,7 @@ class NodeHoldingsTest {
                         container("other", "b", "b", "main", SLICED, 6 * GIB)));
 
         GpuNode described = holdings(node, usage)
-                .describe(gpus.stream().map(AdvisedCluster::object).toList());
+                .describe(gpus.stream().map(Fixtures::object).toList());
 
         assertThat(described.pods().stream().flatMap(pod -> pod.devices().stream()))
                 .extracting(
@@ -128,7 +128,7 @@ class NodeHoldingsTest {
                         null,
                         List.of()));
         assertThat(holdings(Snapshots.snapshot(List.of(gpu)), null)
-                        .describe(List.of(AdvisedCluster.object(gpu)))
+                        .describe(List.of(Fixtures.object(gpu)))
                         .gpus())
                 .extracting(NodeGpu::memoryRequestedMiB)
                 .containsOnlyNulls();
@@ -136,7 +136,7 @@ class NodeHoldingsTest {
 
     @Test
     void whateverHoldsAGpuWithoutAPodThereIsCounted() {
-        List<PhysicalGPU> objects = gpus.stream().map(AdvisedCluster::object).toList();
+        List<PhysicalGPU> objects = gpus.stream().map(Fixtures::object).toList();
         Gpu gpu = new Card(H100, 0)
                 .heldBy(new Holder(SLICED, "team", "from-dra-mode", "7"))
                 .heldBy(new Holder(SLICED, "team", "a", Holder.FROM_PLUGIN + "1"))
@@ -151,7 +151,7 @@ class NodeHoldingsTest {
                 .extracting(NodeGpu::unlistedHolders)
                 .containsExactly(2, 1);
         assertThat(holdings(Snapshots.snapshot(List.of(gpu)), null)
-                        .describe(List.of(AdvisedCluster.object(gpu)))
+                        .describe(List.of(Fixtures.object(gpu)))
                         .gpus())
                 .extracting(NodeGpu::unlistedHolders)
                 .containsExactly(1);

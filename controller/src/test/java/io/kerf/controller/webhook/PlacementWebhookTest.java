@@ -24,6 +24,7 @@ import io.kerf.controller.cache.Live;
 import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.CatalogCache;
+import io.kerf.controller.gpuclass.VendorSettings;
 import io.kerf.controller.packing.PackingState;
 import io.kerf.controller.webhook.server.AdmissionRequest;
 import io.kerf.mockapi.MockApiServer;
@@ -48,8 +49,9 @@ class PlacementWebhookTest {
 
     private final KubernetesClient client = server.client();
     private final GpuCache gpus = new GpuCache(client);
-    private final CatalogCache catalogs = new CatalogCache(client, gpus, new Live<>(ALL_GATES), NVIDIA);
-    private final VendorNodeCache nodes = new VendorNodeCache(client, gpus, NVIDIA);
+    private final CatalogCache catalogs =
+            new CatalogCache(client, gpus, new Live<>(ALL_GATES), VendorSettings.of(NVIDIA));
+    private final VendorNodeCache nodes = new VendorNodeCache(client, gpus, List.of(NVIDIA));
     private final Catalog catalog = catalog(ALL_GATES, node(H100, 1), NVIDIA, Map.of(), gpuClass("gpu", "{}"));
     private PlacementWebhook webhook = webhook(client, Duration.ofMinutes(1));
 

@@ -12,9 +12,10 @@ import io.kerf.controller.admission.pod.Tolerations;
 import io.kerf.controller.cache.GpuCache;
 import io.kerf.controller.cache.Live;
 import io.kerf.controller.gpuclass.CatalogCache;
-import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.gpuclass.VendorSettings;
 import io.kerf.controller.webhook.server.AdmissionRequest;
 import io.kerf.mockapi.MockApiServer;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.node.MissingNode;
@@ -28,10 +29,10 @@ class PodWebhookTest {
 
     /** No watch is started, so each is as far behind as it can be. */
     private final PodWebhook webhook = new PodWebhook(
-            new CatalogCache(client, gpus, new Live<>(NO_GATES), VendorNames.NONE),
+            new CatalogCache(client, gpus, new Live<>(NO_GATES), VendorSettings.NONE),
             new QuotaCache(client),
             new LimitRangeCache(client),
-            new VendorNodeCache(client, gpus, VendorNames.NONE),
+            new VendorNodeCache(client, gpus, List.of()),
             new TemplateStore(client),
             Tolerations.NONE,
             true);

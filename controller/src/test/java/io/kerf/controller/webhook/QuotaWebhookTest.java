@@ -11,9 +11,10 @@ import io.kerf.controller.admission.AdmissionResponse;
 import io.kerf.controller.cache.GpuCache;
 import io.kerf.controller.cache.Live;
 import io.kerf.controller.gpuclass.CatalogCache;
-import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.gpuclass.VendorSettings;
 import io.kerf.controller.webhook.server.AdmissionRequest;
 import io.kerf.mockapi.MockApiServer;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,12 +51,11 @@ class QuotaWebhookTest {
                         "apiVersion: v1\nkind: Pod\nmetadata: {name: low, namespace: team}\nspec: {priorityClassName: low}")
                 .create();
         var gpus = new GpuCache(client);
-        var catalogs = new CatalogCache(client, gpus, new Live<>(ALL_GATES), VendorNames.NONE);
+        var catalogs = new CatalogCache(client, gpus, new Live<>(ALL_GATES), VendorSettings.NONE);
         catalogs.start();
         var quotas = new QuotaCache(client);
         quotas.start();
-        webhook =
-                new QuotaWebhook(client, "kerf", catalogs, quotas, new VendorNodeCache(client, gpus, VendorNames.NONE));
+        webhook = new QuotaWebhook(client, "kerf", catalogs, quotas, new VendorNodeCache(client, gpus, List.of()));
     }
 
     @ParameterizedTest

@@ -137,9 +137,13 @@ class VendorPodReconcilerTest {
         assertThat(evicted).isEmpty();
     }
 
-    private VendorRoute route() {
-        return new VendorRoute(
-                catalog(NO_GATES, gpus, NVIDIA, Map.of(), gpuClass("gpu", "{}")), List.of(), List.of(NODE), _ -> gpus);
+    private List<VendorRoute> route() {
+        return List.of(new VendorRoute(
+                catalog(NO_GATES, gpus, NVIDIA, Map.of(), gpuClass("gpu", "{}")),
+                NVIDIA,
+                List.of(),
+                List.of(NODE),
+                _ -> gpus));
     }
 
     private Pod create(String name, String owner, int count) {

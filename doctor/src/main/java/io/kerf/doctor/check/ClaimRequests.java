@@ -14,7 +14,7 @@ import io.kerf.controller.gpuclass.GpuResource;
 import io.kerf.controller.gpuclass.HandWrittenClasses;
 import io.kerf.controller.gpuclass.Shape;
 import io.kerf.controller.gpuclass.ShareSpec;
-import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.gpuclass.VendorSettings;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.doctor.check.PodRequest.ByClaim;
@@ -51,7 +51,7 @@ final class ClaimRequests {
                 if (name.isPresent() && name.get().hardware().card().equals(gpu.address())) {
                     var device = new NodeDevice(gpu, name.get());
                     offers.stream()
-                            .filter(offer -> serves(offer, device))
+                            .filter(offer -> serves(offer, device) && coversVendor(classes, offer, gpu))
                             .forEach(offer -> requests.add(request(offer, device, each)));
                 }
             }
@@ -65,7 +65,7 @@ final class ClaimRequests {
                 .flatMap(each -> each.getStatus().resources().stream())
                 .map(GPUClassStatus.Resource::deviceClassName)
                 .collect(Collectors.toSet());
-        return CatalogPlanner.plan(classes, gpus, HandWrittenClasses.NONE, ALL_GATES, VendorNames.NONE)
+        return CatalogPlanner.plan(classes, gpus, HandWrittenClasses.NONE, ALL_GATES, VendorSettings.NONE)
                 .offers()
                 .stream()
                 .filter(offer -> made.contains(offer.name()) && offer.vfio() != VfioOffer.Mode.ALWAYS)
@@ -74,6 +74,15 @@ final class ClaimRequests {
                 .filter(offer -> !offer.byMemory() && !(offer.shape() instanceof Shape.Smallest))
                 .sorted(Comparator.comparing(GpuResource::name))
                 .toList();
+    }
+
+    /** Only its status tells which vendors a class covers if it chooses none. */
+    private static boolean coversVendor(List<GPUClass> classes, GpuResource offer, Gpu gpu) {
+        return classes.stream()
+                .filter(each ->
+                        each.getMetadata().getName().equals(offer.gpuClass().name()))
+                .map(each -> each.getStatus().vendors())
+                .allMatch(vendors -> vendors.isEmpty() || vendors.contains(gpu.vendor()));
     }
 
     private static boolean serves(GpuResource offer, NodeDevice device) {

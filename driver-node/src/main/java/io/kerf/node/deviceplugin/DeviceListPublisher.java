@@ -3,8 +3,6 @@ package io.kerf.node.deviceplugin;
 import static java.util.stream.Collectors.toMap;
 
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.dsl.base.PatchContext;
-import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.DevicePluginScheme;
 import io.kerf.api.plugin.PluginPolicy;
@@ -24,8 +22,6 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.node.ObjectNode;
 
 /** Keeps what the kubelet is shown true to the GPUs and the policy. Used by one thread. */
 final class DeviceListPublisher {
@@ -154,17 +150,7 @@ final class DeviceListPublisher {
     }
 
     private void erase(Set<String> resources) {
-        ObjectNode patch = JsonMapper.shared().createObjectNode();
-        ObjectNode status = patch.putObject("status");
-        for (String list : List.of("capacity", "allocatable")) {
-            resources.forEach(status.putObject(list)::putNull);
-        }
-        view.node()
-                .get()
-                .ifPresent(node -> view.client()
-                        .resource(node)
-                        .subresource("status")
-                        .patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString()));
+        view.node().get().ifPresent(node -> StaleResourceCleaner.erase(view.client(), node, resources));
         LOG.debug("took {} off the node", resources);
     }
 }

@@ -1,13 +1,20 @@
 package io.kerf.node.deviceplugin;
 
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.dsl.base.PatchContext;
+import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.node.checkpoint.ResourceNameStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Winds down a resource that is no longer offered. It stays registered, with no devices, until its capacity is zero and
@@ -77,6 +84,15 @@ final class StaleResourceCleaner {
             nextErasure = now.plus(BETWEEN_ERASURES);
         }
         return new Step(new ResourceNameStore.Names(advertised, withdrawn), erase);
+    }
+
+    static void erase(KubernetesClient client, Node node, Set<String> resources) {
+        ObjectNode patch = JsonMapper.shared().createObjectNode();
+        ObjectNode status = patch.putObject("status");
+        for (String list : List.of("capacity", "allocatable")) {
+            resources.forEach(status.putObject(list)::putNull);
+        }
+        client.resource(node).subresource("status").patch(PatchContext.of(PatchType.JSON_MERGE), patch.toString());
     }
 
     private boolean hasSettled(String advertised, Instant now) {

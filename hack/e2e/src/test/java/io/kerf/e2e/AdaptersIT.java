@@ -52,7 +52,7 @@ class AdaptersIT {
                 .map(gpu -> gpu.at("/status/capabilities/productName").asString())
                 .containsExactly("Fictus One", "Fictus One"));
 
-        offerFictus(cluster);
+        awaitOwnClass(cluster);
         assertThat(List.of(renderNodesOf(namespace, "first"), renderNodesOf(namespace, "second")))
                 .containsExactlyInAnyOrder("/dev/dri/renderD128 e2:80", "/dev/dri/renderD129 e2:81");
 
@@ -144,7 +144,7 @@ class AdaptersIT {
     @Test
     void aFrozenOrKilledAdapterAffectsOnlyItsOwnVendor(Cluster cluster, Namespace namespace) {
         awaitDriver(cluster, "True", "");
-        offerFictus(cluster);
+        awaitOwnClass(cluster);
         renderNodesOf(namespace, "before");
         String container =
                 adapterContainer(cluster).path("containerID").asString().replace("containerd://", "");
@@ -175,9 +175,10 @@ class AdaptersIT {
         cluster.kerf().kubectl("rollout", "status", "daemonset/kerf-node");
     }
 
-    private static void offerFictus(Cluster cluster) {
-        cluster.apply(Manifests.gpuClass("fictus", "{vendor: Fictus}"));
+    private static void awaitOwnClass(Cluster cluster) {
         cluster.awaitDeviceClass("fictus");
+        assertThat(cluster.get("gpuclass", "gpu").at("/status/vendors").toString())
+                .isEqualTo("[\"nvidia\"]");
     }
 
     /** Starts a pod with one GPU, and returns the nodes that it finds, with their numbers in hexadecimal. */

@@ -14,7 +14,7 @@ import java.util.List;
 import org.junit.jupiter.api.condition.EnabledIf;
 
 @EnabledIf(value = UpgradeFromLastRelease.POSSIBLE, disabledReason = "the history lacks the last release")
-@OnCluster(value = "--gpus h100:8 --released -- --set controller.replicas=1", last = true)
+@OnCluster(value = "--gpus h100:8,metax:1 --released -- --set controller.replicas=1", last = true)
 class DraUpgradeIT extends UpgradeFromLastRelease {
     @Override
     String layout() {
@@ -51,6 +51,24 @@ class DraUpgradeIT extends UpgradeFromLastRelease {
         assertThat(cluster.names("physicalgpus"))
                 .filteredOn(gpu -> devices.stream().noneMatch(device -> device.contains(gpu.replace("node-1", ""))))
                 .isEqualTo(gpus);
+    }
+
+    /** The class gpu keeps the vendors that it served, and its DeviceClass lets in no other. */
+    @Override
+    void assertUpgraded(Cluster cluster) {
+        eventually(() -> assertThat(cluster.kerf()
+                        .get("configmap", "kerf-earlier-vendors")
+                        .at("/data/vendors")
+                        .asString(""))
+                .isEqualTo("metax,nvidia"));
+        assertThat(cluster.get("deviceclass", "gpu")
+                        .at("/spec/selectors/0/cel/expression")
+                        .asString())
+                .endsWith(".vendor in [\"metax\",\"nvidia\"]");
+        eventually(() -> assertThat(
+                        cluster.get("gpuclass", "gpu").at("/status/cards").asInt())
+                .isEqualTo(9));
+        assertThat(cluster.names("gpuclasses")).doesNotContain("metax");
     }
 
     @Override

@@ -25,9 +25,11 @@ class MetaxIT {
     void aClassForEachVendor(Cluster cluster) {
         cluster.apply(
                 Manifests.gpuClass("nvidia", "{vendor: Nvidia, names: [%s-0000-18-00-0]}".formatted(cluster.nodeName()))
-                        + "---\n" + Manifests.gpuClass("metax", "{vendor: MetaX, offers: [Whole, TimeSlicing]}"));
+                        + "---\n" + Manifests.gpuClass("sgpu", "{vendor: MetaX, offers: [TimeSlicing]}"));
         cluster.awaitDeviceClass("nvidia");
-        cluster.awaitDeviceClass("metax-ts-percent");
+        cluster.awaitDeviceClass("sgpu-ts-percent");
+        // Kerf makes this one, since gpu leaves the vendor out.
+        cluster.awaitDeviceClass("metax");
         awaitOffered(cluster, "metax", 2);
     }
 
@@ -35,10 +37,14 @@ class MetaxIT {
     void podsGetEitherVendorsGpusAndAShareIsAnSgpu(Cluster cluster, Namespace namespace, Hardware hardware) {
         assertThat(cluster.kubectl("get", "physicalgpus", cluster.gpuSelector()).out())
                 .contains("H100", "MXC500");
+        assertThat(cluster.get("deviceclass", "gpu")
+                        .at("/spec/selectors/0/cel/expression")
+                        .asString())
+                .endsWith(".vendor in [\"nvidia\"]");
         namespace.run("cuda", "nvidia", 1);
         namespace.apply(pod("whole", "metax", 1));
         String whole = probed(namespace, "whole").getFirst();
-        namespace.apply(pod("quarter", "metax-ts-percent", 25));
+        namespace.apply(pod("quarter", "sgpu-ts-percent", 25));
 
         assertThat(namespace.listing("cuda").gpus()).isEqualTo(hardware.gpus());
         assertThat(namespace.kubectl("exec", "cuda", "--", "ls", "/dev").lines())

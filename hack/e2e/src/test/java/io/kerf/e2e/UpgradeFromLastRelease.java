@@ -24,7 +24,7 @@ import tools.jackson.databind.JsonNode;
  * The last release, with its own chart and image, is upgraded to the checkout, rolled back and upgraded again. Each
  * release inherits running pods from the one before, starts pods beside them, and releases them.
  *
- * <p>On node-1, the first GPU has a layout, the last but one is cordoned, and the last is unhealthy.
+ * <p>On node-1, the first NVIDIA GPU has a layout, the last but one is cordoned, and the last is unhealthy.
  */
 abstract class UpgradeFromLastRelease {
     static final String POSSIBLE = "io.kerf.e2e.harness.Builds#historyHasLastRelease";
@@ -69,12 +69,15 @@ abstract class UpgradeFromLastRelease {
         rollBack.run();
     }
 
+    /** For what an upgrade must bring about. */
+    void assertUpgraded(Cluster cluster) {}
+
     @Test
     void podsAndGpusOutliveAnUpgradeARollbackAndASecondUpgrade(Cluster given, Namespace ours) {
         cluster = given;
         namespace = ours;
         nodes = cluster.names("nodes").stream().map(cluster::node).toList();
-        gpus = cluster.names("physicalgpus", cluster.gpuSelector());
+        gpus = cluster.names("physicalgpus", cluster.gpuSelector() + ",gpu.deckhouse.io/vendor=nvidia");
         List<Partition> ofLayout = cutCordonAndBreak();
         List<Workload> workloads = offer(cluster, gpus);
         List<String> idleFiles = filesOfPods();
@@ -84,10 +87,12 @@ abstract class UpgradeFromLastRelease {
         assertStillOutOfService();
 
         changeRelease("0.1.0", "upgrade", "charts/kerf", "--reset-then-reuse-values", "--set=image.tag=0.1.0");
+        assertUpgraded(cluster);
         replacePods(workloads, 2);
         aroundRollback(cluster, namespace, () -> changeRelease("released", "rollback", "1"));
         replacePods(workloads, 3);
         changeRelease("0.1.0", "upgrade", "charts/kerf", "--reuse-values", "--set=image.tag=0.1.0");
+        assertUpgraded(cluster);
         start(workloads.stream().filter(Workload::hasRoom).toList(), 4);
         assertPodsUnharmed();
 

@@ -27,9 +27,14 @@ public record GPUClassSpec(
 
     public static final GPUClassSpec EMPTY = offering(null);
 
-    /** A class over all GPUs. */
+    /** A class that chooses no GPUs. */
     public static GPUClassSpec offering(@Nullable List<String> offers) {
         return new GPUClassSpec(null, null, null, null, offers, null, null, null, null, null, null);
+    }
+
+    public GPUClassSpec withVendor(String other) {
+        return new GPUClassSpec(
+                other, selector, names, requirements, offers, deviceType, nvidia, sharing, mps, memoryCap, reclaim);
     }
 
     public GPUClassSpec withMps(@Nullable MpsTenancy other) {

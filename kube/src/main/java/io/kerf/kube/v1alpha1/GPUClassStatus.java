@@ -12,18 +12,20 @@ import org.jspecify.annotations.Nullable;
  * What came of a GPUClass.
  *
  * @param cards how many GPUs match
+ * @param vendors whose GPUs it covers; empty in the status of an earlier release
  * @param free for people: the names, and how much of each is free; absent where that is not counted
  */
 @JsonIgnoreProperties(ignoreUnknown = true)
 public record GPUClassStatus(
         long observedGeneration,
         int cards,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) List<String> vendors,
         @JsonSetter(nulls = Nulls.AS_EMPTY) List<Resource> resources,
         @JsonSetter(nulls = Nulls.AS_EMPTY) List<Condition> conditions,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String free) {
 
     public GPUClassStatus(long observedGeneration, int cards, List<Resource> resources, List<Condition> conditions) {
-        this(observedGeneration, cards, resources, conditions, null);
+        this(observedGeneration, cards, List.of(), resources, conditions, null);
     }
 
     /** The class is valid, its DeviceClasses exist, and some GPU can serve it. */

@@ -90,7 +90,6 @@ public record ClaimAdmission(Catalog catalog, HandWrittenClasses handWritten) {
                         ? warn("%s will wait: no device of class %s has more than %dMi"
                                 .formatted(request, request.className(), largestMiB))
                         : allow())
-                .and(() -> DeviceCounts.checkPartitions(
-                        request.toString(), found.offer().shape().isPartition() ? request.count() : 0));
+                .and(() -> DeviceCounts.checkPartitions(request.toString(), found.isMig() ? request.count() : 0));
     }
 }

@@ -77,7 +77,8 @@ final class ConfigValidator {
                     .formatted(resource.name(), DeviceConfig.Kind.VFIO, config.kind()));
         }
         DeviceConfig.Kind fitting = resource.shape().isPartition() ? DeviceConfig.Kind.MIG : DeviceConfig.Kind.GPU;
-        if (config.kind() != fitting && !(resource.shape() instanceof Shape.Smallest)) {
+        if (config.kind() != fitting
+                && !(resource.shape() instanceof Shape.Smallest || resource.shape() instanceof Shape.Any)) {
             return Optional.of("class %s takes a %s, not a %s".formatted(resource.name(), fitting, config.kind()));
         }
         if (config.sharing() == null || config.sharing().strategy() == resource.strategy()) {

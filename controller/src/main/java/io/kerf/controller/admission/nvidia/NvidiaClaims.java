@@ -141,7 +141,7 @@ public record NvidiaClaims(Catalog catalog, HandWrittenClasses handWritten, Supp
     }
 
     private String whyMissing(String deviceClass) {
-        String gpuClass = catalog.vendorNames().gpuClass();
+        String gpuClass = catalog.primaryVendorNames().gpuClass();
         boolean mig = deviceClass.equals(DEVICE_CLASSES.partition());
         // Any profile's name brings out the advice on offering MIG.
         String why =
@@ -164,7 +164,7 @@ public record NvidiaClaims(Catalog catalog, HandWrittenClasses handWritten, Supp
     }
 
     private boolean servesItsClasses() {
-        return catalog.vendorNames().deviceClasses().equals(DEVICE_CLASSES) && !hasRival();
+        return catalog.primaryVendorNames().deviceClasses().equals(DEVICE_CLASSES) && !hasRival();
     }
 
     private boolean hasRival() {

@@ -66,7 +66,7 @@ public record GeneratedTemplate(
         return parse(name, catalog)
                 .map(template -> template.filter.equals(GpuFilter.NONE)
                         ? template
-                        : template.with(GpuFilter.of(new HamiNames(catalog.vendorNames()), annotations)))
+                        : template.with(GpuFilter.of(new HamiNames(catalog.primaryVendorNames()), annotations)))
                 .filter(template -> template.isValid() && template.name().equals(name))
                 .map(GeneratedTemplate::toTemplate);
     }

@@ -45,7 +45,7 @@ public record GpuRequests(
                         .ifPresent(template -> generated.put(claim.name(), template));
             }
         }
-        var hami = new HamiNames(catalog.vendorNames());
+        var hami = new HamiNames(catalog.primaryVendorNames());
         boolean forHami = (hami.areIn(pod) && !isForeign.test(hami.vendor().gpu()))
                 || generated.values().stream()
                         .anyMatch(template -> !template.filter().equals(GpuFilter.NONE));
@@ -80,7 +80,7 @@ public record GpuRequests(
                         new Known(container, template.resource().resourceName(), template.found(), template.amount())));
         // A limit beside the claims that replaced it is a default, which a LimitRange or a webhook set on finding it
         // gone.
-        var hami = new HamiNames(catalog.vendorNames());
+        var hami = new HamiNames(catalog.primaryVendorNames());
         if (hami.areIn(container) && !isForeign.test(hami.vendor().gpu())) {
             boolean isDefault = !limits.isEmpty();
             HamiRequest.read(container, pod, catalog).stream()

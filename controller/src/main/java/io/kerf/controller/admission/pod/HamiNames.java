@@ -42,7 +42,12 @@ public record HamiNames(VendorNames vendor) {
 
     /** Without the count of GPUs, which is the vendor's own name. */
     public List<String> resources() {
-        return vendor.equals(VendorNames.NONE) ? List.of() : List.of(memory(), percentage(), cores(), priority());
+        return vendor.isSingle() ? List.of() : List.of(memory(), percentage(), cores(), priority());
+    }
+
+    /** Whether the resource is one of these, or of the vendor's own. */
+    public boolean coversWithVendors(String resource) {
+        return vendor.covers(resource) || resources().contains(resource);
     }
 
     public List<String> annotations() {
@@ -53,7 +58,8 @@ public record HamiNames(VendorNames vendor) {
     /** Whether the pod asks for the vendor's GPUs in a way that the scheduler alone would not honour. */
     boolean areIn(PodSummary pod) {
         return pod.containers().stream().anyMatch(this::areIn)
-                || (pod.namesResource(vendor::covers)
+                || (!vendor.isSingle()
+                        && pod.namesResource(vendor::covers)
                         && annotations().stream()
                                 .anyMatch(key -> !pod.annotation(key).isEmpty()));
     }

@@ -45,7 +45,7 @@ record HamiRequest(
 
     /** One limit stands for the request, and the others are {@link Replaced} by it. */
     static List<ContainerLimit> read(ContainerSummary container, PodSummary pod, Catalog catalog) {
-        var names = new HamiNames(catalog.vendorNames());
+        var names = new HamiNames(catalog.primaryVendorNames());
         String count = names.vendor().gpu();
         Map<String, Integer> numbers = new HashMap<>();
         for (String name : container.resourceNames()) {
@@ -144,7 +144,7 @@ record HamiRequest(
     }
 
     private Lookup ofClass(String strategy) {
-        return catalog.find(catalog.vendorNames().gpuClass() + strategy + GpuResource.MEMORY);
+        return catalog.find(catalog.primaryVendorNames().gpuClass() + strategy + GpuResource.MEMORY);
     }
 
     private boolean isServed(Lookup resource, Predicate<NodeCapacity> node) {
@@ -171,6 +171,6 @@ record HamiRequest(
     }
 
     private String name() {
-        return catalog.vendorNames().gpu();
+        return catalog.primaryVendorNames().gpu();
     }
 }

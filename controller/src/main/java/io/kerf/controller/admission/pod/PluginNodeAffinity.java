@@ -51,8 +51,15 @@ public record PluginNodeAffinity(VendorNames names) {
     }
 
     /** For a manifest that is applied again. */
-    Optional<PatchOperation> keep(JsonNode stored, JsonNode updated) {
-        return Optional.of(add(updated))
+    static Optional<PatchOperation> keep(List<VendorNames> vendors, JsonNode stored, JsonNode updated) {
+        JsonNode pod = updated;
+        for (VendorNames names : vendors) {
+            var affinity = new PluginNodeAffinity(names);
+            if (affinity.isIn(PodSummary.parse(stored))) {
+                pod = new AdmissionResponse.Allowed(List.of(), List.of(affinity.add(pod))).appliedTo(pod);
+            }
+        }
+        return Optional.of(new PatchOperation(PATH, pod.at(PATH)))
                 .filter(added ->
                         added.value().equals(stored.at(PATH)) && !added.value().equals(updated.at(PATH)));
     }

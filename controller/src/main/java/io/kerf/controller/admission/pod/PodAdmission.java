@@ -56,7 +56,8 @@ public record PodAdmission(
 
         AdmissionResponse validity = RequestValidator.validate(requests, catalog.features())
                 .and(() -> requests.areForHami()
-                        ? new HamiValidator(new HamiNames(catalog.vendorNames()), requests).check(quotas, limitRanges)
+                        ? new HamiValidator(new HamiNames(catalog.primaryVendorNames()), requests)
+                                .check(quotas, limitRanges)
                         : AdmissionResponse.allow());
         if (validity instanceof AdmissionResponse.Denied) {
             return new Decision(validity, null);
@@ -79,9 +80,18 @@ public record PodAdmission(
             return new Decision(AdmissionResponse.deny(message), null);
         }
 
-        AdmissionResponse response = validity.and(() -> QuotaGuard.check(route, covering))
+        AdmissionResponse response = validity.and(() -> AdmissionResponse.ofEach(
+                        all.stream()
+                                .flatMap(request -> catalog.otherVendors(request.resource()).stream())
+                                .distinct()
+                                .toList(),
+                        AdmissionResponse::warn))
+                .and(() -> QuotaGuard.check(route, covering))
                 .and(() -> limitRanges.check(route))
-                .and(() -> AdmissionResponse.change(all.isEmpty() ? List.of() : tolerations.patchFor(pod)))
+                .and(() -> AdmissionResponse.change(
+                        all.isEmpty()
+                                ? List.of()
+                                : tolerations.withTaintsOf(catalog).patchFor(pod)))
                 .and(() -> AdmissionResponse.change(PodPatch.of(pod, requests, route, limitRanges)));
         return new Decision(response, route);
     }

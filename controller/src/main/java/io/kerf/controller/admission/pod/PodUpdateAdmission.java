@@ -42,9 +42,9 @@ public record PodUpdateAdmission(Catalog catalog, Tolerations tolerations) {
         complete.accept(PodPatch.CLAIMS, isGenerated);
         complete.accept(
                 "/spec/tolerations",
-                toleration -> tolerations.isGiven(toleration, updated)
+                toleration -> tolerations.withTaintsOf(catalog).isGiven(toleration, updated)
                         || toleration.path("key").asString("").equals(Names.HOLD_TAINT));
-        new PluginNodeAffinity(catalog.vendorNames()).keep(stored, updated).ifPresent(patch::add);
+        PluginNodeAffinity.keep(catalog.vendorNames(), stored, updated).ifPresent(patch::add);
         patch.addAll(PlacementTerms.keep(stored, updated));
         return AdmissionResponse.change(patch);
     }
@@ -79,7 +79,7 @@ public record PodUpdateAdmission(Catalog catalog, Tolerations tolerations) {
     }
 
     private boolean isOurs(String name) {
-        return new HamiNames(catalog.vendorNames()).resources().contains(name)
+        return new HamiNames(catalog.primaryVendorNames()).resources().contains(name)
                 || (catalog.mayOffer(name) && catalog.findResource(name) instanceof Catalog.Lookup.Found);
     }
 

@@ -47,7 +47,7 @@ final class RequestValidator {
 
     private static AdmissionResponse checkTogether(ContainerSummary container, Map<Found, Amount> quantities) {
         int partitions = quantities.entrySet().stream()
-                .filter(each -> each.getKey().offer().shape().isPartition())
+                .filter(each -> each.getKey().isMig())
                 .mapToInt(each -> each.getValue().devices())
                 .sum();
         List<GpuResource> all = quantities.keySet().stream().map(Found::offer).toList();

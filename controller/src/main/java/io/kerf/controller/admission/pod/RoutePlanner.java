@@ -77,7 +77,10 @@ final class RoutePlanner {
         // Ordinals count the exclusive devices of one profile, and say nothing of a shape whose devices overlap.
         boolean hasOrdinals = plain.form() != Form.SHARES
                 && (request.resource().shape() instanceof Shape.Whole
-                        || request.resource().shape() instanceof Shape.OfProfile)
+                        || request.resource().shape() instanceof Shape.OfProfile
+                        || (request.resource().shape() instanceof Shape.Any
+                                && request.found().supplies().stream()
+                                        .allMatch(node -> node.sizes().size() == 1)))
                 && request.found().supplies().stream().allMatch(node -> node.candidates() == node.capacity());
         var windows = new ClaimPlan(request, Form.WINDOWS);
         return hasOrdinals

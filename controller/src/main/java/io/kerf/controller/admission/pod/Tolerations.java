@@ -1,7 +1,10 @@
 package io.kerf.controller.admission.pod;
 
 import io.kerf.controller.admission.AdmissionResponse.PatchOperation;
+import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.VendorNames;
 import java.util.List;
+import java.util.stream.Stream;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -24,6 +27,24 @@ public record Tolerations(List<JsonNode> given) {
             throw new IllegalArgumentException("tolerations must be an array of objects that each have a key");
         }
         return new Tolerations(array.valueStream().toList());
+    }
+
+    /**
+     * Nodes are usually tainted with the name of their GPUs. That of a {@linkplain VendorNames#single single name} counts
+     * once Kerf serves it, unless no toleration is to be given at all.
+     */
+    public Tolerations withTaintsOf(Catalog catalog) {
+        Stream<JsonNode> more = catalog.vendorNames().stream()
+                .filter(names -> names.isSingle()
+                        && given.stream().noneMatch(each -> key(each).equals(names.gpu())))
+                .map(names -> JsonNodeFactory.instance
+                        .objectNode()
+                        .put("key", names.gpu())
+                        .put("operator", "Exists")
+                        .put("effect", "NoSchedule"));
+        return given.isEmpty()
+                ? this
+                : new Tolerations(Stream.concat(given.stream(), more).toList());
     }
 
     /** Nothing is added for a key that the pod names itself: its author may have meant to tolerate less. */

@@ -26,7 +26,10 @@ public record VendorLimitAdmission(Catalog catalog, List<Quota> quotas, Predicat
     private static final String OPT_IN = "label the namespace " + VendorNames.NAMESPACE_LABEL + "=true";
 
     public AdmissionResponse decide(PodSummary pod) {
-        var asked = VendorRequests.parse(pod, catalog);
+        return ofEach(catalog.vendorNames(), names -> decide(pod, VendorRequests.parse(pod, catalog, names)));
+    }
+
+    private AdmissionResponse decide(PodSummary pod, VendorRequests asked) {
         // The policy kerf-vendor-pods refuses a pod that names a node of Kerf's.
         if (asked.isMalformed()
                 || !pod.nodeName().isEmpty()

@@ -2,15 +2,15 @@ package io.kerf.controller.admission.pod;
 
 import io.kerf.controller.admission.DeviceCounts;
 import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.scheduler.AllocatorCost;
 import io.kerf.controller.scheduler.Features;
 import java.util.List;
 
 /** What a pod asks for by a vendor's names, and what the scheduler would make of those limits on Kerf's nodes. */
 record VendorRequests(GpuRequests requests, Features features) {
-    static VendorRequests parse(PodSummary pod, Catalog catalog) {
-        return new VendorRequests(
-                GpuRequests.parse(pod, catalog, name -> !catalog.vendorNames().covers(name)), catalog.features());
+    static VendorRequests parse(PodSummary pod, Catalog catalog, VendorNames names) {
+        return new VendorRequests(GpuRequests.parse(pod, catalog, name -> !names.covers(name)), catalog.features());
     }
 
     /** Such a quantity is for the API server to refuse. */

@@ -6,10 +6,12 @@ import io.kerf.controller.admission.quota.NamespaceQuotas;
 import io.kerf.controller.admission.quota.Quota;
 import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.GpuResource;
+import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.controller.scheduler.NodeConstraints;
 import io.kerf.controller.snapshot.Gpu;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -18,11 +20,15 @@ import java.util.function.Function;
  * limit is lost to every device plugin, so Kerf takes only one that it must and that it knows it can run.
  *
  * @param pluginNodes those on which a device plugin has any of the names
- * @param kerfNodes the others that have GPUs
+ * @param kerfNodes the others that have the vendor's GPUs
  * @param gpus finds those that Kerf serves on a node
  */
 public record VendorRoute(
-        Catalog catalog, List<Node> pluginNodes, List<Node> kerfNodes, Function<String, List<Gpu>> gpus) {
+        Catalog catalog,
+        VendorNames names,
+        List<Node> pluginNodes,
+        List<Node> kerfNodes,
+        Function<String, List<Gpu>> gpus) {
     /** Kueue chooses the pod's nodes only as it lifts this. */
     static final String KUEUE_GATE = "kueue.x-k8s.io/admission";
 
@@ -38,27 +44,37 @@ public record VendorRoute(
     }
 
     /**
-     * Sorts the cluster's nodes, whose capacities hold only the vendor's names.
+     * Sorts the cluster's nodes, by the vendor's names in their capacities.
      *
-     * @param withGpus the names of those that have a PhysicalGPU, managed by Kerf or not
+     * @param withGpus the names of those that have a PhysicalGPU of the vendor
      */
     public static VendorRoute of(
-            Catalog catalog, List<Node> nodes, Set<String> withGpus, Function<String, List<Gpu>> gpus) {
+            Catalog catalog,
+            VendorNames names,
+            List<Node> nodes,
+            Set<String> withGpus,
+            Function<String, List<Gpu>> gpus) {
         return new VendorRoute(
                 catalog,
-                nodes.stream().filter(node -> runsPlugin(node, gpus)).toList(),
+                names,
+                nodes.stream().filter(node -> runsPlugin(node, names, gpus)).toList(),
                 nodes.stream()
-                        .filter(node -> withGpus.contains(node.getMetadata().getName()) && !runsPlugin(node, gpus))
+                        .filter(node ->
+                                withGpus.contains(node.getMetadata().getName()) && !runsPlugin(node, names, gpus))
                         .toList(),
                 gpus);
     }
 
     /** A name is at zero after its plugin has left, but also after a restart of the kubelet. Only Kerf's taking over tells. */
-    public static boolean runsPlugin(Node node, Function<String, List<Gpu>> gpus) {
-        Collection<Quantity> amounts = node.getStatus().getCapacity().values();
+    public static boolean runsPlugin(Node node, VendorNames names, Function<String, List<Gpu>> gpus) {
+        Collection<Quantity> amounts = node.getStatus().getCapacity().entrySet().stream()
+                .filter(each -> names.covers(each.getKey()))
+                .map(Map.Entry::getValue)
+                .toList();
         return amounts.stream().anyMatch(amount -> amount.getNumericalAmount().signum() > 0)
                 || (!amounts.isEmpty()
-                        && gpus.apply(node.getMetadata().getName()).isEmpty());
+                        && gpus.apply(node.getMetadata().getName()).stream()
+                                .noneMatch(gpu -> gpu.vendor().equals(names.vendor())));
     }
 
     /** The quotas are those of the pod's namespace. */
@@ -67,7 +83,7 @@ public record VendorRoute(
     }
 
     private Choice choose(PodSummary pod, List<Quota> quotas, boolean keepsToSizes) {
-        var asked = VendorRequests.parse(pod, catalog);
+        var asked = VendorRequests.parse(pod, catalog, names);
         // It comes again, since another webhook has added to it.
         if (!asked.requests().generatedClaims().isEmpty()) {
             return Choice.TAKE;
@@ -92,23 +108,28 @@ public record VendorRoute(
 
     /** Whether a stored pod would get another route if it were created now. */
     public boolean needsNewPod(PodSummary pod, List<Quota> quotas) {
-        var asked = VendorRequests.parse(pod, catalog);
-        if (pod.labelKeys().contains(PluginNodeAffinity.ADDED_LABEL)) {
+        var asked = VendorRequests.parse(pod, catalog, names);
+        if (pod.labelKeys().contains(PluginNodeAffinity.ADDED_LABEL) && isKeptOnPlugin(pod)) {
             return isForHami(pod)
-                    ? canOnlyRunOnKerf(new PluginNodeAffinity(catalog.vendorNames()).removedFrom(pod.constraints()))
+                    ? canOnlyRunOnKerf(new PluginNodeAffinity(names).removedFrom(pod.constraints()))
                     : !asked.searched().isEmpty() && !onlyAPluginMayServe(pod, asked, quotas);
         }
         return asked.requests().generatedClaims().isEmpty() && choose(pod, quotas, false) != Choice.LEAVE;
     }
 
     private boolean isForHami(PodSummary pod) {
-        return new HamiNames(catalog.vendorNames()).areIn(pod) && !isRivals();
+        return new HamiNames(names).areIn(pod) && !isRivals();
     }
 
     /** Whether another driver's DeviceClass has the name of a whole GPU. */
     public boolean isRivals() {
-        return catalog.findResource(catalog.vendorNames().gpu()) instanceof Catalog.Lookup.Found found
+        return catalog.findResource(names.gpu()) instanceof Catalog.Lookup.Found found
                 && found.offer().hasRival();
+    }
+
+    /** Whether another driver or a device plugin has the names anywhere. */
+    public boolean isContested() {
+        return isRivals() || !pluginNodes.isEmpty();
     }
 
     private boolean canOnlyRunOnKerf(NodeConstraints pod) {
@@ -117,7 +138,7 @@ public record VendorRoute(
     }
 
     private boolean isKeptOnPlugin(PodSummary pod) {
-        return new PluginNodeAffinity(catalog.vendorNames()).isIn(pod);
+        return new PluginNodeAffinity(names).isIn(pod);
     }
 
     private boolean onlyAPluginMayServe(PodSummary pod, VendorRequests asked, List<Quota> quotas) {

@@ -6,7 +6,6 @@ import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Catalog.Lookup;
 import io.kerf.controller.gpuclass.Catalog.Lookup.Found;
 import io.kerf.controller.gpuclass.GpuResource;
-import io.kerf.controller.gpuclass.Selection;
 import io.kerf.controller.gpuclass.VendorNames;
 import io.kerf.kube.v1alpha1.GPUQuotaSpec;
 import java.math.BigDecimal;
@@ -68,8 +67,10 @@ public record NamespaceQuotas(Catalog catalog, List<Quota> all, boolean hasCompa
     }
 
     /** How the keys on Kerf's resources begin, in any spelling. */
-    public static List<String> limitKeyPrefixes(VendorNames names) {
-        return Stream.of(Names.RESOURCE_PREFIX, Catalog.IMPLICIT_PREFIX, names.gpu(), names.partitionPrefix())
+    public static List<String> limitKeyPrefixes(List<VendorNames> vendors) {
+        return Stream.concat(
+                        Stream.of(Names.RESOURCE_PREFIX, Catalog.IMPLICIT_PREFIX),
+                        vendors.stream().flatMap(names -> Stream.of(names.gpu(), names.partitionPrefix())))
                 .filter(prefix -> !prefix.isEmpty())
                 .map(prefix -> REQUESTS + prefix)
                 .toList();
@@ -214,7 +215,7 @@ public record NamespaceQuotas(Catalog catalog, List<Quota> all, boolean hasCompa
                                 || catalog.offers().stream()
                                         .filter(own -> own.gpuClass().name().equals(budget.gpuClass()))
                                         .map(GpuResource::selection)
-                                        .anyMatch(own -> own.equals(Selection.ALL) || own.equals(offer.selection())));
+                                        .anyMatch(own -> catalog.includes(own, offer)));
     }
 
     private Stream<GPUQuotaSpec> budgets() {

@@ -25,6 +25,7 @@ import io.kerf.controller.gpuclass.CatalogPlanner;
 import io.kerf.controller.gpuclass.HandWrittenClasses;
 import io.kerf.controller.gpuclass.VendorDeviceClasses;
 import io.kerf.controller.gpuclass.VendorNames;
+import io.kerf.controller.gpuclass.VendorSettings;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.v1alpha1.GPUClass;
@@ -313,7 +314,8 @@ class NvidiaClaimsTest {
                 fleet,
                 handWritten,
                 features,
-                new VendorNames("gpu", "nvidia", "nvidia.com/gpu", "nvidia.com/mig-", 4, deviceClasses));
+                VendorSettings.of(
+                        new VendorNames("gpu", "nvidia", "nvidia.com/gpu", "nvidia.com/mig-", 4, deviceClasses)));
     }
 
     private static List<ClaimRequest> requests(JsonNode claim) {

@@ -62,7 +62,7 @@ class VendorRouteTest {
     void aPodThatSelectsAnotherPoolIsNotJudgedAsKerfs(String pool, boolean avoids) {
         PodSummary spec = PodSummary.parse(yaml("spec: {nodeSelector: {pool: %s}}".formatted(pool)));
 
-        assertThat(new VendorRoute(null, List.of(), List.of(ours), _ -> fleet).avoidsKerf(spec))
+        assertThat(new VendorRoute(null, NVIDIA, List.of(), List.of(ours), _ -> fleet).avoidsKerf(spec))
                 .isEqualTo(avoids);
     }
 
@@ -168,8 +168,8 @@ class VendorRouteTest {
                 .endStatus()
                 .build();
 
-        VendorRoute route =
-                VendorRoute.of(route().catalog(), List.of(node), Set.of("old"), _ -> managed ? fleet : List.of());
+        VendorRoute route = VendorRoute.of(
+                route().catalog(), NVIDIA, List.of(node), Set.of("old"), _ -> managed ? fleet : List.of());
 
         assertThat(plugins ? route.pluginNodes() : route.kerfNodes()).containsExactly(node);
         assertThat(plugins ? route.kerfNodes() : route.pluginNodes()).isEmpty();
@@ -226,7 +226,7 @@ class VendorRouteTest {
 
     private VendorRoute route() {
         var catalog = catalog(features, fleet, NVIDIA, rivals, gpuClass("gpu", "{}"));
-        return new VendorRoute(catalog, pluginNodes, List.of(ours), _ -> fleet);
+        return new VendorRoute(catalog, NVIDIA, pluginNodes, List.of(ours), _ -> fleet);
     }
 
     private static String asking(String limit) {

@@ -35,8 +35,12 @@ class VendorPodPolicyTest {
                         .build())
                 .toList();
 
-        List<String> expressions = new VendorPodPolicy(new VendorRoute(catalog, List.of(), nodes, _ -> fleet))
-                .spec().getValidations().stream().map(Validation::getExpression).toList();
+        List<String> expressions = VendorPodPolicy.of(
+                        List.of(new VendorRoute(catalog, NVIDIA, List.of(), nodes, _ -> fleet)), false)
+                .getValidations()
+                .stream()
+                .map(Validation::getExpression)
+                .toList();
 
         assertThat(expressions).allSatisfy(each -> assertThat(each.length()).isLessThan(100_000));
         assertThat(String.join("", expressions)).contains("n1000\"", "n2999\"");
