@@ -2,6 +2,7 @@ package io.kerf.api.device;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -52,5 +53,15 @@ public record DeviceId(PciAddress card, @Nullable Slot slot) {
     @Override
     public String toString() {
         return name();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object object) {
+        return object instanceof DeviceId other && card.equals(other.card) && Objects.equals(slot, other.slot);
+    }
+
+    @Override
+    public int hashCode() {
+        return card.hashCode() * 31 + Objects.hashCode(slot);
     }
 }

@@ -2,6 +2,7 @@ package io.kerf.api.device;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -45,5 +46,15 @@ public record DeviceName(DeviceId hardware, @Nullable Strategy strategy) {
     @Override
     public String toString() {
         return strategy == null ? hardware.name() : hardware.name() + "-" + strategy.token();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object object) {
+        return object instanceof DeviceName other && strategy == other.strategy && hardware.equals(other.hardware);
+    }
+
+    @Override
+    public int hashCode() {
+        return hardware.hashCode() * 31 + Objects.hashCode(strategy);
     }
 }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Comparator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Where a GPU is plugged in. Unlike an index or a minor number, it survives reboots and the loss of a neighbour. */
 public record PciAddress(int domain, int bus, int device, int function) implements Comparable<PciAddress> {
@@ -49,5 +50,19 @@ public record PciAddress(int domain, int bus, int device, int function) implemen
     private static String digits(int number, int atLeast) {
         String digits = Integer.toHexString(number);
         return "0".repeat(Math.max(0, atLeast - digits.length())) + digits;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object object) {
+        return object instanceof PciAddress other
+                && bus == other.bus
+                && domain == other.domain
+                && device == other.device
+                && function == other.function;
+    }
+
+    @Override
+    public int hashCode() {
+        return ((domain * 31 + bus) * 31 + device) * 31 + function;
     }
 }

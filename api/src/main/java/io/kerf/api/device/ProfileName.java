@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The name of a partition's shape, such as {@code 1g.10gb}: its compute slices and its nominal memory. */
 public record ProfileName(int computeSlices, int gigabytes, Variant variant) {
@@ -40,7 +41,8 @@ public record ProfileName(int computeSlices, int gigabytes, Variant variant) {
         if (!parts.matches()) {
             return Optional.empty();
         }
-        String suffix = parts.group(3).replaceFirst("^\\.", "+");
+        String rest = parts.group(3);
+        String suffix = rest.startsWith(".") ? "+" + rest.substring(1) : rest;
         boolean vendorForm = lower.contains("g.");
         Variant variant = suffix.equals("-me") && vendorForm ? Variant.NO_MEDIA : null;
         for (Variant candidate : Variant.values()) {
@@ -69,5 +71,18 @@ public record ProfileName(int computeSlices, int gigabytes, Variant variant) {
     @Override
     public String toString() {
         return computeSlices + "g." + gigabytes + "gb" + variant.suffix;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object object) {
+        return object instanceof ProfileName other
+                && computeSlices == other.computeSlices
+                && gigabytes == other.gigabytes
+                && variant == other.variant;
+    }
+
+    @Override
+    public int hashCode() {
+        return (computeSlices * 31 + gigabytes) * 31 + variant.hashCode();
     }
 }
