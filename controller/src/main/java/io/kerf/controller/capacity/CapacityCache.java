@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
@@ -30,6 +31,8 @@ public final class CapacityCache implements NodeReconciler {
     private final List<Consumer<String>> listeners = new CopyOnWriteArrayList<>();
     private final WorkQueue sums = new WorkQueue(TOTALS, 1, _ -> sum());
 
+    private record Inputs(NodeSnapshot node, Catalog catalog) {}
+
     public CapacityCache(Live<Catalog> catalog) {
         this.catalog = catalog;
     }
@@ -37,17 +40,32 @@ public final class CapacityCache implements NodeReconciler {
     /** Returns once every node is counted. */
     public void start(SnapshotCache snapshots) {
         Set<String> first = snapshots.nodes();
-        first.forEach(node -> reconcile(snapshots.get(node)));
+        Map<String, Inputs> firstCounted = new ConcurrentHashMap<>();
+        for (String name : first) {
+            var inputs = new Inputs(snapshots.get(name), catalog.get());
+            count(inputs);
+            firstCounted.put(name, inputs);
+        }
         sum();
-        WorkQueue recounts = snapshots.run("stock", 1, this);
+        // The queue begins with every node, of which few have changed since.
+        WorkQueue recounts = snapshots.run("stock", 1, node -> {
+            Inputs before = firstCounted.remove(node.name());
+            boolean isCounted =
+                    before != null && before.node().equals(node) && countAlike(before.catalog(), catalog.get());
+            return isCounted ? Optional.empty() : reconcile(node);
+        });
         catalog.onChange((before, after) -> {
-            if (!before.publishesLike(after) || !Set.copyOf(before.offers()).equals(Set.copyOf(after.offers()))) {
+            if (!countAlike(before, after)) {
                 snapshots.nodes().forEach(recounts::add);
                 sums.addAfter(TOTALS, TOTALS_PAUSE);
             }
         });
         // One of them may have gone while they were counted.
         first.forEach(recounts::add);
+    }
+
+    private static boolean countAlike(Catalog one, Catalog other) {
+        return one.publishesLike(other) && Set.copyOf(one.offers()).equals(Set.copyOf(other.offers()));
     }
 
     public List<NodeAvailability> nodes() {
@@ -75,14 +93,19 @@ public final class CapacityCache implements NodeReconciler {
 
     @Override
     public Optional<Duration> reconcile(NodeSnapshot node) {
+        count(new Inputs(node, catalog.get()));
+        return Optional.empty();
+    }
+
+    private void count(Inputs inputs) {
+        NodeSnapshot node = inputs.node();
         if (node.inventory().isEmpty()) {
             counted.remove(node.name());
         } else {
-            counted.put(NodeAvailability.of(node, catalog.get()));
+            counted.put(NodeAvailability.of(node, inputs.catalog()));
         }
         sums.addAfter(TOTALS, TOTALS_PAUSE);
         listeners.forEach(listener -> listener.accept(node.name()));
-        return Optional.empty();
     }
 
     private void sum() {
