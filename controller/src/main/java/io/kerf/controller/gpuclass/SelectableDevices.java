@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * All that the ResourceSlices need of the classes: which devices they can select, and by which tokens.
@@ -51,14 +52,17 @@ record SelectableDevices(
     }
 
     List<DeviceId> placements(Gpu gpu) {
+        return selectablePlacements(gpu).toList();
+    }
+
+    private Stream<DeviceId> selectablePlacements(Gpu gpu) {
         if (!features.cutsOnDemand()) {
-            return List.of();
+            return Stream.empty();
         }
         List<Shape> shapes = migShapes(gpu);
         return gpu.potentialDevices(features).stream()
                 .filter(device -> device.slot() != null && !gpu.isFixed(device))
-                .filter(device -> anyMig || shapes.stream().anyMatch(shape -> shape.matches(gpu, device)))
-                .toList();
+                .filter(device -> anyMig || shapes.stream().anyMatch(shape -> shape.matches(gpu, device)));
     }
 
     List<DeviceName> shares(Gpu gpu) {
@@ -72,7 +76,7 @@ record SelectableDevices(
     }
 
     boolean canBeCut(Gpu gpu) {
-        return !placements(gpu).isEmpty()
+        return selectablePlacements(gpu).findAny().isPresent()
                 || sharedOffers.stream()
                         .filter(offer ->
                                 offer.shape().isPartition() && offer.selection().covers(gpu))

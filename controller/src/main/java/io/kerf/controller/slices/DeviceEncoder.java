@@ -13,7 +13,6 @@ import io.fabric8.kubernetes.api.model.resource.v1.DeviceAttribute;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceAttributeBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceCapacity;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceCounterConsumption;
-import io.fabric8.kubernetes.api.model.resource.v1.DeviceCounterConsumptionBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.DeviceTaintBuilder;
 import io.kerf.api.Names;
 import io.kerf.api.device.DeviceId;
@@ -30,13 +29,15 @@ import io.kerf.kube.resource.Claim;
 import io.kerf.kube.resource.Quantities;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
-import java.util.stream.Gatherers;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes devices in the API's terms. Each has every attribute but those of sharing, since a missing one is an error in CEL. */
@@ -45,45 +46,64 @@ final class DeviceEncoder {
     private static final int MAX_ATTRIBUTES_AND_CAPACITIES = 32;
     private static final int MAX_STRING_BYTES = 64;
 
-    private static final Map<String, Function<SliceDevice, String>> STRINGS = Map.ofEntries(
-            Map.entry("deviceType", DeviceEncoder::type),
-            Map.entry("vendor", each -> each.gpu().vendor()),
-            Map.entry("device", each -> each.gpu().labels().getOrDefault(Names.DEVICE_LABEL, "")),
-            Map.entry("productName", each -> each.gpu().capabilities().productName()),
-            Map.entry("gpuUUID", each -> each.gpu().state().uuid()),
-            Map.entry("migProfile", each -> profile(each.id().slot())),
-            Map.entry("driverVersion", each -> each.gpu().state().driverVersion()),
-            Map.entry("pciAddress", each -> each.gpu().address().toString()),
-            Map.entry("nvlinkGroup", each -> each.gpu().state().linkGroup()),
-            Map.entry(
-                    "resource.kubernetes.io/pciBusID",
-                    each -> each.gpu().address().toString()),
-            Map.entry(
-                    "resource.kubernetes.io/pcieRoot", each -> each.gpu().pci().pcieRoot()));
-
+    private static final Map<String, Function<Gpu, String>> GPU_STRINGS = Map.of(
+            "vendor", Gpu::vendor,
+            "device", gpu -> gpu.labels().getOrDefault(Names.DEVICE_LABEL, ""),
+            "productName", gpu -> gpu.capabilities().productName(),
+            "gpuUUID", gpu -> gpu.state().uuid(),
+            "driverVersion", gpu -> gpu.state().driverVersion(),
+            "pciAddress", gpu -> gpu.address().toString(),
+            "nvlinkGroup", gpu -> gpu.state().linkGroup(),
+            "resource.kubernetes.io/pciBusID", gpu -> gpu.address().toString(),
+            "resource.kubernetes.io/pcieRoot", gpu -> gpu.pci().pcieRoot());
+    private static final Map<String, ToIntFunction<Gpu>> GPU_NUMBERS = Map.of(
+            "ccMajor", gpu -> gpu.computeCapability().major(),
+            "ccMinor", gpu -> gpu.computeCapability().minor(),
+            "numaNode", gpu -> gpu.pci().numaNode());
+    private static final Map<String, Function<SliceDevice, String>> STRINGS = Map.of(
+            "deviceType",
+            DeviceEncoder::type,
+            "migProfile",
+            each -> profile(each.id().slot()));
     private static final Map<String, ToIntFunction<SliceDevice>> NUMBERS = Map.of(
-            "ccMajor", each -> each.gpu().computeCapability().major(),
-            "ccMinor", each -> each.gpu().computeCapability().minor(),
-            "numaNode", each -> each.gpu().pci().numaNode(),
             "ordinal", each -> each.access() instanceof SliceDevice.Exclusive exclusive ? exclusive.ordinal() : -1,
             "ordinalFromEnd",
                     each -> each.access() instanceof SliceDevice.Exclusive exclusive ? exclusive.ordinalFromEnd() : -1);
 
     private DeviceEncoder() {}
 
+    /** The devices of one GPU hold the very same objects for its attributes: replace one, and never change it. */
+    static List<Device> of(List<SliceDevice> entries) {
+        Map<String, SortedMap<String, DeviceAttribute>> byGpu = new HashMap<>();
+        return entries.stream()
+                .map(entry -> of(entry, byGpu.computeIfAbsent(entry.gpu().name(), _ -> attributes(entry.gpu()))))
+                .toList();
+    }
+
     static Device of(SliceDevice entry) {
-        Map<String, DeviceAttribute> attributes = new TreeMap<>();
+        return of(entry, attributes(entry.gpu()));
+    }
+
+    private static SortedMap<String, DeviceAttribute> attributes(Gpu gpu) {
+        SortedMap<String, DeviceAttribute> attributes = new TreeMap<>();
+        GPU_STRINGS.forEach((name, value) -> attributes.put(name, string(value.apply(gpu))));
+        GPU_NUMBERS.forEach((name, value) -> attributes.put(name, number(value.applyAsInt(gpu))));
+        // Left out when unknown, as the standard asks: a constraint would take two unknowns for a match.
+        if (gpu.pci().numaNode() >= 0) {
+            attributes.put(STANDARD_NUMA_NODE, number(gpu.pci().numaNode()));
+        }
+        return attributes;
+    }
+
+    private static Device of(SliceDevice entry, SortedMap<String, DeviceAttribute> ofGpu) {
+        Map<String, DeviceAttribute> attributes = new TreeMap<>(ofGpu);
         STRINGS.forEach((name, value) -> attributes.put(name, string(value.apply(entry))));
         NUMBERS.forEach((name, value) -> attributes.put(name, number(value.applyAsInt(entry))));
-        // Left out when unknown, as the standard asks: a constraint would take two unknowns for a match.
-        if (entry.gpu().pci().numaNode() >= 0) {
-            attributes.put(STANDARD_NUMA_NODE, number(entry.gpu().pci().numaNode()));
-        }
-        List<List<String>> tokens = entry.tokens().stream()
-                .gather(Gatherers.windowFixed(Selection.TOKENS_PER_ATTRIBUTE))
-                .toList();
-        for (int i = 0; i < tokens.size(); i++) {
-            attributes.put(Selection.DOMAIN + "/set" + i, string(String.join(".", tokens.get(i))));
+        List<String> tokens = entry.tokens();
+        for (int from = 0; from < tokens.size(); from += Selection.TOKENS_PER_ATTRIBUTE) {
+            List<String> set = tokens.subList(from, Math.min(tokens.size(), from + Selection.TOKENS_PER_ATTRIBUTE));
+            attributes.put(
+                    Selection.DOMAIN + "/set" + from / Selection.TOKENS_PER_ATTRIBUTE, string(String.join(".", set)));
         }
         if (entry.name().strategy() == null
                 && entry.gpu().staleNames().includeNameOf(entry.gpu().vendor(), entry.id())) {
@@ -155,8 +175,12 @@ final class DeviceEncoder {
     /** A device that stands for no hardware, and whose capacity satisfies any request. */
     static Device placeholder(String name) {
         Map<String, DeviceAttribute> attributes = new TreeMap<>();
-        STRINGS.keySet().forEach(key -> attributes.put(key, string("")));
-        NUMBERS.keySet().forEach(key -> attributes.put(key, number(-1)));
+        DeviceAttribute blank = string("");
+        DeviceAttribute unknown = number(-1);
+        Stream.concat(GPU_STRINGS.keySet().stream(), STRINGS.keySet().stream())
+                .forEach(key -> attributes.put(key, blank));
+        Stream.concat(GPU_NUMBERS.keySet().stream(), NUMBERS.keySet().stream())
+                .forEach(key -> attributes.put(key, unknown));
         attributes.put("deviceType", string("placeholder"));
         Device device = device(name, attributes, 1L << 30);
         device.getCapacity().put(DeviceName.SHARE_PERCENT, new DeviceCapacity(null, count(100)));
@@ -187,10 +211,10 @@ final class DeviceEncoder {
     }
 
     static DeviceCounterConsumption consumption(String counterSet, Collection<String> units, int amount) {
-        return new DeviceCounterConsumptionBuilder()
-                .withCounterSet(counterSet)
-                .withCounters(counters(units, amount))
-                .build();
+        var consumption = new DeviceCounterConsumption();
+        consumption.setCounterSet(counterSet);
+        consumption.setCounters(counters(units, amount));
+        return consumption;
     }
 
     private static Device device(String name, Map<String, DeviceAttribute> attributes, long memoryMiB) {
@@ -226,7 +250,8 @@ final class DeviceEncoder {
 
     private static Map<String, Counter> counters(Collection<String> units, int amount) {
         Map<String, Counter> counters = new TreeMap<>();
-        units.forEach(unit -> counters.put(unit, new Counter(count(amount))));
+        var counter = new Counter(count(amount));
+        units.forEach(unit -> counters.put(unit, counter));
         return counters;
     }
 

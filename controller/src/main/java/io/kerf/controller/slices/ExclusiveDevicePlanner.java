@@ -13,21 +13,35 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Describes a node's exclusive devices, and decides their order. The scheduler takes the first that fits. */
 final class ExclusiveDevicePlanner {
     /** So that "at least 10Gi" finds the smallest. */
-    static final Comparator<SliceDevice> SMALLEST_FIRST = Comparator.comparingLong(
-                    (SliceDevice each) -> each.gpu().memoryMiB(each.id()))
-            .thenComparingInt(each -> shape(each)
-                    .flatMap(each.gpu()::profile)
-                    .map(Profile::multiprocessors)
-                    .orElse(Integer.MAX_VALUE))
-            .thenComparing(each -> shape(each).map(ProfileName::variant).orElse(ProfileName.Variant.PLAIN));
+    static final Comparator<SliceDevice> SMALLEST_FIRST = Comparator.comparing(Size::of, Size.ORDER);
 
     /** The widest placements start at zero, so that end of a GPU is kept free longest. */
     static final Comparator<SliceDevice> FAR_SLOT_FIRST = Comparator.comparingInt(
             each -> -Optional.ofNullable(each.id().slot()).map(Slot::start).orElse(0));
+
+    private record Size(long memoryMiB, int multiprocessors, ProfileName.Variant variant) {
+        static final Comparator<Size> ORDER = Comparator.comparingLong(Size::memoryMiB)
+                .thenComparingInt(Size::multiprocessors)
+                .thenComparing(Size::variant);
+
+        static Size of(SliceDevice device) {
+            Optional<ProfileName> shape = shape(device);
+            return new Size(
+                    device.gpu().memoryMiB(device.id()),
+                    shape.flatMap(device.gpu()::profile)
+                            .map(Profile::multiprocessors)
+                            .orElse(Integer.MAX_VALUE),
+                    shape.map(ProfileName::variant).orElse(ProfileName.Variant.PLAIN));
+        }
+    }
+
+    /** What a sort compares, looked up once for each device and not in each comparison. */
+    private record SortKey(Size size, boolean fixed, SliceDevice device) {}
 
     private ExclusiveDevicePlanner() {}
 
@@ -41,13 +55,12 @@ final class ExclusiveDevicePlanner {
                 unnumbered.add(new SliceDevice(each.gpu(), name, each.tokens(), access));
             }
         }
-        unnumbered.sort(order(GpuOrder.NONE));
 
         Map<Optional<ProfileName>, Long> totals = unnumbered.stream()
                 .collect(Collectors.groupingBy(ExclusiveDevicePlanner::shape, Collectors.counting()));
         Map<Optional<ProfileName>, Integer> seen = new HashMap<>();
         List<SliceDevice> numbered = new ArrayList<>();
-        for (SliceDevice each : unnumbered) {
+        for (SliceDevice each : sorted(unnumbered.stream(), GpuOrder.NONE)) {
             int nth = seen.merge(shape(each), 1, Integer::sum);
             int later = totals.getOrDefault(shape(each), 0L).intValue() - nth;
             var access = ((SliceDevice.Exclusive) each.access()).numbered(nth - 1, later);
@@ -59,18 +72,18 @@ final class ExclusiveDevicePlanner {
     static List<SliceDevice> of(List<GpuDevices> gpus, GpuOrder gpuOrder) {
         Set<DeviceName> shown =
                 gpus.stream().flatMap(each -> each.shown().stream()).collect(Collectors.toSet());
-        return potential(gpus).stream()
-                .filter(each -> shown.contains(each.name()))
-                .sorted(order(gpuOrder))
-                .toList();
+        return sorted(potential(gpus).stream().filter(each -> shown.contains(each.name())), gpuOrder);
     }
 
     /** Within a shape, a partition that exists beats one to be cut, and GPUs fill one by one. */
-    private static Comparator<SliceDevice> order(GpuOrder gpuOrder) {
-        return SMALLEST_FIRST
-                .thenComparing(each -> !each.gpu().isFixed(each.id()))
-                .thenComparing(SliceDevice::gpu, gpuOrder.order())
-                .thenComparing(FAR_SLOT_FIRST);
+    private static List<SliceDevice> sorted(Stream<SliceDevice> devices, GpuOrder gpuOrder) {
+        return devices.map(each -> new SortKey(Size.of(each), each.gpu().isFixed(each.id()), each))
+                .sorted(Comparator.comparing(SortKey::size, Size.ORDER)
+                        .thenComparing(key -> !key.fixed())
+                        .thenComparing(key -> key.device().gpu(), gpuOrder.order())
+                        .thenComparing(SortKey::device, FAR_SLOT_FIRST))
+                .map(SortKey::device)
+                .toList();
     }
 
     private static Optional<ProfileName> shape(SliceDevice entry) {

@@ -50,9 +50,8 @@ record GpuGroup(List<GpuDevices> members) {
 
     List<Device> devices(List<SliceDevice> entries) {
         List<String> names = scope();
-        return entries.stream()
+        return DeviceEncoder.of(entries.stream()
                 .filter(entry -> names.contains(entry.gpu().name()))
-                .map(DeviceEncoder::of)
-                .toList();
+                .toList());
     }
 }

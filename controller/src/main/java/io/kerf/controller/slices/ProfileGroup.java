@@ -39,10 +39,8 @@ record ProfileGroup(List<SliceDevice> members) {
 
     List<Device> devices(List<SliceDevice> entries) {
         Set<DeviceName> names = members.stream().map(SliceDevice::name).collect(Collectors.toSet());
-        return entries.stream()
-                .filter(entry -> names.contains(entry.name()))
-                .map(DeviceEncoder::of)
-                .toList();
+        return DeviceEncoder.of(
+                entries.stream().filter(entry -> names.contains(entry.name())).toList());
     }
 
     private static String kind(SliceDevice device) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /** Kerf's slices as the API server has them, each reduced to its {@link SliceDigest}. */
@@ -20,14 +21,16 @@ public final class SliceCache {
 
     private static final long PAGE = 10;
 
-    private final SharedIndexInformer<ResourceSlice> informer;
+    private final SharedIndexInformer<ReducedSlice> informer;
     private final OwnWrites written = new OwnWrites(InstantSource.system());
 
     public SliceCache(KubernetesClient client) {
+        // A watch's events are read by their kind, and not as the informer's class.
+        client.getKubernetesSerialization().registerKubernetesResource(ReducedSlice.class);
         informer = Informers.of(
-                client.resources(ResourceSlice.class).withField("spec.driver", Names.DRIVER),
+                client.resources(ReducedSlice.class).withField("spec.driver", Names.DRIVER),
                 PAGE,
-                SliceDigest::reduce);
+                UnaryOperator.identity());
         informer.addIndexers(Map.of(BY_NODE, SliceCache::node));
     }
 
@@ -58,13 +61,14 @@ public final class SliceCache {
     List<ResourceSlice> templates() {
         return informer.getStore().list().stream()
                 .filter(SliceCache::isTemplate)
+                .map(ResourceSlice.class::cast)
                 .toList();
     }
 
     List<ResourceSlice> on(String node) {
         // The version first: the informer moves it on only after it has stored the change.
         String version = informer.lastSyncResourceVersion();
-        return written.laidOver(node, informer.getIndexer().byIndex(BY_NODE, node), version);
+        return written.laidOver(node, List.copyOf(informer.getIndexer().byIndex(BY_NODE, node)), version);
     }
 
     /** Takes the API server's answer to a write, which {@link #on} returns until the watch has caught up. */

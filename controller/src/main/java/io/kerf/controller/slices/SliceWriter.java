@@ -3,7 +3,6 @@ package io.kerf.controller.slices;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.kerf.kube.resource.LenientJson;
 import io.kerf.kube.runtime.PerformsIo;
 import java.util.HashMap;
 import java.util.List;
@@ -13,7 +12,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import tools.jackson.databind.json.JsonMapper;
 
 /**
  * Makes one node's stored slices the wanted ones.
@@ -25,10 +23,7 @@ import tools.jackson.databind.json.JsonMapper;
 final class SliceWriter {
     private static final Logger LOG = LoggerFactory.getLogger(SliceWriter.class);
 
-    private static final String SLICES = "/apis/resource.k8s.io/v1/resourceslices";
-    private static final JsonMapper ANSWERS = LenientJson.newMapper();
-
-    private final KubernetesClient client;
+    private final SliceClient client;
     private final Runnable probeFeatures;
     private final Consumer<ResourceSlice> written;
     private final Map<String, Settled> settled = new ConcurrentHashMap<>();
@@ -42,12 +37,9 @@ final class SliceWriter {
         }
     }
 
-    /** The watch brings the rest, and reading it twice would be a fifth of the controller's work. */
-    private record Answer(ObjectMeta metadata) {}
-
     /** {@code written} gets each slice that was created or updated, with its new metadata. */
     SliceWriter(KubernetesClient client, Runnable probeFeatures, Consumer<ResourceSlice> written) {
-        this.client = client;
+        this.client = new SliceClient(client);
         this.probeFeatures = probeFeatures;
         this.written = written;
     }
@@ -66,19 +58,19 @@ final class SliceWriter {
         PoolUpdate update = inputs.update(node, stored);
         Map<String, Version> versions = versions(stored);
         for (ResourceSlice slice : update.deletes()) {
-            client.resources(ResourceSlice.class).withName(name(slice)).delete();
+            client.delete(slice);
             versions.remove(name(slice));
             LOG.info("Deleted ResourceSlice {}", name(slice));
         }
         for (ResourceSlice slice : update.updates()) {
-            versions.put(name(slice), send("PUT", SLICES + "/" + name(slice), slice));
+            versions.put(name(slice), remember(slice, client.update(slice)));
             LOG.debug("Updated ResourceSlice {}", name(slice));
         }
         if (!mayCreate && !update.creates().isEmpty()) {
             return;
         }
         for (ResourceSlice slice : update.creates()) {
-            versions.put(name(slice), send("POST", SLICES, slice));
+            versions.put(name(slice), remember(slice, client.create(slice)));
             LOG.info("Created ResourceSlice {}", name(slice));
         }
         if (!versions.isEmpty()) {
@@ -86,13 +78,8 @@ final class SliceWriter {
         }
     }
 
-    private Version send(String method, String path, ResourceSlice slice) {
-        var json = client.getKubernetesSerialization();
-        String answer = client.raw(path, method, json.asJson(slice));
-        if (answer == null) {
-            throw new IllegalStateException("ResourceSlice %s was deleted meanwhile".formatted(name(slice)));
-        }
-        slice.setMetadata(ANSWERS.readValue(answer, Answer.class).metadata());
+    private Version remember(ResourceSlice slice, ObjectMeta answer) {
+        slice.setMetadata(answer);
         written.accept(SliceDigest.reduce(slice));
         return Version.of(slice);
     }

@@ -9,8 +9,12 @@ import static io.kerf.controller.Fixtures.slot;
 import static io.kerf.controller.Fixtures.version;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.server.mock.KubernetesCrudDispatcher;
+import io.fabric8.mockwebserver.http.MockResponse;
 import io.kerf.api.device.DeviceId;
 import io.kerf.api.device.DeviceName;
 import io.kerf.controller.Fixtures.Card;
@@ -33,7 +37,13 @@ class SliceWriterTest {
     private static final Catalog CATALOG = Plans.defaultCatalog(ALL_GATES, GPUS);
 
     @AutoClose
-    private final MockApiServer server = MockServers.start();
+    private final MockApiServer server = MockServers.start(new KubernetesCrudDispatcher() {
+        @Override
+        public MockResponse handleGet(String path) {
+            // It would find no slice by a field of the spec.
+            return super.handleGet(path.replaceFirst("fieldSelector=[^&]*&", ""));
+        }
+    });
 
     private final SliceWriter writer = new SliceWriter(server.client(), () -> {}, _ -> {});
 
@@ -139,6 +149,30 @@ class SliceWriterTest {
         assertThatThrownBy(() -> probing.write(NODE, inputs(GPUS), watched, true))
                 .hasMessageContaining("a feature gate may have gone off");
         assertThat(probes).hasValue(1);
+    }
+
+    @Test
+    void theCacheFindsInAListAndInAWatchWhatWasWritten() {
+        writer.write(NODE, inputs(GPUS), List.of(), true);
+        var cache = new SliceCache(server.client());
+        cache.start();
+        assertThat(writer.isSettled(NODE, inputs(GPUS), cache.on(NODE))).isTrue();
+        assertThat(cache.nodesWithCounters()).containsExactly(NODE);
+
+        SliceInputs sick = inputs(List.of(new Card(H100, 0).sick().build()));
+        writer.write(NODE, sick, cache.on(NODE), true);
+        await().until(() -> writer.isSettled(NODE, sick, cache.on(NODE)));
+    }
+
+    @Test
+    void aRefusalNamesTheSliceAndKeepsItsCode() {
+        writer.write(NODE, inputs(GPUS), List.of(), true);
+
+        assertThatThrownBy(() -> writer.write(NODE, inputs(GPUS), List.of(), true))
+                .hasMessageContaining(stored().getFirst().getMetadata().getName())
+                .isInstanceOfSatisfying(
+                        KubernetesClientException.class,
+                        e -> assertThat(e.getCode()).isEqualTo(409));
     }
 
     private static SliceInputs inputs(List<Gpu> gpus, DeviceId... allocated) {
