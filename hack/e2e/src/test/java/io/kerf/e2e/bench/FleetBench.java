@@ -30,6 +30,10 @@ class FleetBench {
     /** Longer than any of the controller's periods, but for the renewal of its certificate. */
     private static final int IDLE_SECONDS = Integer.getInteger("fleet.idleSeconds", 65);
 
+    /** Publishes the large fleet, and stops. */
+    private static final boolean PUBLISHING_ONLY = Boolean.getBoolean("fleet.publishingOnly");
+
+    private static final double MOST_CPU_SECONDS = 45;
     private static final int NEWCOMERS = 10;
     /** What counts as the same cost, given the noise of a clock that ticks every 10 ms on a shared machine. */
     private static final double SAME = 1.25;
@@ -38,8 +42,8 @@ class FleetBench {
     private final Fleet fleet;
     private final Replicas replicas;
     private final int slicesPerNode;
-    private final Scorecard card =
-            new Scorecard("The controller with %d nodes of 8 GPUs. Baseline: %d nodes".formatted(LARGE, SMALL));
+    private final Scorecard card = new Scorecard("The controller with %d nodes of 8 GPUs".formatted(LARGE)
+            + (PUBLISHING_ONLY ? "" : ". Baseline: %d nodes".formatted(SMALL)));
     private final Set<String> allocatedOn = new HashSet<>();
     private double leaderMiB;
     private double followerMiB;
@@ -65,7 +69,31 @@ class FleetBench {
             double followerMiB) {}
 
     @Test
-    void smallThenLarge() {
+    void largeFleet() {
+        if (PUBLISHING_ONLY) {
+            publishingOnly();
+        } else {
+            smallThenLarge();
+        }
+    }
+
+    private void publishingOnly() {
+        Cost publishing = publish(LARGE);
+        double seconds = publishing.seconds();
+        double cpuSeconds = publishing.cpuSeconds();
+        card.judge("Everything published", amount(seconds, "s"), "", "120 s", seconds <= 120);
+        card.judge(
+                "Publishing: CPU",
+                amount(cpuSeconds, "s"),
+                "",
+                amount(MOST_CPU_SECONDS, "s"),
+                cpuSeconds <= MOST_CPU_SECONDS);
+        card.judge("Leader: peak memory", amount(leaderMiB, "MiB"), "", "512 MiB", leaderMiB <= 512);
+        card.judge("Follower: peak memory", amount(followerMiB, "MiB"), "", "512 MiB", followerMiB <= 512);
+        card.print();
+    }
+
+    private void smallThenLarge() {
         Figures small = measure(SMALL);
         Figures large = measure(LARGE);
         try {
@@ -199,6 +227,7 @@ class FleetBench {
         var rows = new Comparison(card, small, large);
         double growth = (double) LARGE / SMALL;
         rows.atMost("Everything published", each -> each.publishing().seconds(), "s", 120);
+        rows.atMost("Publishing: CPU", each -> each.publishing().cpuSeconds(), "s", MOST_CPU_SECONDS);
         rows.atMostTimes("Publishing: growth of time", each -> each.publishing().seconds(), "s", growth);
         rows.atMostTimes("Publishing: growth of CPU", each -> each.publishing().cpuSeconds(), "s", growth);
         rows.atMostTimes("Restart: growth of time", each -> each.restart().seconds(), "s", growth);
