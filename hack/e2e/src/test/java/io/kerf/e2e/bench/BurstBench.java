@@ -35,6 +35,8 @@ class BurstBench {
         List<Double> seconds =
                 measured.get("burst").stream().map(millis -> millis / 1000).toList();
         assertThat(measured.get("claims")).containsExactly(56.0);
+        assertThat(measured.get("refusals")).containsExactly(0.0);
+        assertThat(alone.get("refusals")).containsExactly(0.0);
         assertThat(alone.get("claims")).containsExactly(7.0);
         assertThat(seconds).allSatisfy(taken -> assertThat(taken).isGreaterThan(LIMIT_SECONDS));
         hardware.awaitNoPartitions();
@@ -43,7 +45,7 @@ class BurstBench {
         String limit = "one GPU's seven delays: " + amount(LIMIT_SECONDS, "s");
         Scorecard card = new Scorecard("56 partitions at once on 8 GPUs");
         card.judge(
-                "Median of " + ROUNDS, amount(median, "s"), limit, "1.15 times that", median <= 1.15 * LIMIT_SECONDS);
+                "Median of " + ROUNDS, amount(median, "s"), limit, "1.1 times that", median <= 1.1 * LIMIT_SECONDS);
         card.note("The first", amount(seconds.getFirst(), "s"), "");
         card.note(
                 "Seven on one GPU, median",

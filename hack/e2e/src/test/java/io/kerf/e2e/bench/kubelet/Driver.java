@@ -16,7 +16,6 @@ import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * The driver that is measured, on a cluster of one node.
@@ -27,16 +26,11 @@ import tools.jackson.databind.node.ObjectNode;
 record Driver(DirectApi api, String name, Path folder, String pods) {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
 
-    private record Device(String pool, String name) {}
+    record Device(String driver, String node, String pool, String name) {}
 
-    /** Makes a claim for each device whose name matches, and allocates it in the scheduler's place. */
-    List<Claim> allocate(String namespace, Pattern devices) {
-        await(
-                "a device of %s that matches %s".formatted(name, devices),
-                () -> !published(devices).isEmpty());
-        return published(devices).stream()
-                .map(device -> allocate(namespace, device))
-                .toList();
+    List<Device> awaitDevices(Pattern wanted) {
+        await("a device of %s that matches %s".formatted(name, wanted), () -> !published(wanted).isEmpty());
+        return published(wanted);
     }
 
     private List<Device> published(Pattern wanted) {
@@ -45,34 +39,12 @@ record Driver(DirectApi api, String name, Path folder, String pods) {
                 .valueStream()
                 .flatMap(slice -> slice.at("/spec/devices")
                         .valueStream()
-                        .map(device -> new Device(
+                        .map(device -> new Device(name, slice.at("/spec/nodeName").asString(),
                                 slice.at("/spec/pool/name").asString(),
                                 device.path("name").asString())))
                 .filter(device -> wanted.matcher(device.name()).matches())
                 .distinct()
                 .toList();
-    }
-
-    private Claim allocate(String namespace, Device device) {
-        ObjectNode stored = (ObjectNode) api.json("POST", Claim.collection(namespace), """
-            {"metadata": {"generateName": "bench-"},
-             "spec": {"devices": {"requests": [{"name": "gpu", "exactly": {"deviceClassName": "bench"}}]}}}
-            """);
-        stored.putObject("status")
-                .putObject("allocation")
-                .putObject("devices")
-                .putArray("results")
-                .addObject()
-                .put("request", "gpu")
-                .put("driver", name)
-                .put("pool", device.pool())
-                .put("device", device.name());
-        Claim claim = new Claim(
-                namespace,
-                stored.at("/metadata/name").asString(),
-                stored.at("/metadata/uid").asString());
-        api.send("PUT", claim.path() + "/status", stored.toString());
-        return claim;
     }
 
     DraSocket connect() {

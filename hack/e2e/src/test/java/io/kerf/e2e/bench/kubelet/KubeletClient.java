@@ -6,7 +6,9 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
+import io.kerf.e2e.bench.kubelet.Driver.Device;
 import java.io.IOException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -31,30 +33,36 @@ public final class KubeletClient {
     /** Before each measurement, so that none runs into what the last has set off. */
     private static final Duration PAUSE = Duration.ofMillis(100);
 
+    /** The kubelet looks this often whether a new pod's volumes are mounted, and then prepares its claims. */
+    private static final Duration VOLUME_POLL = Duration.ofMillis(300);
+
     private static final int RECORD_BYTES = 400;
+    private static final int RETRIES = 5;
 
     private final Map<String, List<Double>> millis = new TreeMap<>();
     private final Driver driver;
-    private final List<Claim> claims;
+    private final Allocator allocator;
+    private final List<Device> devices;
     private final Path scratch;
 
     private interface Step {
         void run() throws Exception;
     }
 
-    private KubeletClient(Driver driver, List<Claim> claims, Path scratch) {
+    private KubeletClient(Driver driver, Allocator allocator, List<Device> devices, Path scratch) {
         this.driver = driver;
-        this.claims = claims;
+        this.allocator = allocator;
+        this.devices = devices;
         this.scratch = scratch;
     }
 
     public static void main(String[] args) throws Exception {
         DirectApi api = new DirectApi(property("api.server"), property("api.authority"), property("api.token"));
         Driver driver = new Driver(api, property("dra.driver"), Path.of(property("dra.folder")), property("dra.pods"));
-        List<Claim> claims = driver.allocate(property("api.namespace"), Pattern.compile(property("dra.devices")));
+        List<Device> devices = driver.awaitDevices(Pattern.compile(property("dra.devices")));
         // Beside the driver's folder, and so on the same disk.
         Path scratch = Files.createTempDirectory(driver.folder().getParent(), "bench");
-        KubeletClient client = new KubeletClient(driver, claims, scratch);
+        KubeletClient client = new KubeletClient(driver, new Allocator(api, property("api.namespace")), devices, scratch);
         client.warmUp();
         int rounds = Integer.parseInt(property("rounds"));
         switch (args[0]) {
@@ -63,8 +71,7 @@ public final class KubeletClient {
             case "start" -> client.afterRestarts(rounds);
             default -> throw new IllegalArgumentException("unknown measurement " + args[0]);
         }
-        claims.forEach(claim -> api.send("DELETE", claim.path(), ""));
-        client.millis.put("claims", List.of((double) claims.size()));
+        client.millis.put("claims", List.of((double) devices.size()));
         System.out.println(JsonMapper.shared().writeValueAsString(client.millis));
     }
 
@@ -74,19 +81,24 @@ public final class KubeletClient {
 
     private void warmUp() throws IOException {
         DraSocket.warmUp(scratch.resolve("own"), 3000);
+        Claim claim = allocator.allocate(devices.getFirst());
         for (int i = 0; i < 500; i++) {
-            driver.api().send("GET", claims.getFirst().path(), "");
+            driver.api().send("GET", claim.path(), "");
             Files.delete(writeSynced("warm"));
         }
+        delete(claim);
     }
 
     /** The floor is taken between the calls, so that both meet the same machine. */
     private void oneByOne(int rounds) throws Exception {
         try (DraSocket socket = driver.connect()) {
             for (int i = 0; i < rounds; i++) {
-                Claim claim = claims.get(i % claims.size());
+                Claim claim = allocator.allocateAndBind(devices.get(i % devices.size()));
                 String file = "record-" + i;
-                time("prepare", () -> socket.prepare(claim));
+                Thread.sleep(VOLUME_POLL);
+                // The kubelet reads a claim just before it calls.
+                driver.api().send("GET", claim.path(), "");
+                timeNow("prepare", () -> socket.prepare(claim));
                 time("release", () -> socket.unprepare(claim));
                 time("floor", () -> {
                     driver.api().send("GET", claim.path(), "");
@@ -99,44 +111,69 @@ public final class KubeletClient {
                         folder.force(true);
                     }
                 });
+                allocator.deleteWithPod(claim);
             }
         }
     }
 
-    /** A call for each claim, as for so many pods. */
+    /** A call for each claim, as for so many pods. There are none, so the driver has to read every claim in its call. */
     private void allAtOnce(int rounds) throws Exception {
+        List<Claim> claims = devices.stream().map(allocator::allocate).toList();
+        AtomicInteger refusals = new AtomicInteger();
         try (DraSocket socket = driver.connect();
                 ExecutorService pods = Executors.newVirtualThreadPerTaskExecutor()) {
-            List<Callable<Object>> calls = claims.stream()
-                    .map(claim -> Executors.callable(() -> socket.prepare(claim)))
+            List<Callable<Integer>> calls = claims.stream()
+                    .<Callable<Integer>>map(claim -> () -> prepareUntilDone(socket, claim))
                     .toList();
             for (int i = 0; i < rounds; i++) {
                 Thread.sleep(PAUSE.multipliedBy(20));
                 time("burst", () -> {
-                    for (Future<Object> call : pods.invokeAll(calls)) {
-                        call.get();
+                    for (Future<Integer> call : pods.invokeAll(calls)) {
+                        refusals.addAndGet(call.get());
                     }
                 });
                 claims.forEach(socket::unprepare);
             }
         }
+        claims.forEach(this::delete);
+        millis.put("refusals", List.of(refusals.doubleValue()));
     }
 
-    private void afterRestarts(int rounds) throws Exception {
-        for (int i = 0; i < rounds; i++) {
-            driver.restart();
-            firstCall("first at once");
-            driver.awaitReady();
-            driver.restart();
-            driver.awaitReady();
-            firstCall("first when ready");
+    /** Returns how often it was refused. A driver that serves one call at a time may give up on those that wait. */
+    private static int prepareUntilDone(DraSocket socket, Claim claim) {
+        for (int refusals = 0; ; refusals++) {
+            try {
+                socket.prepare(claim);
+                return refusals;
+            } catch (AssertionError refusal) {
+                if (refusals == RETRIES) {
+                    throw refusal;
+                }
+            }
         }
     }
 
-    private void firstCall(String figure) throws Exception {
+    private void delete(Claim claim) {
+        driver.api().send("DELETE", claim.path(), "");
+    }
+
+    private void afterRestarts(int rounds) throws Exception {
+        Claim claim = allocator.allocate(devices.getFirst());
+        for (int i = 0; i < rounds; i++) {
+            driver.restart();
+            firstCall("first at once", claim);
+            driver.awaitReady();
+            driver.restart();
+            driver.awaitReady();
+            firstCall("first when ready", claim);
+        }
+        delete(claim);
+    }
+
+    private void firstCall(String figure, Claim claim) throws Exception {
         try (DraSocket socket = driver.connect()) {
-            timeNow(figure, () -> socket.prepare(claims.getFirst()));
-            socket.unprepare(claims.getFirst());
+            timeNow(figure, () -> socket.prepare(claim));
+            socket.unprepare(claim);
         }
     }
 
