@@ -27,6 +27,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list]
+  # To read a claim as soon as its pod is bound to the node.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [watch]
   # To remove the resources that Kerf no longer offers.
   - apiGroups: [""]
     resources: [nodes/status]

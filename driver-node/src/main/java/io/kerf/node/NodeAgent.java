@@ -1,5 +1,6 @@
 package io.kerf.node;
 
+import io.kerf.node.kubelet.KubeletPods;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.DnsNames;
 import io.kerf.api.Names;
@@ -111,7 +112,7 @@ final class NodeAgent implements AutoCloseable {
                 .runnableInformer(0));
         runtimeClasses = new RuntimeClasses(client);
         podResources = new PodResources(settings.kubeletDirectory());
-        reader = new ResourceClaimReader(client, settings.node());
+        reader = new ResourceClaimReader(client, settings.node(), new KubeletPods(settings.pods()));
 
         var checks = new HostChecks(
                 host,
@@ -257,11 +258,14 @@ final class NodeAgent implements AutoCloseable {
 
     /** In Device Plugin mode DRA is still served where it exists: a pod of the other mode cannot end without it. */
     private void maintainSockets() throws IOException {
-        boolean dra = node.hasDra()
-                || active.pluginMode().filter(DevicePluginMode::isEnabled).isEmpty();
+        boolean draMode = active.pluginMode().filter(DevicePluginMode::isEnabled).isEmpty();
+        boolean dra = node.hasDra() || draMode;
         boolean hasClaims = !state.unreadable().isEmpty()
                 || state.checkpoints().all().stream().anyMatch(checkpoint -> checkpoint.owner() instanceof Owner.Claim);
         plugin.maintain((dra && !state.present().isEmpty()) || hasClaims);
+        if (draMode && state.isActive() && !state.present().isEmpty()) {
+            reader.startPrefetching();
+        }
     }
 
     /** The state is given up once nothing can write, and before the slower rest, since the next instance waits for it. */
@@ -282,6 +286,7 @@ final class NodeAgent implements AutoCloseable {
         }
         state.close();
         exporter.close();
+        reader.close();
         podResources.close();
         runtimeClasses.close();
         runtimes.close();

@@ -73,6 +73,7 @@ class InventoryTest extends WithFakeGpus {
         node.start(adapter);
         cluster.awaitStatus(GPU, _ -> {});
         cluster.awaitStatus(OTHER_GPU, _ -> {});
+        eventually(() -> assertThat(cluster.requests).anyMatch(request -> request.matches(".*Pending.*watch=true")));
         awaitRefreshes();
 
         cluster.requests.clear();

@@ -1,5 +1,6 @@
 package io.kerf.node;
 
+import io.kerf.node.kubelet.KubeletPods;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.adapter.nvidia.NvidiaAdapter;
@@ -97,7 +98,7 @@ final class MortalDriver implements AutoCloseable {
                 Optional::empty,
                 node::has,
                 MpsPause.NONE);
-        var reader = new ResourceClaimReader(bench.cluster.client, FakeCluster.NODE);
+        var reader = new ResourceClaimReader(bench.cluster.client, FakeCluster.NODE, new KubeletPods(files.pods));
         claims = core.claims(reader, node, _ -> Optional.empty(), new OperationTimer() {
             @Override
             public <T, E extends Exception> T time(Operation operation, Work<T, E> work) throws E {

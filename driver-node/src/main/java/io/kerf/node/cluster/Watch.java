@@ -1,5 +1,6 @@
 package io.kerf.node.cluster;
 
+import java.util.function.Consumer;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -72,6 +73,22 @@ public final class Watch<T extends HasMetadata> implements AutoCloseable {
     /** The handler is first told of the objects that are there. */
     public void addHandler(ResourceEventHandler<T> handler) {
         informer.addEventHandler(handler);
+    }
+
+    /** The listener is first told of the objects that are there. */
+    public void onAdd(Consumer<T> listener) {
+        addHandler(new ResourceEventHandler<T>() {
+            @Override
+            public void onAdd(T object) {
+                listener.accept(object);
+            }
+
+            @Override
+            public void onUpdate(T before, T after) {}
+
+            @Override
+            public void onDelete(T object, boolean finalStateUnknown) {}
+        });
     }
 
     /** Also calls back at every change of an object. */

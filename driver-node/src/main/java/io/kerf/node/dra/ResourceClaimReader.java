@@ -1,5 +1,11 @@
 package io.kerf.node.dra;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
+import io.kerf.node.cluster.Watch;
+import io.kerf.node.kubelet.KubeletPods;
+import io.kerf.node.time.Clock;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -19,13 +25,37 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /** Reads claims from the API server. */
-public final class ResourceClaimReader {
+public final class ResourceClaimReader implements AutoCloseable {
     private final KubernetesClient client;
     private final String pool;
+    private final Watch<Pod> pending;
+    private final ClaimPrefetcher prefetcher;
+    private final AtomicBoolean prefetching = new AtomicBoolean();
 
-    public ResourceClaimReader(KubernetesClient client, String node) {
+    public ResourceClaimReader(KubernetesClient client, String node, KubeletPods kubelet) {
         this.client = client;
         this.pool = Names.pool(node);
+        this.pending = new Watch<>(client.pods()
+                .inAnyNamespace()
+                .withField("spec.nodeName", node)
+                .withField("status.phase", "Pending")
+                .runnableInformer(0)
+                .itemStore(new BasicItemStore<>(Cache::metaNamespaceKeyFunc) {
+                    @Override
+                    public Pod put(String key, Pod pod) {
+                        return super.put(key, PendingPod.reduce(pod));
+                    }
+                }));
+        this.prefetcher = new ClaimPrefetcher(
+                this::claim, () -> pending.list().stream().map(PendingPod::of).toList(), kubelet, pool, Clock.SYSTEM);
+    }
+
+    /** From now on, a claim is read as soon as its pod is bound to this node. */
+    public void startPrefetching() {
+        if (!prefetching.getAndSet(true)) {
+            pending.onAdd(pod -> prefetcher.fetch(PendingPod.of(pod)));
+            pending.start(() -> {});
+        }
     }
 
     /** Empty if the claim is gone, replaced, or no longer allocated to this node. */
@@ -38,7 +68,8 @@ public final class ResourceClaimReader {
 
     /** The allocation, if the claim's pods can use it as they ask to. */
     Allocation require(Owner owner) throws ClaimException {
-        Claim claim = claim(owner.namespace(), owner.name());
+        Optional<Claim> prefetched = prefetcher.take(owner);
+        Claim claim = prefetched.isPresent() ? prefetched.get() : claim(owner.namespace(), owner.name());
         Allocation allocation = AllocationParser.parse(owner, claim, pool);
         if (allocation.devices().stream().anyMatch(AllocatedDevice::isMpsShare)) {
             for (ResourceClaimConsumerReference user : requireNonNull(claim).consumers()) {
@@ -72,5 +103,10 @@ public final class ResourceClaimReader {
     private static ClaimException unread(String kind, String name, Exception cause) {
         return new ClaimException(
                 "cannot read %s %s from the API server: %s".formatted(kind, name, cause.getMessage()));
+    }
+
+    @Override
+    public void close() {
+        pending.close();
     }
 }

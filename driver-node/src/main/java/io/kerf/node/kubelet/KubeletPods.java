@@ -1,5 +1,9 @@
 package io.kerf.node.kubelet;
 
+import java.io.IOException;
+import java.util.Set;
+import java.util.HashSet;
+import java.util.Arrays;
 import io.kerf.node.checkpoint.Checkpoint;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,6 +14,14 @@ import java.util.List;
  * The pod-resources socket would not do: it stops listing a pod that was deleted by force while that still runs.
  */
 public record KubeletPods(Path directory) {
+    public Set<String> uids() throws IOException {
+        String[] names = directory.toFile().list();
+        if (names == null) {
+            throw new IOException("cannot list " + directory);
+        }
+        return new HashSet<>(Arrays.asList(names));
+    }
+
     /** Also true if the folder cannot be seen. */
     public boolean mayRunAny(List<String> uids) {
         return !Files.isDirectory(directory)

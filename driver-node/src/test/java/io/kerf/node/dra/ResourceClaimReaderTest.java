@@ -1,5 +1,10 @@
 package io.kerf.node.dra;
 
+import static org.awaitility.Awaitility.await;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.io.TempDir;
+import io.kerf.node.kubelet.KubeletPods;
+import java.nio.file.Path;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -55,6 +60,40 @@ class ResourceClaimReaderTest {
                 .hasMessageContaining("the limit is 10240");
     }
 
+    @Test
+    void theClaimOfAPodThatIsBoundHereIsReadBeforeTheCall(@TempDir Path pods) {
+        AtomicInteger reads = new AtomicInteger();
+        server.expect()
+                .withPath("/api/v1/pods?fieldSelector=spec.nodeName%3Dnode-1%2Cstatus.phase%3DPending&resourceVersion=0")
+                .andReturn(200, """
+                        {"kind": "PodList", "apiVersion": "v1", "metadata": {"resourceVersion": "1"}, "items": [
+                          {"metadata": {"namespace": "team", "name": "job", "uid": "pod-1", "resourceVersion": "1"},
+                           "spec": {"resourceClaims": [{"name": "gpu", "resourceClaimName": "train"}]}}]}
+                        """)
+                .always();
+        server.expect()
+                .withPath("/apis/resource.k8s.io/v1/namespaces/team/resourceclaims/train")
+                .andReply(200, _ -> {
+                    reads.incrementAndGet();
+                    return """
+                        {"metadata": {"namespace": "team", "name": "train", "uid": "uid-1"},
+                         "status": {"reservedFor": [{"resource": "pods", "name": "job", "uid": "pod-1"}],
+                           "allocation": {"devices": {"results": [
+                             {"request": "gpu", "driver": "gpu.deckhouse.io", "pool": "gpus/node-1", "device": "gpu-0000-18-00-0"}]}}}}
+                        """;
+                })
+                .once();
+        try (KubernetesClient client = server.createClient();
+                var reader = new ResourceClaimReader(client, "node-1", new KubeletPods(pods))) {
+            reader.startPrefetching();
+            await().until(() -> reads.get() == 1);
+
+            // The server gives the claim only once.
+            await().ignoreExceptions()
+                    .untilAsserted(() -> assertThat(reader.require(CLAIM).pods()).containsExactly("pod-1"));
+        }
+    }
+
     private Allocation read(String driver, String config) throws ClaimException {
         server.expect()
                 .withPath("/apis/resource.k8s.io/v1/namespaces/team/resourceclaims/train")
@@ -69,7 +108,7 @@ class ResourceClaimReaderTest {
                         """.formatted(driver, config))
                 .once();
         try (KubernetesClient client = server.createClient()) {
-            return new ResourceClaimReader(client, "node-1").require(CLAIM);
+            return new ResourceClaimReader(client, "node-1", new KubeletPods(Path.of("no-pods"))).require(CLAIM);
         }
     }
 }
