@@ -1,6 +1,5 @@
 package io.kerf.node;
 
-import io.kerf.node.kubelet.KubeletPods;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.DnsNames;
 import io.kerf.api.Names;
@@ -29,6 +28,7 @@ import io.kerf.node.host.HostChecks;
 import io.kerf.node.host.HostSettings;
 import io.kerf.node.host.NriStatus;
 import io.kerf.node.host.RuntimeContainer;
+import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.kubelet.PodResources;
 import io.kerf.node.kubelet.SocketPaths;
 import io.kerf.node.layout.LayoutBlocks;
@@ -258,7 +258,8 @@ final class NodeAgent implements AutoCloseable {
 
     /** In Device Plugin mode DRA is still served where it exists: a pod of the other mode cannot end without it. */
     private void maintainSockets() throws IOException {
-        boolean draMode = active.pluginMode().filter(DevicePluginMode::isEnabled).isEmpty();
+        boolean draMode =
+                active.pluginMode().filter(DevicePluginMode::isEnabled).isEmpty();
         boolean dra = node.hasDra() || draMode;
         boolean hasClaims = !state.unreadable().isEmpty()
                 || state.checkpoints().all().stream().anyMatch(checkpoint -> checkpoint.owner() instanceof Owner.Claim);

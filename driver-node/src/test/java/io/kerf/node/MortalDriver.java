@@ -1,6 +1,5 @@
 package io.kerf.node;
 
-import io.kerf.node.kubelet.KubeletPods;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.adapter.nvidia.NvidiaAdapter;
@@ -11,6 +10,7 @@ import io.kerf.node.cluster.LocalPlugins;
 import io.kerf.node.cluster.NodeWatch;
 import io.kerf.node.dra.ClaimHandler;
 import io.kerf.node.dra.ResourceClaimReader;
+import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.kubelet.wire.Claim;
 import io.kerf.node.prepare.ClaimException;
 import io.kerf.node.prepare.ClaimReconciler;

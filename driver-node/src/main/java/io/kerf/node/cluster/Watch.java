@@ -1,6 +1,5 @@
 package io.kerf.node.cluster;
 
-import java.util.function.Consumer;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -13,6 +12,7 @@ import io.kerf.node.time.Deadline;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

@@ -1,11 +1,5 @@
 package io.kerf.node.dra;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
-import io.fabric8.kubernetes.client.informers.cache.Cache;
-import io.kerf.node.cluster.Watch;
-import io.kerf.node.kubelet.KubeletPods;
-import io.kerf.node.time.Clock;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -13,14 +7,20 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimConsumerReference;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
+import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.kerf.api.Names;
 import io.kerf.api.state.Owner;
 import io.kerf.kube.resource.Claim;
+import io.kerf.node.cluster.Watch;
+import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.prepare.AllocatedDevice;
 import io.kerf.node.prepare.Allocation;
 import io.kerf.node.prepare.ClaimException;
+import io.kerf.node.time.Clock;
 import java.net.URLEncoder;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 

@@ -1,13 +1,13 @@
 package io.kerf.node.kubelet;
 
-import java.io.IOException;
-import java.util.Set;
-import java.util.HashSet;
-import java.util.Arrays;
 import io.kerf.node.checkpoint.Checkpoint;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * The kubelet's folder of pods. A pod has an entry from before its claims are prepared until its containers have ended.

@@ -1,25 +1,25 @@
 package io.kerf.node.dra;
 
-import static org.awaitility.Awaitility.await;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.io.TempDir;
-import io.kerf.node.kubelet.KubeletPods;
-import java.nio.file.Path;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.server.mock.KubernetesMockServer;
 import io.kerf.api.Names;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.state.Owner;
+import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.prepare.Allocation;
 import io.kerf.node.prepare.ClaimException;
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -64,7 +64,8 @@ class ResourceClaimReaderTest {
     void theClaimOfAPodThatIsBoundHereIsReadBeforeTheCall(@TempDir Path pods) {
         AtomicInteger reads = new AtomicInteger();
         server.expect()
-                .withPath("/api/v1/pods?fieldSelector=spec.nodeName%3Dnode-1%2Cstatus.phase%3DPending&resourceVersion=0")
+                .withPath(
+                        "/api/v1/pods?fieldSelector=spec.nodeName%3Dnode-1%2Cstatus.phase%3DPending&resourceVersion=0")
                 .andReturn(200, """
                         {"kind": "PodList", "apiVersion": "v1", "metadata": {"resourceVersion": "1"}, "items": [
                           {"metadata": {"namespace": "team", "name": "job", "uid": "pod-1", "resourceVersion": "1"},
@@ -90,7 +91,8 @@ class ResourceClaimReaderTest {
 
             // The server gives the claim only once.
             await().ignoreExceptions()
-                    .untilAsserted(() -> assertThat(reader.require(CLAIM).pods()).containsExactly("pod-1"));
+                    .untilAsserted(
+                            () -> assertThat(reader.require(CLAIM).pods()).containsExactly("pod-1"));
         }
     }
 

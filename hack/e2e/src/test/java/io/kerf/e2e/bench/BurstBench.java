@@ -44,8 +44,7 @@ class BurstBench {
         double median = Samples.of(seconds).median();
         String limit = "one GPU's seven delays: " + amount(LIMIT_SECONDS, "s");
         Scorecard card = new Scorecard("56 partitions at once on 8 GPUs");
-        card.judge(
-                "Median of " + ROUNDS, amount(median, "s"), limit, "1.1 times that", median <= 1.1 * LIMIT_SECONDS);
+        card.judge("Median of " + ROUNDS, amount(median, "s"), limit, "1.1 times that", median <= 1.1 * LIMIT_SECONDS);
         card.note("The first", amount(seconds.getFirst(), "s"), "");
         card.note(
                 "Seven on one GPU, median",

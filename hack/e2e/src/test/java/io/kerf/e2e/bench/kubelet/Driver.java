@@ -29,7 +29,9 @@ record Driver(DirectApi api, String name, Path folder, String pods) {
     record Device(String driver, String node, String pool, String name) {}
 
     List<Device> awaitDevices(Pattern wanted) {
-        await("a device of %s that matches %s".formatted(name, wanted), () -> !published(wanted).isEmpty());
+        await(
+                "a device of %s that matches %s".formatted(name, wanted),
+                () -> !published(wanted).isEmpty());
         return published(wanted);
     }
 
@@ -39,7 +41,9 @@ record Driver(DirectApi api, String name, Path folder, String pods) {
                 .valueStream()
                 .flatMap(slice -> slice.at("/spec/devices")
                         .valueStream()
-                        .map(device -> new Device(name, slice.at("/spec/nodeName").asString(),
+                        .map(device -> new Device(
+                                name,
+                                slice.at("/spec/nodeName").asString(),
                                 slice.at("/spec/pool/name").asString(),
                                 device.path("name").asString())))
                 .filter(device -> wanted.matcher(device.name()).matches())

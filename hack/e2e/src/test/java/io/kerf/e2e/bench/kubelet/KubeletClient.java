@@ -8,7 +8,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.kerf.e2e.bench.kubelet.Driver.Device;
 import java.io.IOException;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -22,6 +21,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -62,12 +62,13 @@ public final class KubeletClient {
         List<Device> devices = driver.awaitDevices(Pattern.compile(property("dra.devices")));
         // Beside the driver's folder, and so on the same disk.
         Path scratch = Files.createTempDirectory(driver.folder().getParent(), "bench");
-        KubeletClient client = new KubeletClient(driver, new Allocator(api, property("api.namespace")), devices, scratch);
+        KubeletClient client =
+                new KubeletClient(driver, new Allocator(api, property("api.namespace")), devices, scratch);
         client.warmUp();
         int rounds = Integer.parseInt(property("rounds"));
         switch (args[0]) {
             case "prepare" -> client.oneByOne(rounds);
-            case "burst" -> client.allAtOnce(rounds);
+            case "burst" -> client.allAtOnce(rounds, Boolean.parseBoolean(System.getProperty("pods", "true")));
             case "start" -> client.afterRestarts(rounds);
             default -> throw new IllegalArgumentException("unknown measurement " + args[0]);
         }
@@ -116,26 +117,28 @@ public final class KubeletClient {
         }
     }
 
-    /** A call for each claim, as for so many pods. There are none, so the driver has to read every claim in its call. */
-    private void allAtOnce(int rounds) throws Exception {
-        List<Claim> claims = devices.stream().map(allocator::allocate).toList();
+    /** A call for each claim. Without their pods, no driver can know of the claims before the calls. */
+    private void allAtOnce(int rounds, boolean withPods) throws Exception {
         AtomicInteger refusals = new AtomicInteger();
         try (DraSocket socket = driver.connect();
-                ExecutorService pods = Executors.newVirtualThreadPerTaskExecutor()) {
-            List<Callable<Integer>> calls = claims.stream()
-                    .<Callable<Integer>>map(claim -> () -> prepareUntilDone(socket, claim))
-                    .toList();
+                ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
             for (int i = 0; i < rounds; i++) {
+                List<Claim> claims = devices.stream()
+                        .map(withPods ? allocator::allocateAndBind : allocator::allocate)
+                        .toList();
+                List<Callable<Integer>> calls = claims.stream()
+                        .<Callable<Integer>>map(claim -> () -> prepareUntilDone(socket, claim))
+                        .toList();
                 Thread.sleep(PAUSE.multipliedBy(20));
                 time("burst", () -> {
-                    for (Future<Integer> call : pods.invokeAll(calls)) {
+                    for (Future<Integer> call : threads.invokeAll(calls)) {
                         refusals.addAndGet(call.get());
                     }
                 });
                 claims.forEach(socket::unprepare);
+                claims.forEach(withPods ? allocator::deleteWithPod : this::delete);
             }
         }
-        claims.forEach(this::delete);
         millis.put("refusals", List.of(refusals.doubleValue()));
     }
 
