@@ -143,6 +143,20 @@ webhooks:
           object.spec.?devices.?requests.orValue(null) != null && object.spec.devices.requests.exists(each,
             (has(each.exactly) ? [each.exactly] : each.?firstAvailable.orValue([])).exists(r,
               'sharePercent' in r.?capacity.?requests.orValue({}) || r.?allocationMode.orValue('') == 'All'))
+  # Keeps the allocation of a device's first share waiting until the device is open, and then drops its binding condition,
+  # at which the scheduler looks only every five seconds. Without it the condition stays, so it fails open.
+  - name: first-shares.gpu.deckhouse.io
+    {{- include "kerf.webhook" (list $ "/first-shares") | nindent 4 }}
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    sideEffects: NoneOnDryRun
+    rules:
+      - {apiGroups: [resource.k8s.io], apiVersions: [v1], resources: [resourceclaims/status], operations: [UPDATE]}
+    matchConditions:
+      - name: allocates-a-first-share
+        expression: >-
+          !oldObject.?status.?allocation.hasValue() && object.?status.?allocation.?devices.?results.orValue([]).exists(r,
+            'gpu.deckhouse.io/ShareGranted' in r.?bindingConditions.orValue([]))
   {{- if .Values.podTolerations }}
   # It only adds tolerations, and sees other drivers' pods too, so it fails open.
   - name: claim-users.gpu.deckhouse.io

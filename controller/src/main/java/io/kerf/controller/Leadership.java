@@ -11,6 +11,7 @@ import io.fabric8.kubernetes.client.extended.leaderelection.resourcelock.LeaseLo
 import io.kerf.kube.runtime.Clients;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
@@ -92,6 +93,17 @@ final class Leadership {
         if (!resigned) {
             lost.complete(null);
         }
+    }
+
+    /** The IP address of the pod that holds the lease, as the API server has it. */
+    static Optional<String> leaderIp(KubernetesClient client, String namespace) {
+        return Optional.ofNullable(
+                        client.leases().inNamespace(namespace).withName(NAME).get())
+                .map(lease -> lease.getSpec().getHolderIdentity())
+                .filter(holder -> !holder.isEmpty())
+                .map(holder ->
+                        client.pods().inNamespace(namespace).withName(holder).get())
+                .map(pod -> pod.getStatus().getPodIP());
     }
 
     /** Whether the lease could be read just now, as every replica tries to do all the time. */

@@ -199,7 +199,8 @@ public final class Main implements Callable<Integer> {
         Supplier<ServingCertificate> certificates = certificates(client);
         var webhooks = new Webhooks(client, namespace, gpus, catalogs, tolerations, packing);
         Optional<VisibilityHandler> api = visibility.handler(client);
-        WebhookServer server = webhooks.serve(new InetSocketAddress(webhookPort), certificates, api);
+        WebhookServer server = webhooks.serve(
+                new InetSocketAddress(webhookPort), certificates, api, () -> Leadership.leaderIp(client, namespace));
         Leadership leadership = becomeReady(client, server::close);
         // These take long in a large cluster, and pods can be admitted without them.
         FleetCaches fleet = FleetCaches.start(client, namespace, gpus, catalogs, features);
@@ -323,6 +324,7 @@ public final class Main implements Callable<Integer> {
                 .start();
         var publisher = new SlicePublisher(client, slices, catalogs.current(), partitionable, pods, probeFeatures);
         publisher.start(snapshots);
+        webhooks.openSharesBy(publisher::awaitOpen);
         new TemplatePublisher(client, slices, gpus, nodes, catalogs.current(), partitionable).start();
         metrics.reportPartitionableNodes(() -> slices.nodesWithCounters().size());
         ReclaimTotals reclaim = ReclaimReconciler.start(

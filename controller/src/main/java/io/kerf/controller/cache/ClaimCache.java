@@ -9,7 +9,6 @@ import io.kerf.api.Names;
 import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.kube.resource.Claim;
 import io.kerf.kube.runtime.Informers;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,8 +18,6 @@ import java.util.stream.Stream;
 /** The claims of the cluster, kept current by a watch. */
 public final class ClaimCache {
     private static final String BY_POOL = "pool";
-    private static final Comparator<Claim> OLDEST_FIRST = Comparator.comparing(Claim::since)
-            .thenComparing(claim -> claim.getMetadata().getUid());
 
     private final SharedIndexInformer<Claim> informer;
 
@@ -69,8 +66,8 @@ public final class ClaimCache {
     /** Those that hold Kerf's devices on a node, the oldest first. */
     List<AllocatedClaim> on(String node) {
         return informer.getIndexer().byIndex(BY_POOL, Names.pool(node)).stream()
-                .sorted(OLDEST_FIRST)
                 .map(AllocatedClaim::of)
+                .sorted(AllocatedClaim.OLDEST_FIRST)
                 .toList();
     }
 

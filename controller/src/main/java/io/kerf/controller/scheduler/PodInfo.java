@@ -103,11 +103,14 @@ public record PodInfo(
 
     /** Whether it has a claim or an extended resource, of any driver. */
     public static boolean mayWantDevices(Pod pod) {
-        return !pod.getSpec().getResourceClaims().isEmpty()
-                || Stream.concat(pod.getSpec().getInitContainers().stream(), pod.getSpec().getContainers().stream())
-                        .flatMap(container -> Stream.ofNullable(container.getResources()))
-                        .flatMap(resources -> resources.getLimits().keySet().stream())
-                        .anyMatch(name -> name.contains("/"));
+        return !pod.getSpec().getResourceClaims().isEmpty() || hasExtendedResource(pod);
+    }
+
+    public static boolean hasExtendedResource(Pod pod) {
+        return Stream.concat(pod.getSpec().getInitContainers().stream(), pod.getSpec().getContainers().stream())
+                .flatMap(container -> Stream.ofNullable(container.getResources()))
+                .flatMap(resources -> resources.getLimits().keySet().stream())
+                .anyMatch(name -> name.contains("/"));
     }
 
     private static Lifecycle lifecycleOf(Pod pod) {

@@ -24,8 +24,8 @@ import java.util.stream.Stream;
 public final class ShareAdmitter {
     private ShareAdmitter() {}
 
-    /** With {@code podInFlight}, the scheduler may be keeping an overlapping allocation to itself. */
-    public static ShareDecision decide(NodeSnapshot node, ShareGateClock published, boolean podInFlight, Instant now) {
+    public static ShareDecision decide(
+            NodeSnapshot node, ShareGateClock published, SchedulerActivity scheduler, Instant now) {
         Map<DeviceName, ShareGate> gates = openGates(node);
         Map<String, DeviceConflict> refusals = new HashMap<>();
         Set<String> grants = new HashSet<>();
@@ -49,12 +49,12 @@ public final class ShareAdmitter {
             claim.shares()
                     .forEach(share ->
                             gates.putIfAbsent(share.device(), new ShareGate(ShareGate.Phase.OPENING, share.tenant())));
-            if (claim.shares().stream().allMatch(share -> published.guards(share, podInFlight, now))) {
+            if (claim.shares().stream().allMatch(share -> published.guards(share, scheduler, now))) {
                 grants.add(claim.uid());
             }
         }
 
-        published.recentlyOpen(podInFlight, now).forEach(device -> gates.putIfAbsent(device, ShareGate.CLOSING));
+        published.recentlyOpen(scheduler, now).forEach(device -> gates.putIfAbsent(device, ShareGate.CLOSING));
         return new ShareDecision(gates, refusals, grants);
     }
 

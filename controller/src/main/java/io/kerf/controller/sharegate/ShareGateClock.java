@@ -15,18 +15,26 @@ import java.util.stream.Stream;
 public record ShareGateClock(Map<DeviceName, Since> gates) {
     public static final ShareGateClock EMPTY = new ShareGateClock(Map.of());
 
-    /**
-     * By then the scheduler has seen a gate, and the claims that it allocated just before have become visible. It looks at
-     * a binding condition every five seconds, so this much waiting costs a pod nothing.
-     */
+    /** By then the scheduler has seen a gate, and the claims that it allocated just before have become visible. */
     public static final Duration SETTLING = Duration.ofSeconds(2);
+
+    /** Where it has had no pod to allocate such a claim for, only the watches have to catch up. */
+    static final Duration QUIET_SETTLING = Duration.ofMillis(1500);
 
     /** How long a gate stays opening or closing while a pod on its node waits for a volume. Then the node must decide. */
     public static final Duration LONGEST_WAIT = Duration.ofMinutes(1);
 
     public record Since(ShareGate gate, Instant time) {
-        boolean hasSettled(boolean podInFlight, Instant now) {
-            return !now.isBefore(time.plus(podInFlight ? LONGEST_WAIT : SETTLING));
+        boolean hasSettled(SchedulerActivity scheduler, Instant now) {
+            return !now.isBefore(time.plus(settling(scheduler)));
+        }
+
+        private Duration settling(SchedulerActivity scheduler) {
+            return switch (scheduler) {
+                case QUIET -> gate.phase() == ShareGate.Phase.OPENING ? QUIET_SETTLING : SETTLING;
+                case BUSY -> SETTLING;
+                case POD_IN_FLIGHT -> LONGEST_WAIT;
+            };
         }
     }
 
@@ -45,14 +53,16 @@ public record ShareGateClock(Map<DeviceName, Since> gates) {
     /** How long until the next decision is due. One follows an open gate too, for shares that waited through a restart. */
     public Optional<Duration> untilNextSettles(Instant now) {
         return gates.values().stream()
-                .flatMap(each -> Stream.of(SETTLING, LONGEST_WAIT).map(each.time()::plus))
+                .flatMap(each -> Stream.of(SchedulerActivity.values())
+                        .map(each::settling)
+                        .map(each.time()::plus))
                 .map(time -> Duration.between(now, time))
                 .filter(Duration::isPositive)
                 .min(Comparator.naturalOrder());
     }
 
     /** Whether no claim that conflicts with the share can still be on its way from the scheduler. */
-    boolean guards(Usage share, boolean podInFlight, Instant now) {
+    boolean guards(Usage share, SchedulerActivity scheduler, Instant now) {
         Since since = gates.get(share.device());
         if (since == null) {
             return false;
@@ -60,16 +70,16 @@ public record ShareGateClock(Map<DeviceName, Since> gates) {
         // An open gate lets its own tenant's shares pass unseen.
         return since.gate().phase() == ShareGate.Phase.OPEN
                 ? Objects.equals(since.gate().tenant(), share.tenant())
-                : since.hasSettled(podInFlight, now);
+                : since.hasSettled(scheduler, now);
     }
 
     /** The devices that a share may still join without waiting, or may have joined unseen. */
-    Stream<DeviceName> recentlyOpen(boolean podInFlight, Instant now) {
+    Stream<DeviceName> recentlyOpen(SchedulerActivity scheduler, Instant now) {
         return gates.entrySet().stream()
                 .filter(each -> switch (each.getValue().gate().phase()) {
                     case OPENING -> false;
                     case OPEN -> true;
-                    case CLOSING -> !each.getValue().hasSettled(podInFlight, now);
+                    case CLOSING -> !each.getValue().hasSettled(scheduler, now);
                 })
                 .map(Map.Entry::getKey);
     }

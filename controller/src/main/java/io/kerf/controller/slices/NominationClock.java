@@ -1,5 +1,6 @@
 package io.kerf.controller.slices;
 
+import io.kerf.controller.sharegate.UnboundPods;
 import io.kerf.controller.snapshot.NodeSnapshot;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,13 +22,10 @@ record NominationClock(Map<String, Instant> inFlightUntil) {
     /** For how long the scheduler waits for volumes. A pod that is nominated for longer, as a preemptor, has no devices. */
     static final Duration LONGEST_BINDING = Duration.ofMinutes(10);
 
-    /** The watch on pods may bring a binding before that on claims brings the allocation. */
-    private static final Duration UNTIL_CLAIM_SEEN = Duration.ofSeconds(1);
-
     /** {@code nominated} are the UIDs of the unbound pods for which the scheduler has chosen the node. */
     NominationClock after(NodeSnapshot node, Set<String> nominated, Instant now) {
         Map<String, Instant> next = new HashMap<>();
-        Instant soon = now.plus(UNTIL_CLAIM_SEEN);
+        Instant soon = now.plus(UnboundPods.UNTIL_CLAIM_SEEN);
         inFlightUntil.forEach((pod, until) -> {
             if (until.isAfter(now)) {
                 next.put(pod, until.isBefore(soon) ? until : soon);

@@ -46,7 +46,7 @@ record SlicePlan(SliceInputs inputs, ShareDecision shares, Clocks before, IdleCl
                         PartitioningClock.EMPTY,
                         WithholdingClock.EMPTY)
                 : remembered;
-        ShareDecision shares = ShareAdmitter.decide(node, clocks.gates(), scheduling.podInFlight(), now);
+        ShareDecision shares = ShareAdmitter.decide(node, clocks.gates(), scheduling.activity(), now);
         Occupancy taken = Occupancy.of(node, shares.gates());
         IdleClock idle = node.gpus().isEmpty() ? IdleClock.EMPTY : clocks.idle().after(taken, now);
         Occupancy occupancy =

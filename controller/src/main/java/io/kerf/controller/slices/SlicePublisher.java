@@ -1,5 +1,6 @@
 package io.kerf.controller.slices;
 
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.controller.cache.Live;
@@ -7,7 +8,12 @@ import io.kerf.controller.cache.NodeReconciler;
 import io.kerf.controller.cache.PendingPods;
 import io.kerf.controller.cache.SnapshotCache;
 import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.scheduler.PodInfo;
 import io.kerf.controller.sharegate.BindingConditionWriter;
+import io.kerf.controller.sharegate.PendingAllocations;
+import io.kerf.controller.sharegate.SchedulerActivity;
+import io.kerf.controller.sharegate.UnboundPods;
+import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.HeldDevices;
 import io.kerf.controller.snapshot.NodeSnapshot;
 import io.kerf.controller.snapshot.PartitionableNodes;
@@ -19,7 +25,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Keeps each node's ResourceSlices true to its GPUs and claims, and then answers its waiting shares. */
@@ -38,6 +48,9 @@ public final class SlicePublisher implements NodeReconciler {
     private final BindingConditionWriter bindingConditions;
     private final Map<String, SlicePlan.Clocks> clocks = new ConcurrentHashMap<>();
     private final Map<String, NominationClock> nominations = new ConcurrentHashMap<>();
+    private final PendingAllocations pending = new PendingAllocations();
+    private final UnboundPods unbound = new UnboundPods();
+    private volatile Consumer<String> replan = _ -> {};
 
     public SlicePublisher(
             KubernetesClient client,
@@ -67,8 +80,20 @@ public final class SlicePublisher implements NodeReconciler {
                 .filter(node -> before.contains(node) != after.contains(node))
                 .forEach(queue::add));
         pods.onNominationChange(queue::add);
+        pods.onChange(this::follow);
+        replan = queue::add;
         // For a change that came between the first plans and its listener.
         snapshots.nodes().forEach(queue::add);
+    }
+
+    /** Takes an allocation that is not stored yet, and tells within seconds whether its devices are now open to it. */
+    public boolean awaitOpen(String node, AllocatedClaim firstShares) {
+        CompletableFuture<Boolean> opened = pending.add(node, firstShares, Instant.now());
+        if (!opened.isDone()) {
+            replan.accept(node);
+            var _ = opened.completeOnTimeout(false, PendingAllocations.LONGEST_WAIT.toMillis(), TimeUnit.MILLISECONDS);
+        }
+        return opened.join();
     }
 
     /** Whether the node's slices have hidden what the hold says for long enough that the scheduler cannot allocate it. */
@@ -82,15 +107,16 @@ public final class SlicePublisher implements NodeReconciler {
     }
 
     @Override
-    public Optional<Duration> reconcile(NodeSnapshot node) {
-        String name = node.name();
+    public Optional<Duration> reconcile(NodeSnapshot watchedNode) {
+        String name = watchedNode.name();
         Instant now = Instant.now();
+        NodeSnapshot node = pending.laidOver(watchedNode, now);
         List<ResourceSlice> slices = stored.on(name);
         NominationClock nominated =
                 nominations.getOrDefault(name, NominationClock.EMPTY).after(node, pods.nominatedTo(name), now);
         nominations.compute(name, (_, _) -> nominated.equals(NominationClock.EMPTY) ? null : nominated);
         Optional<Duration> inFlight = nominated.untilNextEnds(now);
-        var scheduling = new Scheduling(partitionable.get().contains(name), inFlight.isPresent());
+        var scheduling = new Scheduling(partitionable.get().contains(name), activity(name, inFlight.isPresent(), now));
         SlicePlan plan = SlicePlan.of(
                 node, catalog.get(), scheduling, slices, clocks.getOrDefault(name, SlicePlan.Clocks.EMPTY), now);
 
@@ -101,10 +127,33 @@ public final class SlicePublisher implements NodeReconciler {
         SlicePlan.Clocks published = plan.publishedAt(Instant.now());
         clocks.compute(name, (_, _) -> published.equals(SlicePlan.Clocks.EMPTY) ? null : published);
 
-        bindingConditions.write(plan.shares(), node.claims());
+        bindingConditions.write(plan.shares(), watchedNode.claims());
+        pending.answer(node, plan.shares());
         Optional<Duration> watched = Optional.of(UNTIL_WATCHED).filter(_ -> stored.awaitsWatchOn(name));
-        return Stream.of(published.untilNextChange(now), inFlight, watched)
+        return Stream.of(published.untilNextChange(now), inFlight, watched, pending.untilNextChange(name, now))
                 .flatMap(Optional::stream)
                 .min(Comparator.naturalOrder());
+    }
+
+    private SchedulerActivity activity(String node, boolean podInFlight, Instant now) {
+        if (podInFlight) {
+            return SchedulerActivity.POD_IN_FLIGHT;
+        }
+        Set<String> waiting = pending.podsOn(node);
+        // While this watch lacks a slice, the scheduler's may too.
+        return !waiting.isEmpty() && unbound.areExactly(waiting, now) && !stored.awaitsWatchOn(node)
+                ? SchedulerActivity.QUIET
+                : SchedulerActivity.BUSY;
+    }
+
+    /** Takes each version of a pod, since the cache may have lost by now one that was bound at once. */
+    private void follow(Pod pod) {
+        String uid = pod.getMetadata().getUid();
+        if (PodInfo.mayWantDevices(pod) && pod.getSpec().getSchedulingGates().isEmpty()) {
+            unbound.add(uid);
+        }
+        if (pods.current(pod).isEmpty()) {
+            unbound.remove(uid, Instant.now());
+        }
     }
 }

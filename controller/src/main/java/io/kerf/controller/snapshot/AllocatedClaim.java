@@ -3,6 +3,7 @@ package io.kerf.controller.snapshot;
 import io.kerf.api.state.Owner;
 import io.kerf.api.state.Usage;
 import io.kerf.kube.resource.Claim;
+import java.util.Comparator;
 import java.util.List;
 
 /**
@@ -11,6 +12,10 @@ import java.util.List;
  * @param object as the watch brought it, for whoever writes to it
  */
 public record AllocatedClaim(Claim object, List<Usage> usages, Binding binding) {
+    public static final Comparator<AllocatedClaim> OLDEST_FIRST = Comparator.comparing(
+                    (AllocatedClaim claim) -> claim.object().since())
+            .thenComparing(AllocatedClaim::uid);
+
     /** What the claim's binding conditions say. */
     public enum Binding {
         /** Nothing keeps its pod from being bound. */

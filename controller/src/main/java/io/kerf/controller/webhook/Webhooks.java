@@ -16,6 +16,7 @@ import io.kerf.controller.gpuclass.CatalogCache;
 import io.kerf.controller.gpuquota.AllocationWebhook;
 import io.kerf.controller.gpuquota.GpuQuotaCache;
 import io.kerf.controller.packing.PackingState;
+import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.webhook.policy.ClaimPolicies;
 import io.kerf.controller.webhook.policy.GpuQuotaPolicy;
 import io.kerf.controller.webhook.policy.NvidiaClaimPolicy;
@@ -23,6 +24,7 @@ import io.kerf.controller.webhook.policy.PolicyReconciler;
 import io.kerf.controller.webhook.policy.UnreviewedPodPolicy;
 import io.kerf.controller.webhook.policy.VendorPodPolicy;
 import io.kerf.controller.webhook.server.AdmissionRequest;
+import io.kerf.controller.webhook.server.LeaderClient;
 import io.kerf.controller.webhook.server.ServingCertificate;
 import io.kerf.controller.webhook.server.WebhookServer;
 import io.kerf.kube.resource.Claim;
@@ -33,10 +35,13 @@ import java.security.GeneralSecurityException;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 
 /** Every replica {@linkplain #serve serves} the webhooks, and the {@linkplain #lead leader} keeps what they rely on. */
 public final class Webhooks {
+    private static final String FORWARDED_FIRST_SHARES = "/forwarded-first-shares";
+
     private final KubernetesClient client;
     private final GpuCache gpus;
     private final CatalogCache catalogs;
@@ -50,6 +55,7 @@ public final class Webhooks {
     private final QuotaWebhook quotaWebhook;
     private final ClaimWebhook claims;
     private final GpuQuotaWebhook gpuQuotaWebhook;
+    private final FirstShareWebhook firstShares;
 
     public Webhooks(
             KubernetesClient client,
@@ -72,11 +78,15 @@ public final class Webhooks {
         quotaWebhook = new QuotaWebhook(client, namespace, catalogs, quotas, nodes);
         claims = new ClaimWebhook(client, catalogs, gpus);
         gpuQuotaWebhook = new GpuQuotaWebhook(client, catalogs, quotas.gpuQuotas(), nodes, claimUsers);
+        firstShares = new FirstShareWebhook(client, gpus::inPool, this::catalog);
     }
 
     /** Listens once the decisions can be made. The paths are those of the chart's {@code webhooks.yaml}. */
     public WebhookServer serve(
-            InetSocketAddress address, Supplier<ServingCertificate> certificate, Optional<? extends HttpHandler> api)
+            InetSocketAddress address,
+            Supplier<ServingCertificate> certificate,
+            Optional<? extends HttpHandler> api,
+            Supplier<Optional<String>> leaderIp)
             throws IOException, GeneralSecurityException {
         quotas.start();
         limitRanges.start();
@@ -84,6 +94,7 @@ public final class Webhooks {
         nodes.start();
         var pods = new PodWebhook(catalogs, quotas, limitRanges, nodes, templates, tolerations, true);
         var allocations = new AllocationWebhook(client, gpuQuotas(), this::catalog, gpus::inPool);
+        var leader = new LeaderClient(leaderIp, address.getPort(), certificate);
         return new WebhookServer(
                 address,
                 certificate,
@@ -116,6 +127,12 @@ public final class Webhooks {
                                 "/allocations",
                                 request -> allocations.charge(
                                         Claim.parse(request.object().toString()), request.dryRun())),
+                        Map.entry(
+                                "/first-shares",
+                                request -> firstShares.admit(
+                                        request, review -> leader.patches(FORWARDED_FIRST_SHARES, review))),
+                        // Only the other replicas call this one.
+                        Map.entry(FORWARDED_FIRST_SHARES, request -> firstShares.admit(request, _ -> false)),
                         Map.entry("/gpuclasses", this::gpuClass)),
                 api);
     }
@@ -123,6 +140,11 @@ public final class Webhooks {
     /** Until then, pods are admitted without a choice of nodes. The cache must have started. */
     public void pack(PackingState state, PendingPods pods) {
         placement.start(state, pods);
+    }
+
+    /** For the leader. {@code awaitOpen} takes a node, and an allocation of first shares there that is not stored yet. */
+    public void openSharesBy(BiPredicate<String, AllocatedClaim> awaitOpen) {
+        firstShares.lead(awaitOpen);
     }
 
     /** The webhooks must be served already. */

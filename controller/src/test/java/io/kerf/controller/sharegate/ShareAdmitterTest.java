@@ -8,6 +8,9 @@ import static io.kerf.controller.Fixtures.slot;
 import static io.kerf.controller.Fixtures.whole;
 import static io.kerf.controller.Snapshots.allocated;
 import static io.kerf.controller.Snapshots.snapshot;
+import static io.kerf.controller.sharegate.SchedulerActivity.BUSY;
+import static io.kerf.controller.sharegate.SchedulerActivity.POD_IN_FLIGHT;
+import static io.kerf.controller.sharegate.SchedulerActivity.QUIET;
 import static io.kerf.controller.snapshot.AllocatedClaim.Binding.READY;
 import static io.kerf.controller.snapshot.AllocatedClaim.Binding.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -44,10 +47,28 @@ class ShareAdmitterTest {
     void itWaitsUpToAMinuteForAnAllocationThatTheSchedulerKeepsToItself() {
         var node = snapshot(node(H100, 1), allocated("first", WAITING, 50, SHARED));
 
-        assertThat(ShareAdmitter.decide(node, SETTLED, true, NOW).grants()).isEmpty();
+        assertThat(ShareAdmitter.decide(node, SETTLED, POD_IN_FLIGHT, NOW).grants())
+                .isEmpty();
         Instant due = NOW.plus(SETTLED.untilNextSettles(NOW).orElseThrow());
         assertThat(due).isEqualTo(Instant.EPOCH.plusSeconds(60));
-        assertThat(ShareAdmitter.decide(node, SETTLED, true, due).grants()).containsExactly("first");
+        assertThat(ShareAdmitter.decide(node, SETTLED, POD_IN_FLIGHT, due).grants())
+                .containsExactly("first");
+    }
+
+    @Test
+    void anOpeningGateSettlesSoonerWhileTheSchedulerHasNoOtherPod() {
+        var node = snapshot(node(H100, 1), allocated("first", WAITING, 50, SHARED));
+        Instant due = Instant.EPOCH.plus(SETTLED.untilNextSettles(Instant.EPOCH).orElseThrow());
+
+        assertThat(due).isEqualTo(Instant.EPOCH.plusMillis(1500));
+        assertThat(ShareAdmitter.decide(node, SETTLED, QUIET, due).grants()).containsExactly("first");
+        assertThat(ShareAdmitter.decide(node, SETTLED, QUIET, due.minusMillis(1))
+                        .grants())
+                .isEmpty();
+        assertThat(ShareAdmitter.decide(node, SETTLED, BUSY, due).grants()).isEmpty();
+        assertThat(ShareAdmitter.decide(snapshot(node(H100, 1)), settled(ShareGate.CLOSING), QUIET, due)
+                        .gates())
+                .containsOnlyKeys(SHARED);
     }
 
     @Test
@@ -55,8 +76,9 @@ class ShareAdmitterTest {
         var idle = snapshot(node(H100, 1));
         ShareGateClock closing = settled(ShareGate.CLOSING);
 
-        assertThat(ShareAdmitter.decide(idle, closing, true, NOW).gates()).containsOnlyKeys(SHARED);
-        assertThat(ShareAdmitter.decide(idle, closing, true, NOW.plusSeconds(60))
+        assertThat(ShareAdmitter.decide(idle, closing, POD_IN_FLIGHT, NOW).gates())
+                .containsOnlyKeys(SHARED);
+        assertThat(ShareAdmitter.decide(idle, closing, POD_IN_FLIGHT, NOW.plusSeconds(60))
                         .gates())
                 .isEmpty();
     }
@@ -139,12 +161,12 @@ class ShareAdmitterTest {
     void thePreparedSharesSayWhoseADeviceIs() {
         AllocatedClaim[] both = {allocated("blue", "b", READY, 10, SHARED), allocated("red", "r", READY, 10, SHARED)};
         var red = new Card(H100, 0).heldBy(new Holder(SHARED, "red", "r", "r"));
-        assertThat(ShareAdmitter.decide(snapshot(List.of(red.build()), both), NOTHING, false, NOW)
+        assertThat(ShareAdmitter.decide(snapshot(List.of(red.build()), both), NOTHING, BUSY, NOW)
                         .gates())
                 .containsEntry(SHARED, gate(Phase.OPEN, "red"));
 
         var mixed = red.heldBy(new Holder(SHARED, "blue", "b", "b"));
-        assertThat(ShareAdmitter.decide(snapshot(List.of(mixed.build()), both), NOTHING, false, NOW)
+        assertThat(ShareAdmitter.decide(snapshot(List.of(mixed.build()), both), NOTHING, BUSY, NOW)
                         .gates()
                         .get(SHARED)
                         .tenant()
@@ -161,6 +183,6 @@ class ShareAdmitterTest {
     }
 
     private static ShareDecision decide(ShareGateClock published, AllocatedClaim... claims) {
-        return ShareAdmitter.decide(snapshot(node(H100, 1), claims), published, false, NOW);
+        return ShareAdmitter.decide(snapshot(node(H100, 1), claims), published, BUSY, NOW);
     }
 }

@@ -13,14 +13,21 @@ import io.kerf.api.state.GpuState;
 import io.kerf.api.state.Tenant;
 import io.kerf.controller.Snapshots;
 import io.kerf.controller.gpuclass.Catalog;
+import io.kerf.controller.sharegate.PendingAllocations;
+import io.kerf.controller.sharegate.SchedulerActivity;
 import io.kerf.controller.sharegate.ShareDecision;
+import io.kerf.controller.sharegate.UnboundPods;
 import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.AllocatedClaim.Binding;
 import io.kerf.controller.snapshot.Gpu;
+import io.kerf.controller.snapshot.NodeSnapshot;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -42,9 +49,13 @@ class InterleavingsTest {
     private final List<List<SliceDevice>> slicesByTick = new ArrayList<>();
     private SlicePlan.Clocks clocks = SlicePlan.Clocks.EMPTY;
     private int tick;
-    private int lastRestart = -100;
+    private OpenGates annotated = OpenGates.NONE;
     private int granted;
     private int refused;
+    private int opened;
+    private boolean webhook;
+    private PendingAllocations pending = new PendingAllocations();
+    private final UnboundPods unbound = new UnboundPods();
 
     private record Use(DeviceName device, int percent, String namespace) {}
 
@@ -52,9 +63,11 @@ class InterleavingsTest {
         String uid;
         Use use;
         Binding binding;
-        boolean joinedOpenShare;
         int allocatedAt;
         int visibleAt;
+        int writeLag;
+        /** While its write waits in the webhook. */
+        CompletableFuture<Boolean> answer;
     }
 
     static IntStream seeds() {
@@ -64,7 +77,22 @@ class InterleavingsTest {
     @ParameterizedTest
     @MethodSource("seeds")
     void boundClaimsNeverConflictAndEveryWaitEnds(int seed) {
-        var random = new Random(seed);
+        run(new Random(seed), 1);
+        assertThat(List.of(granted, refused))
+                .as("grants and refusals that the run provoked")
+                .doesNotContain(0);
+    }
+
+    /** In half of the runs pods are so few that the scheduler is often quiet. */
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void norDoTheyWhenFirstSharesWaitInTheWebhook(int seed) {
+        webhook = true;
+        run(new Random(seed), seed % 2 == 0 ? 1 : 6);
+        assertThat(opened).as("shares that lost their binding condition").isPositive();
+    }
+
+    private void run(Random random, int ticksPerPod) {
         reconcile();
         List<SliceDevice> idle = slicesByTick.getLast();
         while (tick < 600) {
@@ -72,21 +100,23 @@ class InterleavingsTest {
                 restart(random.nextInt(12));
             }
             for (int i = random.nextInt(3); i > 0; i--) {
-                allocate(random);
+                if (tick % ticksPerPod == 0) {
+                    allocate(random);
+                }
             }
+            claims.stream()
+                    .filter(claim -> claim.binding != Binding.WAITING)
+                    .forEach(claim -> unbound.remove(claim.uid, now()));
             claims.removeIf(claim -> claim.binding != Binding.WAITING && random.nextInt(6) == 0);
             checkBoundClaims();
             reconcile();
         }
 
-        IntStream.range(0, 16).forEach(_ -> reconcile());
+        IntStream.range(0, webhook ? 48 : 16).forEach(_ -> reconcile());
         assertThat(claims).noneMatch(claim -> claim.binding == Binding.WAITING);
         claims.clear();
-        IntStream.range(0, 16).forEach(_ -> reconcile());
+        IntStream.range(0, webhook ? 48 : 16).forEach(_ -> reconcile());
         assertThat(slicesByTick.getLast()).isEqualTo(idle);
-        assertThat(List.of(granted, refused))
-                .as("grants and refusals that the run provoked")
-                .doesNotContain(0);
     }
 
     private void allocate(Random random) {
@@ -115,31 +145,44 @@ class InterleavingsTest {
             var claim = new ModelClaim();
             claim.uid = tick + "-" + random.nextLong();
             claim.use = use;
-            claim.joinedOpenShare = entry.access() instanceof SliceDevice.Shared access && !access.gated();
-            claim.binding = shared && !claim.joinedOpenShare ? Binding.WAITING : Binding.READY;
+            boolean joinsOpenShare = entry.access() instanceof SliceDevice.Shared access && !access.gated();
+            claim.binding = shared && !joinsOpenShare ? Binding.WAITING : Binding.READY;
             claim.allocatedAt = tick;
-            claim.visibleAt = tick + random.nextInt(LONGEST_LAG + 1);
+            claim.writeLag = random.nextInt(LONGEST_LAG + 1);
+            claim.visibleAt = tick + claim.writeLag;
             claims.add(claim);
+            unbound.add(claim.uid);
+            if (webhook && claim.binding == Binding.WAITING && random.nextInt(5) > 0) {
+                claim.visibleAt = Integer.MAX_VALUE;
+                claim.answer = pending.add(GPUS.getFirst().node(), allocated(claim), now());
+            }
         }
     }
 
+    /** The new leader knows only the open gates that the slices record. */
     private void restart(int ticksDown) {
+        inWebhook().forEach(claim -> claim.answer.complete(false));
+        storeAnswered();
+        pending = new PendingAllocations();
         for (int i = 0; i < ticksDown; i++) {
             slicesByTick.add(slicesByTick.getLast());
             tick++;
         }
-        clocks = SlicePlan.Clocks.EMPTY;
-        lastRestart = tick;
+        clocks = new SlicePlan.Clocks(
+                annotated.closingFrom(now()), IdleClock.EMPTY, PartitioningClock.EMPTY, WithholdingClock.EMPTY);
     }
 
     private void reconcile() {
-        Instant now = Instant.ofEpochMilli((long) tick * TICK_MILLIS);
+        Instant now = now();
         List<AllocatedClaim> visible = claims.stream()
                 .filter(claim -> claim.visibleAt <= tick)
-                .map(claim -> Snapshots.allocated(
-                        claim.use.namespace(), claim.uid, claim.binding, claim.use.percent(), claim.use.device()))
+                .map(InterleavingsTest::allocated)
                 .toList();
-        SlicePlan plan = Plans.plan(Snapshots.snapshot(GPUS).withClaims(visible), CATALOG, clocks, now);
+        NodeSnapshot node = pending.laidOver(Snapshots.snapshot(GPUS).withClaims(visible), now);
+        Set<String> waiting = inWebhook().map(claim -> claim.uid).collect(Collectors.toSet());
+        boolean quiet = !waiting.isEmpty() && unbound.areExactly(waiting, now);
+        var scheduling = new Scheduling(true, quiet ? SchedulerActivity.QUIET : SchedulerActivity.BUSY);
+        SlicePlan plan = SlicePlan.of(node, CATALOG, scheduling, List.of(), clocks, now);
         ShareDecision decision = plan.shares();
         Occupancy occupancy = plan.inputs().occupancy();
         List<GpuDevices> devices = Plans.devices(GPUS, occupancy, CATALOG);
@@ -148,7 +191,11 @@ class InterleavingsTest {
                         SharedDevicePlanner.of(devices, occupancy, GpuOrder.NONE).stream())
                 .toList());
         clocks = plan.publishedAt(now);
+        annotated = OpenGates.of(occupancy);
         for (ModelClaim claim : claims) {
+            if (claim.visibleAt > tick) {
+                continue;
+            }
             if (decision.refusals().containsKey(claim.uid)) {
                 claim.binding = Binding.REFUSED;
                 refused++;
@@ -157,14 +204,46 @@ class InterleavingsTest {
                 granted++;
             }
         }
+        pending.answer(node, decision);
+        storeAnswered();
         tick++;
     }
 
-    /** A restart forgets a gate that was closing. A share that joins just then is the node's to refuse. */
+    private void storeAnswered() {
+        for (ModelClaim claim : inWebhook().toList()) {
+            if ((long) (tick - claim.allocatedAt) * TICK_MILLIS >= PendingAllocations.LONGEST_WAIT.toMillis()) {
+                claim.answer.complete(false);
+            }
+            if (claim.answer.isDone()) {
+                if (claim.answer.join()) {
+                    claim.binding = Binding.READY;
+                    opened++;
+                }
+                claim.answer = null;
+                claim.visibleAt = tick + claim.writeLag;
+            }
+        }
+    }
+
+    private Stream<ModelClaim> inWebhook() {
+        return claims.stream().filter(claim -> claim.answer != null);
+    }
+
+    private Instant now() {
+        return Instant.ofEpochMilli((long) tick * TICK_MILLIS);
+    }
+
+    private static AllocatedClaim allocated(ModelClaim claim) {
+        AllocatedClaim allocated = Snapshots.allocated(
+                claim.use.namespace(), claim.uid, claim.binding, claim.use.percent(), claim.use.device());
+        allocated
+                .object()
+                .getMetadata()
+                .setCreationTimestamp(Instant.ofEpochSecond(claim.allocatedAt).toString());
+        return allocated;
+    }
+
     private void checkBoundClaims() {
-        claims.removeIf(claim -> claim.joinedOpenShare
-                && Math.abs(claim.allocatedAt - lastRestart) <= LONGEST_LAG
-                && boundConflicts(claim).findAny().isPresent());
         for (ModelClaim claim : claims) {
             assertThat(boundConflicts(claim))
                     .as("conflicts of %s at tick %d", claim.use, tick)

@@ -88,7 +88,8 @@ final class AdvisedCluster implements AutoCloseable {
                 () -> {
                     throw new IllegalStateException("nobody connects");
                 },
-                Optional.empty());
+                Optional.empty(),
+                Optional::empty);
         reset();
     }
 

@@ -5,6 +5,7 @@ import static io.kerf.e2e.harness.Manifests.pod;
 import static io.kerf.e2e.harness.Manifests.probe;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 import static org.awaitility.Awaitility.await;
 
 import io.kerf.e2e.harness.Cluster;
@@ -200,6 +201,35 @@ class SharingIT {
                                 name -> namespace.probed(name).get("device"), Collectors.counting()))
                         .values())
                 .containsExactlyInAnyOrder(5L, 1L);
+    }
+
+    /** A controller that is slow leaves the condition, so it may take more than one device. */
+    @SideBySide
+    @Test
+    void aFirstShareIsStoredWithoutItsBindingCondition(Namespace namespace) {
+        for (int i = 0; i < 7; i++) {
+            namespace.apply(probe("first-" + i, "shared-1g10gb-ts-percent", 60, "ts:60"));
+            namespace.probed("first-" + i);
+            if (namespace.list("resourceclaims").stream()
+                    .anyMatch(
+                            claim -> !claim.at("/status/allocation").toString().contains("ShareGranted"))) {
+                return;
+            }
+        }
+        fail("seven first shares have all kept their binding condition");
+    }
+
+    @SideBySide
+    @Test
+    void aPodWithTwoClaimsWaitsOnTheirBindingConditions(Namespace namespace) {
+        namespace.apply(claimed("two", "shared-ts-percent", 60, "{strategy: TimeSlicing}")
+                .replace("resourceClaims: [", "resourceClaims: [{name: other, resourceClaimTemplateName: two}, "));
+
+        namespace.probed("two");
+        assertThat(namespace.list("resourceclaims")).hasSize(2).allSatisfy(claim -> {
+            assertThat(claim.at("/status/allocation").toString()).contains("ShareGranted");
+            assertThat(claim.at("/status/devices").toString()).contains("ShareGranted");
+        });
     }
 
     /** The scheduler keeps an allocation to itself while the pod waits for a volume, and only names the node. */

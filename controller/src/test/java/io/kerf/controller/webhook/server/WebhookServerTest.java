@@ -65,6 +65,23 @@ class WebhookServerTest {
     }
 
     @Test
+    void aFollowerBelievesOnlyAPatchFromAServerWithItsOwnCertificate() throws Exception {
+        Optional<String> loopback = Optional.of(InetAddress.getLoopbackAddress().getHostAddress());
+        JsonNode object = JsonMapper.shared().createObjectNode();
+        var review = new AdmissionRequest("team", "", false, object, object);
+        var leader = new LeaderClient(() -> loopback, server.port(), identity::get);
+        ServingCertificate another = ServingCertificate.issue("localhost", Instant.now());
+
+        assertThat(leader.patches("/patch", review)).isTrue();
+        assertThat(leader.patches("/deny", review)).isFalse();
+        assertThat(leader.patches("/of-a-later-release", review)).isFalse();
+        assertThat(new LeaderClient(() -> loopback, server.port(), () -> another).patches("/patch", review))
+                .isFalse();
+        assertThat(new LeaderClient(Optional::empty, server.port(), identity::get).patches("/patch", review))
+                .isFalse();
+    }
+
+    @Test
     void whatIsTooLargeTooDeepOrNoReviewIsRefusedWithTheLimit() throws Exception {
         String deep = REVIEW.formatted("{\"a\":" + "[".repeat(100_000) + "]".repeat(100_000) + "}");
 

@@ -25,7 +25,8 @@ import org.junit.jupiter.api.Test;
 @OnCluster("--gpus h100:8 --untuned")
 class PodStartBench {
     private static final int ROUNDS = Integer.getInteger("pods.rounds", 25);
-    private static final int SHARE_ROUNDS = Integer.getInteger("pods.shareRounds", 3);
+    private static final int SHARE_ROUNDS = Integer.getInteger("pods.shareRounds", 12);
+    private static final int GPUS = 8;
     private static final long RELIST_NANOS = SECONDS.toNanos(1);
     private static final Map<String, String> LIMITS =
             Map.of("none", "{}", "whole", limit("gpu", 1), "partition", limit("gpu-1g10gb", 1));
@@ -58,9 +59,8 @@ class PodStartBench {
             }
             cluster.apply(Manifests.gpuClass("shared", "{offers: [Whole, TimeSlicing]}"));
             cluster.awaitDeviceClass("shared-ts-percent");
-            for (int round = 0; round < SHARE_ROUNDS; round++) {
-                shares();
-            }
+            inRounds(SHARE_ROUNDS, this::shares);
+            inRounds(SHARE_ROUNDS / 2, this::firstShareBehindABacklog);
         }
         print();
     }
@@ -78,15 +78,45 @@ class PodStartBench {
         clear();
     }
 
-    private void shares() throws Exception {
-        String first = start("first-share", limit("shared-ts-percent", 25), random.nextDouble());
-        for (int i = 0; i < 2; i++) {
-            String later = start("later-share", limit("shared-ts-percent", 25), random.nextDouble());
-            assertThat(namespace.listing(later)).isEqualTo(namespace.listing(first));
+    private interface Round {
+        void run(double phase, List<String> gpus) throws Exception;
+    }
+
+    /** Each round takes another GPU, so the pods are cleared only when none is left. */
+    private void inRounds(int rounds, Round round) throws Exception {
+        List<String> gpus = new ArrayList<>();
+        for (int i = 0; i < rounds; i++) {
+            round.run((i + 0.5) / rounds, gpus);
+            assertThat(gpus).doesNotHaveDuplicates();
+            if (gpus.size() == GPUS || i == rounds - 1) {
+                gpus.clear();
+                clear();
+                // Until the devices are behind their binding condition again, the next share would not be a first one.
+                Thread.sleep(Duration.ofSeconds(4));
+            }
         }
-        clear();
-        // Until the device is behind its binding condition again, the next share would not be a first one.
-        Thread.sleep(Duration.ofSeconds(4));
+    }
+
+    private void shares(double phase, List<String> gpus) throws Exception {
+        start("plain", "{}", phase);
+        String first = start("first-share", limit("shared-ts-percent", 75), phase);
+        String later = start("later-share", limit("shared-ts-percent", 25), phase);
+        List<String> shared = namespace.listing(first).gpus();
+        assertThat(namespace.listing(later).gpus()).isEqualTo(shared);
+        gpus.addAll(shared);
+    }
+
+    /** The scheduler might give the pod that waits a GPU at any time, so the gate takes longer to settle. */
+    private void firstShareBehindABacklog(double phase, List<String> gpus) throws Exception {
+        if (gpus.isEmpty()) {
+            cluster.rest().create(pods(), """
+                {"metadata": {"name": "waiting"}, "spec": {"nodeSelector": {"example.com/pool": "none"},
+                  "containers": [{"name": "main", "image": "localhost/workload:1", "resources": {"limits": %s}}]}}
+                """.formatted(limit("gpu", 1)));
+        }
+        gpus.addAll(namespace
+                .listing(start("backlog-share", limit("shared-ts-percent", 75), phase))
+                .gpus());
     }
 
     /**
@@ -117,20 +147,31 @@ class PodStartBench {
     }
 
     private void print() {
-        Samples none = Samples.of(seconds.get("none"));
-        String baseline = "no GPU: " + spread(none);
         Scorecard card = new Scorecard("From a pod's creation to Running: mean (least to most)");
-        for (String kind : List.of("whole", "partition")) {
-            Samples taken = Samples.of(seconds.get(kind));
-            card.judge(kind, spread(taken), baseline, "1.2 times that", taken.mean() <= 1.2 * none.mean());
-            card.note("Of that, until it is bound", untilBound(kind), untilBound("none"));
-            card.note("Of that, in Kerf's prepare", inPrepare(kind), "");
-        }
+        judge(card, "whole", "none", 1.2);
+        judge(card, "partition", "none", 1.2);
+        judge(card, "first-share", "plain", 3);
+        judge(card, "backlog-share", "plain", 3);
         if (SHARE_ROUNDS > 0) {
-            List.of("first-share", "later-share")
-                    .forEach(kind -> card.note(kind, spread(Samples.of(seconds.get(kind))), ""));
+            card.note("later-share", spread(Samples.of(seconds.get("later-share"))), "");
         }
         card.print();
+    }
+
+    private void judge(Scorecard card, String kind, String withoutGpu, double times) {
+        if (!seconds.containsKey(kind)) {
+            return;
+        }
+        Samples taken = Samples.of(seconds.get(kind));
+        Samples none = Samples.of(seconds.get(withoutGpu));
+        card.judge(
+                kind,
+                spread(taken),
+                "no GPU: " + spread(none),
+                times + " times that",
+                taken.mean() <= times * none.mean());
+        card.note("Of that, until it is bound", untilBound(kind), untilBound(withoutGpu));
+        card.note("Of that, in Kerf's prepare", inPrepare(kind), "");
     }
 
     private String untilBound(String kind) {
