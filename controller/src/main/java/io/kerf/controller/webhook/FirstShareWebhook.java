@@ -9,18 +9,25 @@ import io.kerf.controller.snapshot.AllocatedClaim;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.webhook.server.AdmissionRequest;
 import io.kerf.kube.resource.Claim;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Spares a device's first share the scheduler's poll of binding conditions, by keeping its allocation waiting until the
  * leader has opened the device. It refuses nothing.
  */
 final class FirstShareWebhook {
+    private static final Logger LOG = LoggerFactory.getLogger(FirstShareWebhook.class);
+
     private final KubernetesClient client;
     private final Function<String, List<Gpu>> gpusInPool;
     private final Supplier<Catalog> catalog;
@@ -49,10 +56,18 @@ final class FirstShareWebhook {
 
     private boolean opens(BiPredicate<String, AllocatedClaim> awaitOpen, AdmissionRequest request) {
         var claim = AllocatedClaim.of(Claim.parse(request.object().toString()).dropUnusedConfigs());
-        return FirstShareAdmission.nodeOf(claim, gpusInPool, catalog.get())
-                .filter(_ ->
-                        ClaimCache.podsOf(client, claim.object()).stream().anyMatch(FirstShareAdmission::hasOneClaim))
-                .filter(node -> awaitOpen.test(node, claim))
-                .isPresent();
+        Optional<String> node = FirstShareAdmission.nodeOf(claim, gpusInPool, catalog.get());
+        if (node.isEmpty()
+                || ClaimCache.podsOf(client, claim.object()).stream().noneMatch(FirstShareAdmission::hasOneClaim)) {
+            return false;
+        }
+        Instant start = Instant.now();
+        boolean opened = awaitOpen.test(node.get(), claim);
+        LOG.info(
+                "claim {}: {} its binding condition after {} ms",
+                claim.object(),
+                opened ? "granted, and loses" : "keeps",
+                Duration.between(start, Instant.now()).toMillis());
+        return opened;
     }
 }
