@@ -203,20 +203,24 @@ class SharingIT {
                 .containsExactlyInAnyOrder(5L, 1L);
     }
 
-    /** A controller that is slow leaves the condition, so it may take more than one device. */
+    /** A controller that is slow leaves the condition, and may back off from the namespace, so it gets several tries. */
     @SideBySide
     @Test
     void aFirstShareIsStoredWithoutItsBindingCondition(Namespace namespace) {
-        for (int i = 0; i < 7; i++) {
-            namespace.apply(probe("first-" + i, "shared-1g10gb-ts-percent", 60, "ts:60"));
-            namespace.probed("first-" + i);
-            if (namespace.list("resourceclaims").stream()
-                    .anyMatch(
-                            claim -> !claim.at("/status/allocation").toString().contains("ShareGranted"))) {
+        for (int i = 0; i < 12; i++) {
+            Namespace own = namespace.sibling();
+            others.add(own);
+            own.apply(probe("first", "shared-1g10gb-ts-percent", 60, "ts:60"));
+            own.probed("first");
+            if (!own.list("resourceclaims")
+                    .getFirst()
+                    .at("/status/allocation")
+                    .toString()
+                    .contains("ShareGranted")) {
                 return;
             }
         }
-        fail("seven first shares have all kept their binding condition");
+        fail("twelve first shares have all kept their binding condition");
     }
 
     @SideBySide
