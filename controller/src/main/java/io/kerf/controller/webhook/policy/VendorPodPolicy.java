@@ -103,7 +103,7 @@ public final class VendorPodPolicy {
 
     /** Makes the variables in Kerf's own CEL this vendor's. */
     private String own(String expression) {
-        return expression.replaceAll("variables\\.\\w+", "$0" + index);
+        return expression.replaceAll("(?<use>variables\\.\\w+)", "${use}" + index);
     }
 
     private Validation refusing(String condition, String message) {
