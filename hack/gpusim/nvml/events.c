@@ -1,4 +1,4 @@
-/* Event sets. XIDs, ECC errors and recovery actions are the only events raised. */
+/* Event sets. XIDs, ECC errors, recovery actions and changes of MIG instances are the only events raised. */
 #include "machine/health.h"
 #include "nvml/call.h"
 
@@ -10,6 +10,7 @@ struct nvmlEventSet_st {
     struct {
         unsigned long long types;
         uint64_t first_event[TYPE_BITS]; /* by type: what came before registration is lost */
+        uint32_t instances_told;         /* the digest at the last MIG event; changes between two waits make one */
     } watches[MAX_GPUS];
 };
 
@@ -18,8 +19,19 @@ static struct nvmlEventSet_st sets[MAX_SETS];
 
 static unsigned long long supported_events(const struct machine *machine) {
     return nvmlEventTypeSingleBitEccError | nvmlEventTypeDoubleBitEccError | nvmlEventTypePState |
-           nvmlEventTypeXidCriticalError | nvmlEventTypeClock |
+           nvmlEventTypeXidCriticalError | nvmlEventTypeClock | nvmlEventMigConfigChange |
            (has_recovery_action(machine) ? nvmlEventTypeGpuRecoveryAction : 0);
+}
+
+/* Serials are never used again, so an instance that is made anew in the same place shows too. */
+static uint32_t digest_of_instances(const struct gpu *gpu) {
+    uint32_t digest = 0;
+    EACH(gi, gpu->instances) {
+        if (!gi->serial) continue;
+        digest = digest * 65599 + gi->serial;
+        EACH(ci, gi->compute_instances) digest = digest * 65599 + ci->serial;
+    }
+    return digest;
 }
 
 static bool is_live(nvmlEventSet_t wanted) {
@@ -63,6 +75,7 @@ nvmlReturn_t nvmlDeviceRegisterEvents(nvmlDevice_t device, unsigned long long ty
     for (unsigned bit = 0; bit < TYPE_BITS; bit++) {
         if (!(watch->types >> bit & 1)) watch->first_event[bit] = call.machine->event_count;
     }
+    if (!(watch->types & nvmlEventMigConfigChange)) watch->instances_told = digest_of_instances(call.gpu);
     watch->types |= types;
     return NVML_SUCCESS;
 }
@@ -88,11 +101,27 @@ static bool take_event(const struct call *call, nvmlEventSet_t set, nvmlEventDat
     return false;
 }
 
+static bool take_mig_change(const struct call *call, nvmlEventSet_t set, nvmlEventData_t *data) {
+    EACH_GPU(gpu, call->machine) {
+        __auto_type watch = &set->watches[gpu->index];
+        if (!(watch->types & nvmlEventMigConfigChange) || watch->instances_told == digest_of_instances(gpu)) continue;
+        watch->instances_told = digest_of_instances(gpu);
+        *data = (nvmlEventData_t){
+            .device = gpu_handle(gpu),
+            .eventType = nvmlEventMigConfigChange,
+            .gpuInstanceId = WHOLE_GPU,
+            .computeInstanceId = UINT32_MAX,
+        };
+        return true;
+    }
+    return false;
+}
+
 nvmlReturn_t nvmlEventSetWait_v2(nvmlEventSet_t set, nvmlEventData_t *data, unsigned timeout_ms) {
     ENTER(NULL, NO_HANDLE);
     for (;;) {
         REQUIRE(data && is_live(set), INVALID_ARGUMENT);
-        if (take_event(&call, set, data)) return NVML_SUCCESS;
+        if (take_event(&call, set, data) || take_mig_change(&call, set, data)) return NVML_SUCCESS;
         EACH_GPU(gpu, call.machine) REQUIRE(!gpu->lost || !set->watches[gpu->index].types, GPU_IS_LOST);
         REQUIRE(timeout_ms > 0, TIMEOUT);
         unsigned nap = timeout_ms < POLL_MS ? timeout_ms : POLL_MS;

@@ -41,6 +41,17 @@ TEST(an_xid_can_belong_to_one_instance, "--gpus h100") {
     CHECK(recovery_is(NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET));
 }
 
+TEST(a_change_of_instances_is_an_event, "--gpus h100") {
+    nvmlGpuInstance_t instance;
+    OK(nvmlDeviceSetMigMode(gpu(0), 1, &(nvmlReturn_t){0}));
+    nvmlEventSet_t set = watch_everything();
+    CHECK(is_quiet(set));
+    OK(nvmlDeviceCreateGpuInstance(gpu(0), 9, &instance));
+    CHECK(next_is(set, nvmlEventMigConfigChange, 0, UINT32_MAX) && is_quiet(set));
+    OK(nvmlGpuInstanceCreateComputeInstance(instance, 0, &(nvmlComputeInstance_t){0}));
+    CHECK(next_is(set, nvmlEventMigConfigChange, 0, UINT32_MAX) && is_quiet(set));
+}
+
 TEST(only_a_double_bit_error_is_fatal, "--gpus t4") {
     nvmlEventSet_t set = watch_everything();
     gpusim("ecc 0 single");

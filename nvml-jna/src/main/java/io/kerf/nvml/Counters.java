@@ -18,7 +18,6 @@ import static io.kerf.nvml.NvmlConstants.NVML_GPM_SUPPORT_VERSION;
 import com.sun.jna.Pointer;
 import io.kerf.nvml.NvmlSensors.Sensor;
 import io.kerf.nvml.NvmlSensors.Work;
-import io.kerf.nvml.NvmlStructs.nvmlGpmMetric_t;
 import io.kerf.nvml.NvmlStructs.nvmlGpmMetricsGet_t;
 import io.kerf.nvml.NvmlStructs.nvmlGpmSupport_t;
 import java.lang.System.Logger.Level;
@@ -28,6 +27,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -78,6 +78,11 @@ final class Counters {
     /** By the MIG device's UUID. */
     private final Map<String, Sample> latest = new ConcurrentHashMap<>();
 
+    /** Kept, since it is large. */
+    private final nvmlGpmMetricsGet_t request = new nvmlGpmMetricsGet_t();
+
+    private volatile boolean supported;
+
     Map<Sensor, Double> ofGpu(NvmlFunctions c, Pointer gpu) throws NvmlException {
         return supported(c, gpu)
                 ? advance(c, WHOLE_GPU, OF_GPU, buffer -> c.nvmlGpmSampleGet(gpu, buffer))
@@ -91,11 +96,14 @@ final class Counters {
                 : Means.NONE;
     }
 
-    private static boolean supported(NvmlFunctions c, Pointer gpu) throws NvmlException {
-        nvmlGpmSupport_t support = new nvmlGpmSupport_t();
-        support.version = NVML_GPM_SUPPORT_VERSION;
-        c.nvmlGpmQueryDeviceSupport(gpu, support);
-        return support.isSupportedDevice != 0;
+    private boolean supported(NvmlFunctions c, Pointer gpu) throws NvmlException {
+        if (!supported) {
+            nvmlGpmSupport_t support = new nvmlGpmSupport_t();
+            support.version = NVML_GPM_SUPPORT_VERSION;
+            c.nvmlGpmQueryDeviceSupport(gpu, support);
+            supported = support.isSupportedDevice != 0;
+        }
+        return supported;
     }
 
     private Means advance(NvmlFunctions c, String key, List<Metric> metrics, Outputs.Into<Pointer> take)
@@ -126,7 +134,7 @@ final class Counters {
         }
     }
 
-    private static Optional<Work> work(NvmlFunctions c, Sample before, Pointer now, Map<Sensor, Double> values) {
+    private Optional<Work> work(NvmlFunctions c, Sample before, Pointer now, Map<Sensor, Double> values) {
         Double engine = values.get(Sensor.GRAPHICS_PERCENT);
         Double memory = values.get(Sensor.DRAM_PERCENT);
         if (engine == null || memory == null) {
@@ -141,34 +149,31 @@ final class Counters {
     }
 
     /** A call of its own, so that a driver which refuses it for a missing engine still gives the other metrics. */
-    private static boolean decodes(NvmlFunctions c, Pointer first, Pointer second) throws NvmlException {
-        return IntStream.range(0, VIDEO_ENGINES.size())
-                .mapToObj(ask(c, first, second, VIDEO_ENGINES)::metric)
-                .anyMatch(answer -> answer.nvmlReturn == ReturnCode.SUCCESS.value() && answer.value > 0);
+    private boolean decodes(NvmlFunctions c, Pointer first, Pointer second) throws NvmlException {
+        return ask(c, first, second, VIDEO_ENGINES).stream().anyMatch(answer -> answer.orElse(0) > 0);
     }
 
-    private static nvmlGpmMetricsGet_t ask(NvmlFunctions c, Pointer first, Pointer second, List<Integer> ids)
+    private synchronized List<OptionalDouble> ask(NvmlFunctions c, Pointer first, Pointer second, List<Integer> ids)
             throws NvmlException {
-        nvmlGpmMetricsGet_t request = new nvmlGpmMetricsGet_t();
         request.version = NVML_GPM_METRICS_GET_VERSION;
         request.sample1 = first;
         request.sample2 = second;
         request.ask(ids);
         c.nvmlGpmMetricsGet(request);
-        return request;
+        return IntStream.range(0, ids.size()).mapToObj(request::answer).toList();
     }
 
-    private static Map<Sensor, Double> between(NvmlFunctions c, Pointer first, Pointer second, List<Metric> metrics)
+    private Map<Sensor, Double> between(NvmlFunctions c, Pointer first, Pointer second, List<Metric> metrics)
             throws NvmlException {
-        nvmlGpmMetricsGet_t request =
+        List<OptionalDouble> answers =
                 ask(c, first, second, metrics.stream().map(Metric::id).toList());
         Map<Sensor, Double> values = new EnumMap<>(Sensor.class);
         for (int i = 0; i < metrics.size(); i++) {
-            nvmlGpmMetric_t answer = request.metric(i);
+            double value = answers.get(i).orElse(Double.NaN);
             // Counters that were reset between the samples give a value far out of range; rounding, one just beyond it.
             double max = metrics.get(i).max();
-            if (answer.nvmlReturn == ReturnCode.SUCCESS.value() && answer.value >= 0 && answer.value <= max + 1) {
-                values.put(metrics.get(i).sensor(), Math.min(answer.value, max));
+            if (value >= 0 && value <= max + 1) {
+                values.put(metrics.get(i).sensor(), Math.min(value, max));
             }
         }
         return values;

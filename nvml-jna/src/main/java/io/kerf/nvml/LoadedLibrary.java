@@ -5,7 +5,6 @@ import static io.kerf.nvml.NvmlConstants.NVML_INIT_FLAG_NO_GPUS;
 import com.sun.jna.Function;
 import com.sun.jna.Library;
 import com.sun.jna.NativeLibrary;
-import com.sun.jna.Pointer;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.lang.reflect.InvocationHandler;
@@ -35,7 +34,7 @@ final class LoadedLibrary {
     private final NativeLibrary library;
     private final AtomicInteger references = new AtomicInteger(1);
     private final NvmlFunctions functions = functions(this::callRetained);
-    private final Map<String, Pointer> eventSets = new ConcurrentHashMap<>();
+    private final Map<String, NativeEvents.Subscription> subscriptions = new ConcurrentHashMap<>();
     private final Map<String, Counters> counters = new ConcurrentHashMap<>();
     private final Map<String, Processes> processes = new ConcurrentHashMap<>();
     private final Set<String> logged;
@@ -85,8 +84,8 @@ final class LoadedLibrary {
     }
 
     /** By the GPU's PCI address. Those that are left are freed before the shutdown. */
-    Map<String, Pointer> eventSets() {
-        return eventSets;
+    Map<String, NativeEvents.Subscription> subscriptions() {
+        return subscriptions;
     }
 
     /** Their samples belong to this copy of the library, and are freed with it. */
@@ -125,7 +124,7 @@ final class LoadedLibrary {
             return;
         }
         NvmlFunctions last = functions(this::call);
-        eventSets.values().forEach(set -> NativeEvents.free(last, set));
+        subscriptions.values().forEach(each -> NativeEvents.free(last, each.set));
         counters.values().forEach(each -> each.freeAll(last));
         shutDown();
     }

@@ -50,11 +50,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 final class NativeDevice implements NvmlDevice {
     private final LoadedLibrary library;
     private final NvmlFunctions c;
     private final String busId;
+    private @Nullable Pointer handle;
 
     NativeDevice(LoadedLibrary library, String busId) {
         this.library = library;
@@ -62,8 +64,17 @@ final class NativeDevice implements NvmlDevice {
         this.busId = busId;
     }
 
+    /** Looked up once, since this object serves one operation. */
     Pointer handle() throws NvmlException {
-        return Outputs.handle(out -> c.nvmlDeviceGetHandleByPciBusId_v2(busId, out));
+        if (handle == null) {
+            handle = Outputs.handle(out -> c.nvmlDeviceGetHandleByPciBusId_v2(busId, out));
+        }
+        return handle;
+    }
+
+    /** For after a call that may reset the GPU. */
+    void forgetHandle() {
+        handle = null;
     }
 
     @Override

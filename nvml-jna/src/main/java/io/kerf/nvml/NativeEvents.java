@@ -1,5 +1,6 @@
 package io.kerf.nvml;
 
+import static io.kerf.nvml.NvmlConstants.nvmlEventMigConfigChange;
 import static io.kerf.nvml.NvmlConstants.nvmlEventTypeDoubleBitEccError;
 import static io.kerf.nvml.NvmlConstants.nvmlEventTypeXidCriticalError;
 import static io.kerf.nvml.ReturnCode.FUNCTION_NOT_FOUND;
@@ -15,33 +16,93 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Each GPU has an event set of its own, because one lost GPU fails every wait on a set that includes it. */
 final class NativeEvents implements NvmlEvents {
     private static final System.Logger LOG = System.getLogger(NativeEvents.class.getName());
-    private static final long WANTED = nvmlEventTypeXidCriticalError | nvmlEventTypeDoubleBitEccError;
+    private static final long ERRORS = nvmlEventTypeXidCriticalError | nvmlEventTypeDoubleBitEccError;
     private static final int NO_INSTANCE = 0xFFFFFFFF;
 
     /** So that a drain ends even in a storm. The rest stays queued. */
     private static final int MOST_AT_ONCE = 1024;
 
     private final NvmlFunctions c;
-    private final Map<String, Pointer> sets;
+    private final Map<String, Subscription> subscriptions;
     private final String busId;
     private final NativeDevice gpu;
 
+    /** An event set, and what has been taken from it. */
+    static final class Subscription {
+        /** Shared, so that no subscription repeats a number of an earlier one. */
+        private static final AtomicLong GENERATIONS = new AtomicLong();
+
+        final Pointer set;
+        private final boolean tellsOfMig;
+        private final nvmlEventData_t data = new nvmlEventData_t();
+        private final List<Event> errors = new ArrayList<>();
+        private long migGeneration = GENERATIONS.incrementAndGet();
+
+        private Subscription(Pointer set, boolean tellsOfMig) {
+            this.set = set;
+            this.tellsOfMig = tellsOfMig;
+        }
+
+        /** False if more may be queued. */
+        private boolean take(NvmlFunctions c) throws NvmlException {
+            try {
+                for (int taken = errors.size(); taken < MOST_AT_ONCE; taken++) {
+                    c.nvmlEventSetWait_v2(set, data, 0);
+                    if (data.eventType == nvmlEventMigConfigChange) {
+                        migGeneration = GENERATIONS.incrementAndGet();
+                    } else {
+                        errors.add(event(data));
+                    }
+                }
+                return false;
+            } catch (NvmlException e) {
+                e.rethrowUnless(TIMEOUT, FUNCTION_NOT_FOUND);
+                return e.is(TIMEOUT);
+            }
+        }
+
+        private synchronized List<Event> drain(NvmlFunctions c) throws NvmlException {
+            try {
+                var _ = take(c);
+            } catch (NvmlException e) {
+                // What was taken cannot be put back. A failure that lasts shows at the next drain.
+                if (errors.isEmpty()) {
+                    throw e;
+                }
+            }
+            List<Event> taken = List.copyOf(errors);
+            errors.clear();
+            return taken;
+        }
+
+        private synchronized OptionalLong migGeneration(NvmlFunctions c) {
+            try {
+                return tellsOfMig && take(c) ? OptionalLong.of(migGeneration) : OptionalLong.empty();
+            } catch (NvmlException _) {
+                // It is for the drain to report.
+                return OptionalLong.empty();
+            }
+        }
+    }
+
     NativeEvents(LoadedLibrary library, String busId) {
         this.c = library.functions();
-        this.sets = library.eventSets();
+        this.subscriptions = library.subscriptions();
         this.busId = busId;
         this.gpu = new NativeDevice(library, busId);
     }
 
     @Override
     public List<Event> drain() throws NvmlException {
-        Pointer set = sets.get(busId);
-        if (set != null) {
-            return take(set);
+        Subscription subscription = subscriptions.get(busId);
+        if (subscription != null) {
+            return subscription.drain(c);
         }
         try {
             subscribe();
@@ -52,40 +113,30 @@ final class NativeEvents implements NvmlEvents {
         return List.of();
     }
 
+    @Override
+    public OptionalLong migGeneration() {
+        Subscription subscription = subscriptions.get(busId);
+        return subscription == null ? OptionalLong.empty() : subscription.migGeneration(c);
+    }
+
     private void subscribe() throws NvmlException {
         Pointer device = gpu.handle();
         LongByReference supported = new LongByReference();
         c.nvmlDeviceGetSupportedEventTypes(device, supported);
         // One unsupported type would fail the whole registration.
-        long types = WANTED & supported.getValue();
+        long types = ERRORS & supported.getValue();
         if (types == 0) {
             return;
         }
+        long mig = nvmlEventMigConfigChange & supported.getValue();
         Pointer set = Outputs.handle(c::nvmlEventSetCreate);
         try {
-            c.nvmlDeviceRegisterEvents(device, types, set);
-            sets.put(busId, set);
+            c.nvmlDeviceRegisterEvents(device, types | mig, set);
+            subscriptions.put(busId, new Subscription(set, mig != 0));
         } catch (NvmlException e) {
             free(c, set);
             throw e;
         }
-    }
-
-    private List<Event> take(Pointer set) throws NvmlException {
-        List<Event> events = new ArrayList<>();
-        nvmlEventData_t data = new nvmlEventData_t();
-        try {
-            while (events.size() < MOST_AT_ONCE) {
-                c.nvmlEventSetWait_v2(set, data, 0);
-                events.add(event(data));
-            }
-        } catch (NvmlException e) {
-            // What was taken cannot be put back. A failure that lasts shows at the next drain.
-            if (events.isEmpty()) {
-                e.rethrowUnless(TIMEOUT, FUNCTION_NOT_FOUND);
-            }
-        }
-        return events;
     }
 
     private static Event event(nvmlEventData_t data) {
@@ -98,9 +149,9 @@ final class NativeEvents implements NvmlEvents {
 
     @Override
     public void stop() {
-        Pointer set = sets.remove(busId);
-        if (set != null) {
-            free(c, set);
+        Subscription subscription = subscriptions.remove(busId);
+        if (subscription != null) {
+            free(c, subscription.set);
         }
     }
 

@@ -66,7 +66,11 @@ final class NativeMig implements Mig {
     @Override
     public ReturnCode requestMode(boolean enabled) throws NvmlException {
         int mode = enabled ? NVML_DEVICE_MIG_ENABLE : NVML_DEVICE_MIG_DISABLE;
-        return ReturnCode.of(Outputs.integer(status -> c.nvmlDeviceSetMigMode(gpu.handle(), mode, status)));
+        try {
+            return ReturnCode.of(Outputs.integer(status -> c.nvmlDeviceSetMigMode(gpu.handle(), mode, status)));
+        } finally {
+            gpu.forgetHandle();
+        }
     }
 
     @Override

@@ -46,6 +46,7 @@ final class NvmlConstants {
 
     static final long nvmlEventTypeDoubleBitEccError = 0x2;
     static final long nvmlEventTypeXidCriticalError = 0x8;
+    static final long nvmlEventMigConfigChange = 0x100;
 
     static final int NVML_FI_DEV_GET_GPU_RECOVERY_ACTION = 230;
     static final int NVML_GPU_RECOVERY_ACTION_NONE = 0;

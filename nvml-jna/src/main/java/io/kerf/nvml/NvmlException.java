@@ -8,7 +8,8 @@ public final class NvmlException extends Exception {
     private final ReturnCode code;
 
     NvmlException(String call, int value) {
-        super(describe(call, value));
+        // No stack trace: many are ordinary answers, such as "no event", and the name of the call says where it was.
+        super(describe(call, value), null, true, false);
         this.call = call;
         this.code = ReturnCode.of(value);
     }

@@ -10,7 +10,9 @@ import com.sun.jna.Structure;
 import com.sun.jna.Structure.FieldOrder;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /** The structs in use. JNA needs them public; the class around them keeps them in this package. */
@@ -225,16 +227,21 @@ final class NvmlStructs {
         /** Three pointers to text. */
         public long[] metricInfo = new long[3];
 
-        public nvmlGpmMetric_t() {}
+        /** Where the answer lies. */
+        int codeOffset() {
+            return fieldOffset("nvmlReturn");
+        }
 
-        private nvmlGpmMetric_t(Pointer memory) {
-            super(memory);
+        int valueOffset() {
+            return fieldOffset("value");
         }
     }
 
     @FieldOrder({"version", "numMetrics", "sample1", "sample2", "metrics"})
     public static final class nvmlGpmMetricsGet_t extends Structure {
         private static final int METRIC_BYTES = new nvmlGpmMetric_t().size();
+        private static final int CODE_OFFSET = new nvmlGpmMetric_t().codeOffset();
+        private static final int VALUE_OFFSET = new nvmlGpmMetric_t().valueOffset();
 
         public int version;
         public int numMetrics;
@@ -246,6 +253,7 @@ final class NvmlStructs {
 
         void ask(List<Integer> ids) {
             numMetrics = ids.size();
+            Arrays.fill(metrics, 0, numMetrics * METRIC_BYTES, (byte) 0);
             ByteBuffer bytes = ByteBuffer.wrap(metrics).order(ByteOrder.nativeOrder());
             for (int i = 0; i < numMetrics; i++) {
                 // The id is a metric's first field.
@@ -253,11 +261,12 @@ final class NvmlStructs {
             }
         }
 
-        nvmlGpmMetric_t metric(int index) {
-            long offset = fieldOffset("metrics") + (long) index * METRIC_BYTES;
-            nvmlGpmMetric_t metric = new nvmlGpmMetric_t(getPointer().share(offset));
-            metric.read();
-            return metric;
+        /** Empty for a metric that the driver has refused. */
+        OptionalDouble answer(int index) {
+            ByteBuffer bytes = ByteBuffer.wrap(metrics).order(ByteOrder.nativeOrder());
+            return bytes.getInt(index * METRIC_BYTES + CODE_OFFSET) == ReturnCode.SUCCESS.value()
+                    ? OptionalDouble.of(bytes.getDouble(index * METRIC_BYTES + VALUE_OFFSET))
+                    : OptionalDouble.empty();
         }
     }
 

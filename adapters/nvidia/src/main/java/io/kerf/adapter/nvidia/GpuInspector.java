@@ -3,6 +3,7 @@ package io.kerf.adapter.nvidia;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.AdapterException.Reason;
 import io.kerf.api.adapter.Card;
+import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.DriverMemoryCap;
 import io.kerf.api.device.PciAddress;
 import io.kerf.nvml.Mig;
@@ -19,8 +20,12 @@ import java.util.concurrent.ConcurrentHashMap;
 final class GpuInspector {
     private final Map<PciAddress, GpuProperties> knownFacts = new ConcurrentHashMap<>();
     private final LinkGroups linkGroups = new LinkGroups();
+    private final MigDeviceCache migDevices = new MigDeviceCache();
+    private final Map<PciAddress, Described> descriptions = new ConcurrentHashMap<>();
     private final HostPaths paths;
     private final MemoryCapSupport memoryCap;
+
+    private record Described(GpuProperties facts, boolean mps, boolean capped, Capabilities capabilities) {}
 
     GpuInspector(HostPaths paths, MemoryCapSupport memoryCap) {
         this.memoryCap = memoryCap;
@@ -48,13 +53,36 @@ final class GpuInspector {
         return new Card(
                 facts.uuid(),
                 driverVersion,
-                facts.capabilities(mps.serves(facts, driverVersion))
-                        .withDriverMemoryCap(
-                                memoryCap.covers(address, gpu, driverVersion) ? DriverMemoryCap.ON_REQUEST : null),
+                capabilities(
+                        address,
+                        facts,
+                        mps.serves(facts, driverVersion),
+                        memoryCap.covers(address, gpu, driverVersion)),
                 linkGroups.groupOf(address),
                 partitioned,
                 facts.modeLock().orElse(resetBlocker(facts).orElse(null)),
-                partitioned ? new MigDevices(gpu.mig(), facts).list() : List.of());
+                partitioned
+                        ? migDevices.list(
+                                address,
+                                nvml.events(address.toString()).migGeneration(),
+                                new MigDevices(gpu.mig(), facts))
+                        : List.of());
+    }
+
+    private Capabilities capabilities(PciAddress address, GpuProperties facts, boolean mps, boolean capped) {
+        Described last = descriptions.get(address);
+        if (last == null || !last.facts().equals(facts) || last.mps() != mps || last.capped() != capped) {
+            Capabilities made = facts.capabilities(mps).withDriverMemoryCap(capped ? DriverMemoryCap.ON_REQUEST : null);
+            last = new Described(facts, mps, capped, made);
+            descriptions.put(address, last);
+        }
+        return last.capabilities();
+    }
+
+    /** For a change of Kerf's own, which must show whether or not the driver announces it. */
+    MigDevices partitionsToChange(PciAddress address, NvmlDevice gpu) throws NvmlException, IOException {
+        migDevices.forget(address);
+        return partitions(address, gpu);
     }
 
     MigModeSwitch migSwitch(PciAddress address, NvmlDevice gpu) throws NvmlException, IOException {

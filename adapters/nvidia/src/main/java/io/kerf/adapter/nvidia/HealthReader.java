@@ -43,7 +43,7 @@ final class HealthReader {
     }
 
     List<Fault> newFaults(PciAddress address) throws AdapterException {
-        return driver.attempt("read the errors of " + address, nvml -> {
+        return driver.read("read the errors of " + address, nvml -> {
             List<Event> events = backlog.drain(address, nvml.events(address.toString())).stream()
                     .filter(event -> !xids.ignores(event))
                     .distinct()
@@ -56,11 +56,11 @@ final class HealthReader {
     }
 
     Diagnosis diagnose(PciAddress address) throws AdapterException {
-        return driver.attempt("read the health of " + address, nvml -> examiner.diagnose(gpu(nvml, address)));
+        return driver.read("read the health of " + address, nvml -> examiner.diagnose(gpu(nvml, address)));
     }
 
     Telemetry telemetry(PciAddress address) throws AdapterException {
-        return driver.attempt("read the sensors of " + address, nvml -> {
+        return driver.read("read the sensors of " + address, nvml -> {
             NvmlDevice gpu = gpu(nvml, address);
             Optional<Integer> minor = gpu.optional().ask("its device file in metrics", gpu::minor);
             return NvmlTelemetry.telemetry(

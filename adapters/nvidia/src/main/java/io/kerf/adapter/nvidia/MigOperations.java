@@ -39,12 +39,14 @@ final class MigOperations {
     Partition createPartition(PciAddress address, Slot slot) throws AdapterException {
         return driver.attempt(
                 "create %s on %s".formatted(slot, address),
-                nvml -> inspector.partitions(address, gpu(nvml, address)).create(slot));
+                nvml -> inspector
+                        .partitionsToChange(address, gpu(nvml, address))
+                        .create(slot));
     }
 
     void destroyPartition(PciAddress address, Slot slot) throws AdapterException {
         driver.<@Nullable Void>attempt("destroy %s on %s".formatted(slot, address), nvml -> {
-            inspector.partitions(address, gpu(nvml, address)).destroy(slot);
+            inspector.partitionsToChange(address, gpu(nvml, address)).destroy(slot);
             return null;
         });
     }

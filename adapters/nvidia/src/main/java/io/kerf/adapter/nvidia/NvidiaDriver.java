@@ -41,7 +41,17 @@ final class NvidiaDriver {
 
     /** Runs an operation under one lease, and words its failure for the user. */
     <T extends @Nullable Object> T attempt(String what, Operation<T> operation) throws AdapterException {
-        try (Nvml nvml = lease()) {
+        return attempt(what, true, operation);
+    }
+
+    /** For a reading that follows an inspection, which has just looked whether the library was replaced. */
+    <T extends @Nullable Object> T read(String what, Operation<T> operation) throws AdapterException {
+        return attempt(what, false, operation);
+    }
+
+    private <T extends @Nullable Object> T attempt(String what, boolean checksLibrary, Operation<T> operation)
+            throws AdapterException {
+        try (Nvml nvml = checksLibrary ? lease() : leaseAny()) {
             return operation.run(nvml);
         } catch (NvmlException e) {
             if (e.is(ReturnCode.UNINITIALIZED, ReturnCode.DRIVER_NOT_LOADED, ReturnCode.LIB_RM_VERSION_MISMATCH)) {

@@ -221,6 +221,53 @@ class PartitionsIT {
                 true);
     }
 
+    @Test
+    void aWatchedGpuIsListedAgainOnlyWhenItsPartitionsChange() throws Exception {
+        try (Machine machine = withSibling()) {
+            machine.adapter.newFaults(FIRST);
+            List<Partition> before = machine.adapter.inspect(FIRST).partitions();
+            machine.gpusim("calls --reset");
+            assertThat(machine.adapter.inspect(FIRST).partitions()).hasSize(1).isEqualTo(before);
+            assertThat(machine.calls()).doesNotContainKey("DeviceGetGpuInstances");
+
+            machine.nvidiaSmi("mig -cgi 1g.20gb:2 -C");
+            // Whichever call takes the event, the next inspection knows of it.
+            assertThat(machine.adapter.newFaults(FIRST)).isEmpty();
+            assertThat(machine.adapter.inspect(FIRST).partitions())
+                    .extracting(Partition::slot)
+                    .containsExactly(SLOT, SIBLING);
+
+            machine.nvidiaSmi("mig -dci");
+            assertThat(machine.adapter.inspect(FIRST).partitions())
+                    .extracting(Partition::uuid)
+                    .containsOnlyNulls();
+        }
+    }
+
+    @Test
+    void anErrorThatAnInspectionTakesFromTheQueueIsStillReported() throws Exception {
+        try (Machine machine = withSibling()) {
+            machine.adapter.newFaults(FIRST);
+            machine.gpusim("xid 0 48");
+            machine.adapter.inspect(FIRST);
+
+            assertThat(machine.adapter.newFaults(FIRST)).isNotEmpty();
+            assertThat(machine.adapter.newFaults(FIRST)).isEmpty();
+        }
+    }
+
+    @Test
+    void whileEventsCannotBeReadThePartitionsAreListedEveryTime() throws Exception {
+        try (Machine machine = withSibling()) {
+            machine.adapter.newFaults(FIRST);
+            machine.adapter.inspect(FIRST);
+            machine.nvidiaSmi("mig -cgi 1g.20gb:2 -C");
+            machine.gpusim("fail EventSetWait UNKNOWN");
+
+            assertThat(machine.adapter.inspect(FIRST).partitions()).hasSize(2);
+        }
+    }
+
     private Machine withSibling() throws Exception {
         Machine machine = new Machine(host, "--gpus h100:2");
         machine.adapter.setPartitioned(FIRST, true);
