@@ -3,10 +3,13 @@ package io.kerf.node.gpu;
 import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.adapter.Telemetry;
 import io.kerf.api.device.PciAddress;
+import io.kerf.node.time.Clock;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -16,23 +19,27 @@ import org.slf4j.LoggerFactory;
  * The latest telemetry of each GPU.
  *
  * <p>A reading begins only under the lock of a GPU that has just been inspected, so a GPU that Kerf leaves alone is
- * never read. It goes on outside that lock, on a thread of its own, so no claim waits for a slow one. GPUs are read
- * twice for each scrape, but at most at every inspection and at least at every third. The listener may
- * want one at every inspection.
+ * never read. It goes on outside that lock, on a thread of its own, so no claim waits for a slow one. The
+ * {@link SampleSchedule} says how often.
  */
 public final class TelemetrySampler {
     private static final Logger LOG = LoggerFactory.getLogger(TelemetrySampler.class);
-    private static final int PERIODS_UNTIL_STALE = 6;
-    private static final int MOST_PERIODS_APART = 3;
+    /** After the next reading should have begun. */
+    private static final int PERIODS_UNTIL_STALE = 3;
 
     private final Duration period;
+    private final SampleSchedule schedule;
+    private final Executor threads = Executors.newCachedThreadPool(
+            Thread.ofPlatform().daemon().name("sampler-", 0).factory());
     private final Map<PciAddress, Sampler> samplers = new ConcurrentHashMap<>();
     private volatile @Nullable Listener listener;
-    private volatile long scrapedAt = System.nanoTime();
-    private volatile Duration betweenScrapes = Duration.ZERO;
 
-    /** The times are those of {@link System#nanoTime} around the adapter's call. */
-    public record Sample(Telemetry telemetry, long beganAt, long endedAt) {}
+    /**
+     * The times are those of {@link System#nanoTime} around the adapter's call.
+     *
+     * @param pause within which the next is to begin
+     */
+    public record Sample(Telemetry telemetry, long beganAt, long endedAt, Duration pause) {}
 
     public interface Listener {
         boolean wantsEveryInspection(PciAddress gpu);
@@ -44,6 +51,7 @@ public final class TelemetrySampler {
     /** The period is that of the inspections. */
     public TelemetrySampler(Duration period) {
         this.period = period;
+        this.schedule = new SampleSchedule(period, Clock.SYSTEM);
     }
 
     /** Until then no GPU is read. */
@@ -53,26 +61,12 @@ public final class TelemetrySampler {
 
     /** Tells of a scrape, since the readings follow their pace. */
     public void scraped() {
-        long now = System.nanoTime();
-        betweenScrapes = Duration.ofNanos(now - scrapedAt);
-        scrapedAt = now;
+        schedule.scraped();
     }
 
-    /**
-     * How old a reading must be for an inspection to bring another. Every claim brings an inspection forward, and a burst
-     * of them should not become a burst of readings.
-     */
-    static Duration pause(Duration period, Duration betweenScrapes) {
-        long periods = Math.clamp(
-                betweenScrapes.dividedBy(2).plus(period.dividedBy(2)).dividedBy(period), 1, MOST_PERIODS_APART);
-        return period.multipliedBy(periods).minus(period.dividedBy(2));
-    }
-
-    private boolean isDue(long readAt, boolean everyInspection) {
-        long now = System.nanoTime();
-        Duration pace = Duration.ofNanos(Math.max(betweenScrapes.toNanos(), now - scrapedAt));
-        return now - readAt
-                >= pause(period, everyInspection ? Duration.ZERO : pace).toNanos();
+    /** Has the readings come more often for a while. */
+    public void askedForUsage() {
+        schedule.askedForUsage();
     }
 
     /** Does nothing while the GPU's last reading is recent, or has not returned. */
@@ -87,14 +81,18 @@ public final class TelemetrySampler {
     public Optional<Telemetry> latest(PciAddress gpu) {
         return Optional.ofNullable(samplers.get(gpu))
                 .map(sampler -> sampler.latest)
-                .filter(sample -> System.nanoTime() - sample.beganAt() < period.toNanos() * PERIODS_UNTIL_STALE)
+                .filter(sample -> System.nanoTime() - sample.beganAt()
+                        < sample.pause()
+                                .plus(period.multipliedBy(PERIODS_UNTIL_STALE))
+                                .toNanos())
                 .map(Sample::telemetry);
     }
 
     private final class Sampler {
         private final PciAddress gpu;
         private volatile @Nullable Sample latest;
-        private volatile long readAt = System.nanoTime() - period.toNanos() * MOST_PERIODS_APART;
+        private volatile long readAt =
+                System.nanoTime() - schedule.longestPause().toNanos();
         private volatile boolean running;
         private volatile String lastFailure = "";
 
@@ -104,13 +102,13 @@ public final class TelemetrySampler {
 
         /** Returns once the reading holds the connection, so that the GPU's next user cannot drop it unawares. */
         void begin(AdapterSession session, Listener told) {
-            if (running || !isDue(readAt, told.wantsEveryInspection(gpu))) {
+            if (running || !schedule.isDue(readAt, told.wantsEveryInspection(gpu))) {
                 return;
             }
             readAt = System.nanoTime();
             running = true;
             Semaphore begun = new Semaphore(0);
-            Thread.ofPlatform().daemon().name("sample GPU " + gpu).start(() -> told.sampled(gpu, read(session, begun)));
+            threads.execute(() -> told.sampled(gpu, read(session, begun)));
             begun.acquireUninterruptibly();
         }
 
@@ -119,7 +117,7 @@ public final class TelemetrySampler {
                 Optional<Sample> sample = session.useIfOpen(adapter -> {
                     begun.release();
                     long beganAt = System.nanoTime();
-                    return new Sample(adapter.telemetry(gpu), beganAt, System.nanoTime());
+                    return new Sample(adapter.telemetry(gpu), beganAt, System.nanoTime(), schedule.longestPause());
                 });
                 sample.ifPresent(read -> latest = read);
                 lastFailure = "";

@@ -29,8 +29,6 @@ import org.jspecify.annotations.Nullable;
  * the next, so whatever is missing from either starts it again.
  */
 final class UsageMeter {
-    /** Samples are three periods apart at most, unless something is late. */
-    private static final int PERIODS_UNTIL_LATE = 4;
 
     /** Outlasts the window in which the work of a pod that has ended still shows. */
     private static final int PERIODS_AS_HOLDER = 6;
@@ -51,6 +49,7 @@ final class UsageMeter {
     private record Round(
             long beganAt,
             long endedAt,
+            Duration pause,
             Map<Long, ProcessOwner> owners,
             Map<Holder, Long> heldAt,
             Map<Holder, IdleStretch> stretches,
@@ -59,6 +58,7 @@ final class UsageMeter {
             this(
                     sample.beganAt(),
                     sample.endedAt(),
+                    sample.pause(),
                     new HashMap<>(),
                     new HashMap<>(),
                     new HashMap<>(),
@@ -95,7 +95,7 @@ final class UsageMeter {
             forget(gpu.address());
             return;
         }
-        if (before != null && isLate(sample.endedAt() - before.beganAt())) {
+        if (before != null && isLate(before, sample.endedAt())) {
             before = null;
         }
         Round round = new Round(sample);
@@ -174,8 +174,8 @@ final class UsageMeter {
                 && activity.window().plus(SLACK).toNanos() >= round.endedAt() - before.beganAt();
     }
 
-    private boolean isLate(long nanos) {
-        return nanos > period.toNanos() * PERIODS_UNTIL_LATE;
+    private boolean isLate(Round last, long now) {
+        return now - last.beganAt() > last.pause().plus(period).toNanos();
     }
 
     /** Once the next sample is late, the pod may have begun to work unseen. */
@@ -185,6 +185,6 @@ final class UsageMeter {
             return Measurement.NONE;
         }
         Measurement measurement = round.measurements().getOrDefault(use.key(), Measurement.NONE);
-        return isLate(clock.nanoTime() - round.beganAt()) ? measurement.withoutIdle() : measurement;
+        return isLate(round, clock.nanoTime()) ? measurement.withoutIdle() : measurement;
     }
 }

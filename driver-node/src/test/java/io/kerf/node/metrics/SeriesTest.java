@@ -265,7 +265,7 @@ class SeriesTest {
                                 "node-1",
                                 reports,
                                 _ -> Optional.of(telemetry),
-                                assignments,
+                                each -> Use.all(each, assignments),
                                 _ -> new Measurement("uid", 1L, 0.5, null)));
         return new Scrape(text.toString(UTF_8));
     }

@@ -58,6 +58,8 @@ class UsageMeterTest {
     @TempDir
     Path proc;
 
+    private Duration pause = PERIOD.multipliedBy(3);
+
     @BeforeEach
     void startPods() throws IOException {
         run(1, "a", "uid-a", "main");
@@ -139,6 +141,19 @@ class UsageMeterTest {
         assertThat(meter.of(a).idle()).isNull();
 
         sample(new Activity(Duration.ofHours(1), 0, false), IDLE_A);
+        assertThat(meter.of(a).idle()).isZero();
+    }
+
+    @Test
+    void aLongerPauseThatWasMeantCountsOnlyIfTheWindowCoversIt() {
+        pause = PERIOD.multipliedBy(6);
+        repeat(3, IDLE, IDLE_A);
+        now += PERIOD.multipliedBy(5).toNanos();
+        sample(new Activity(pause, 0, false), IDLE_A);
+        assertThat(meter.of(a).idle()).isGreaterThan(pause);
+
+        now += PERIOD.multipliedBy(5).toNanos();
+        sample(IDLE, IDLE_A);
         assertThat(meter.of(a).idle()).isZero();
     }
 
@@ -326,6 +341,9 @@ class UsageMeterTest {
         PciInfo pci = new PciInfo(GPU, "0302", "1234", "0001", 0, "");
         var status = new PhysicalGPUStatus(new NodeInfo("node-1"), pci, gpu.capabilities(), null, List.of(), List.of());
         var report = new GpuReport("acme", status, gpu, null, new CheckpointSnapshot(List.of()));
-        meter.add(report, uses, new Sample(new Telemetry(null, readings, Map.of("MIG-1", readings)), beganAt, now));
+        meter.add(
+                report,
+                uses,
+                new Sample(new Telemetry(null, readings, Map.of("MIG-1", readings)), beganAt, now, pause));
     }
 }
