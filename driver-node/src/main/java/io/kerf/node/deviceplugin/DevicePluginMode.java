@@ -136,6 +136,9 @@ public final class DevicePluginMode implements AutoCloseable {
                 settings.state().resolve("sharing.json"),
                 this::review);
         labelling = new Loop("label the node", period, this::label);
+        if (!enabled) {
+            core.objects().onAnyChange(labelling::nudge);
+        }
     }
 
     /** If Kerf's own resource names cannot be read, it gives way to their capacity, which is safe. */
@@ -321,6 +324,9 @@ public final class DevicePluginMode implements AutoCloseable {
         serve(enabled || hasRemains());
         if (!enabled || group().isPresent()) {
             labeller.run(group());
+        }
+        if (serving.isEmpty() && labeller.isSettled()) {
+            labelling.rest();
         }
     }
 

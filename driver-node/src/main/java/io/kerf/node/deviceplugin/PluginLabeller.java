@@ -42,4 +42,8 @@ record PluginLabeller(
             return wanted;
         });
     }
+
+    boolean isSettled() {
+        return labeller.isSettled();
+    }
 }

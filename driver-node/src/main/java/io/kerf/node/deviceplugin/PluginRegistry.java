@@ -3,6 +3,7 @@ package io.kerf.node.deviceplugin;
 import io.grpc.Server;
 import io.grpc.StatusRuntimeException;
 import io.kerf.api.DnsNames;
+import io.kerf.api.host.FileBackedCache;
 import io.kerf.node.kubelet.SocketPaths;
 import io.kerf.node.kubelet.UnixSockets;
 import io.kerf.node.kubelet.wire.plugin.DevicePluginOptions;
@@ -26,6 +27,9 @@ import org.slf4j.LoggerFactory;
 /** Keeps a socket for each resource in the kubelet's folder of device plugins, and registered there. */
 final class PluginRegistry implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PluginRegistry.class);
+    /** Every poll of a GPU looks for another plugin. */
+    private static final FileBackedCache<List<Path>> LISTING = new FileBackedCache<>();
+
     private static final Duration REGISTER_TIMEOUT = Duration.ofSeconds(15);
 
     /** For the kubelet to act on a closed connection, of which nothing tells. */
@@ -58,14 +62,24 @@ final class PluginRegistry implements AutoCloseable {
 
     /** The names of the sockets that begin in one of these ways, and at which something listens. */
     public static List<String> listening(Path kubeletDirectory, List<String> prefixes) {
-        try (Stream<Path> files = Files.list(directory(kubeletDirectory))) {
-            return files.filter(file -> prefixes.stream().anyMatch(String.valueOf(file.getFileName())::startsWith))
+        try {
+            return files(directory(kubeletDirectory)).stream()
+                    .filter(file -> prefixes.stream().anyMatch(String.valueOf(file.getFileName())::startsWith))
                     .filter(file -> !SocketPaths.refusesConnections(file))
                     .map(file -> String.valueOf(file.getFileName()))
                     .toList();
         } catch (IOException noFolder) {
             return List.of();
         }
+    }
+
+    private static List<Path> files(Path folder) throws IOException {
+        return LISTING.get(folder, consulted -> {
+            consulted.accept(folder);
+            try (Stream<Path> files = Files.list(folder)) {
+                return files.toList();
+            }
+        });
     }
 
     /** Lists exactly these resources and devices, from now on. */

@@ -1,18 +1,12 @@
 package io.kerf.node.dra;
 
 import io.grpc.Server;
-import io.grpc.StatusRuntimeException;
 import io.kerf.node.gpu.PciBus;
 import io.kerf.node.kubelet.SocketPaths;
 import io.kerf.node.kubelet.UnixSockets;
-import io.kerf.node.kubelet.wire.DRAPluginGrpc;
-import io.kerf.node.kubelet.wire.InfoRequest;
-import io.kerf.node.kubelet.wire.NodePrepareResourcesRequest;
-import io.kerf.node.kubelet.wire.RegistrationGrpc;
 import io.kerf.node.state.NodeState;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -22,14 +16,14 @@ import org.slf4j.LoggerFactory;
 /** Keeps this instance's two sockets in place for as long as it has something to serve. */
 public final class DraPlugin implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(DraPlugin.class);
-    private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(10);
 
     private record Serving(
             UnixSockets sockets,
             Server service,
             Server registration,
             RegistrationService registrar,
-            HealthService health) {}
+            HealthService health,
+            LivenessCheck liveness) {}
 
     private final SocketPaths paths;
     private final ClaimHandler claims;
@@ -95,9 +89,20 @@ public final class DraPlugin implements AutoCloseable {
             // and is called once before the kubelet can see the other.
             service = sockets.listen(
                     paths.service(), dra, health, health.asAlpha(), new RegistrationService(paths.service()));
-            probe(sockets, paths.service());
+            try (var rehearsal = new LivenessCheck(sockets, paths.service(), paths.service())) {
+                Optional<String> failure = rehearsal.whyNotLive();
+                if (failure.isPresent()) {
+                    throw new IOException(failure.get());
+                }
+            }
             RegistrationService registrar = new RegistrationService(paths.service());
-            return new Serving(sockets, service, sockets.listen(paths.registration(), registrar), registrar, health);
+            return new Serving(
+                    sockets,
+                    service,
+                    sockets.listen(paths.registration(), registrar),
+                    registrar,
+                    health,
+                    new LivenessCheck(sockets, paths.registration(), paths.service()));
         } catch (IOException | RuntimeException e) {
             health.close();
             if (service != null) {
@@ -108,31 +113,13 @@ public final class DraPlugin implements AutoCloseable {
         }
     }
 
-    private void probe(UnixSockets sockets, Path registration) {
-        sockets.call(
-                registration,
-                channel -> RegistrationGrpc.newBlockingStub(channel)
-                        .withDeadlineAfter(PROBE_TIMEOUT)
-                        .getInfo(InfoRequest.getDefaultInstance()));
-        sockets.call(
-                paths.service(),
-                channel -> DRAPluginGrpc.newBlockingStub(channel)
-                        .withDeadlineAfter(PROBE_TIMEOUT)
-                        .nodePrepareResources(NodePrepareResourcesRequest.getDefaultInstance()));
-    }
-
     /** Why the kubelet could not reach this instance, found by calling it as the kubelet would. */
     public Optional<String> whyNotLive() {
         Serving now = serving;
         if (now == null) {
             return idle ? Optional.empty() : Optional.of("the plugin's sockets are not open");
         }
-        try {
-            probe(now.sockets(), paths.registration());
-            return Optional.empty();
-        } catch (StatusRuntimeException e) {
-            return Optional.of("the plugin's sockets do not answer: " + e.getMessage());
-        }
+        return now.liveness().whyNotLive();
     }
 
     public Optional<String> whyNotReady() {
@@ -145,6 +132,7 @@ public final class DraPlugin implements AutoCloseable {
     /** The registration goes first, so that the kubelet sends no more calls. Netty unlinks each socket it closes. */
     private void stop(Serving now) {
         serving = null;
+        now.liveness().close();
         UnixSockets.drain(now.registration());
         now.health().close();
         UnixSockets.drain(now.service());

@@ -23,7 +23,9 @@ import io.kerf.node.time.Loop;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Sends the kubelet the health of every held device: when it asks, after each change, and periodically. */
@@ -86,23 +88,26 @@ final class HealthService extends DRAResourceHealthGrpc.DRAResourceHealthImplBas
 
     private synchronized void send() {
         if (!streams.isEmpty() && state.isActive()) {
+            Map<PciAddress, Boolean> departed = new HashMap<>();
             NodeWatchResourcesResponse all = NodeWatchResourcesResponse.newBuilder()
                     .addAllDevices(state.checkpoints().all().stream()
                             .filter(checkpoint -> !checkpoint.released())
                             .flatMap(checkpoint -> checkpoint.devices().stream())
                             .map(PreparedDevice::device)
                             .distinct()
-                            .map(this::entry)
+                            .map(device -> entry(
+                                    device,
+                                    departed.computeIfAbsent(device.hardware().card(), bus::lacks)))
                             .toList())
                     .build();
             streams.forEach(stream -> stream.onNext(all));
         }
     }
 
-    private DeviceHealth entry(DeviceName device) {
+    private DeviceHealth entry(DeviceName device, boolean departed) {
         PciAddress address = device.hardware().card();
         Optional<GpuHealth> health = state.report(address).map(GpuReport::health);
-        Optional<String> fault = bus.lacks(address)
+        Optional<String> fault = departed
                 ? Optional.of("GPU %s has left the PCI bus".formatted(address))
                 : health.flatMap(known -> known.faultOf(device.hardware())).map(Fault::message);
         HealthStatus withoutFault = health.isPresent() ? HealthStatus.HEALTHY : HealthStatus.UNKNOWN;

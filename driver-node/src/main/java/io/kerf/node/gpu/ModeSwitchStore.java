@@ -6,6 +6,8 @@ import io.kerf.node.checkpoint.StoredModeSwitch;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -14,6 +16,8 @@ final class ModeSwitchStore {
     private static final Logger LOG = LoggerFactory.getLogger(ModeSwitchStore.class);
 
     private final Path directory;
+    /** Every poll asks, and only this process writes. */
+    private final Set<PciAddress> absent = ConcurrentHashMap.newKeySet();
 
     ModeSwitchStore(Path directory) {
         this.directory = directory;
@@ -21,7 +25,12 @@ final class ModeSwitchStore {
 
     Optional<StoredModeSwitch> read(PciAddress gpu) {
         try {
-            return file(gpu).read();
+            Optional<StoredModeSwitch> stored =
+                    absent.contains(gpu) ? Optional.empty() : file(gpu).read();
+            if (stored.isEmpty()) {
+                absent.add(gpu);
+            }
+            return stored;
         } catch (IOException e) {
             return Optional.of(new StoredModeSwitch(
                     "the GPU refused a switch earlier, and %s cannot be read"
@@ -32,6 +41,7 @@ final class ModeSwitchStore {
 
     /** False if it is not stored. */
     boolean write(PciAddress gpu, StoredModeSwitch entry) {
+        absent.remove(gpu);
         try {
             file(gpu).write(entry);
             return true;

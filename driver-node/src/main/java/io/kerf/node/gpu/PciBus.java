@@ -36,7 +36,8 @@ public final class PciBus {
             throw new IOException(sys + " is not a sysfs: check --host-root and --sys-root");
         }
         if (Files.notExists(devices)) {
-            return List.of();
+            lastScan = List.of();
+            return lastScan;
         }
         List<PciInfo> gpus = new ArrayList<>();
         try (DirectoryStream<Path> entries = Files.newDirectoryStream(devices)) {
@@ -47,6 +48,12 @@ public final class PciBus {
         gpus.sort(Comparator.comparing(PciInfo::address));
         lastScan = List.copyOf(gpus);
         return lastScan;
+    }
+
+    /** As the inventory last found them. It looks again only if that was none, which may be for want of a scan. */
+    public List<PciInfo> latest() throws IOException {
+        List<PciInfo> found = lastScan;
+        return found.isEmpty() ? scan() : found;
     }
 
     /** True only if the bus can be seen and the GPU is not on it. */
@@ -67,13 +74,15 @@ public final class PciBus {
     }
 
     Optional<String> vendorIdOf(PciAddress gpu) {
+        for (PciInfo pci : lastScan) {
+            if (pci.address().equals(gpu)) {
+                return Optional.of(pci.vendorID());
+            }
+        }
         try {
             return Optional.of(id(devices.resolve(gpu.toString()), "vendor"));
-        } catch (IOException e) {
-            return lastScan.stream()
-                    .filter(pci -> pci.address().equals(gpu))
-                    .map(PciInfo::vendorID)
-                    .findAny();
+        } catch (IOException _) {
+            return Optional.empty();
         }
     }
 

@@ -129,7 +129,7 @@ public final class RuntimeGuard implements AutoCloseable {
     /** Until the API server answers, as after a boot, the node is what it last was. */
     private boolean isManaged() throws IOException {
         String pciId = settings.runtime().pciId();
-        Optional<Vendor> vendor = hardware.bus().scan().stream()
+        Optional<Vendor> vendor = hardware.bus().latest().stream()
                 .filter(gpu -> gpu.vendorID().equals(pciId))
                 .filter(gpu -> hardware.exclusions().whyExcluded(gpu.address()).isEmpty())
                 .findFirst()

@@ -2,6 +2,7 @@ package io.kerf.node.kubelet;
 
 import io.kerf.node.kubelet.DraManagerCheckpoint.ClaimInfo;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -23,6 +24,11 @@ public final class ClaimPods {
     public ClaimPods(KubeletPods pods) {
         this.pods = pods;
         this.checkpoint = new DraManagerCheckpoint(pods);
+    }
+
+    /** What {@link #refresh} goes by. */
+    public List<Path> sources() {
+        return List.of(checkpoint.file(), pods.directory());
     }
 
     /** Reads the file, and forgets all but these claims. */

@@ -46,4 +46,8 @@ public final class DraManagerCheckpoint {
                 Set.copyOf(claim.path("PodUIDs").propertyNames()),
                 Set.copyOf(claim.path("DriverState").propertyNames()));
     }
+
+    Path file() {
+        return file;
+    }
 }

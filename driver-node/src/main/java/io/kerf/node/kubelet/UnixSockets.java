@@ -47,15 +47,20 @@ public final class UnixSockets implements AutoCloseable {
         return server.build().start();
     }
 
-    /** Makes calls on a connection of their own, which shows that the socket still accepts one. */
-    public <T> T call(Path socket, Function<ManagedChannel, T> calls) {
-        ManagedChannel channel = NettyChannelBuilder.forAddress(
+    /** It connects at its first call, and the caller shuts it down. */
+    public ManagedChannel channel(Path socket) {
+        return NettyChannelBuilder.forAddress(
                         new DomainSocketAddress(socket.toString()), InsecureChannelCredentials.create())
                 .channelType(EpollDomainSocketChannel.class, DomainSocketAddress.class)
                 .eventLoopGroup(events)
                 .withOption(ChannelOption.SO_KEEPALIVE, null)
                 .overrideAuthority("localhost")
                 .build();
+    }
+
+    /** Makes calls on a connection of their own, which shows that the socket still accepts one. */
+    public <T> T call(Path socket, Function<ManagedChannel, T> calls) {
+        ManagedChannel channel = channel(socket);
         try {
             return calls.apply(channel);
         } finally {

@@ -26,6 +26,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,6 +46,7 @@ public final class NodeLabeller {
     private final Duration timeout;
     private final Duration detailsPeriod;
     private Deadline nextDetails;
+    private boolean settled;
     private final Map<PciAddress, PluginGpu> askedAs = new HashMap<>();
     private final Map<PciAddress, Map<String, String>> details = new HashMap<>();
     private final Map<PciAddress, String> failures = new HashMap<>();
@@ -77,7 +79,13 @@ public final class NodeLabeller {
         run(scheme, false);
     }
 
+    /** Whether the last round found the labels right, and no GPU has to be asked again soon. */
+    public boolean isSettled() {
+        return settled;
+    }
+
     private void run(LabelScheme scheme, boolean givesWay) throws AdapterException {
+        settled = false;
         Node node = watch.get().orElse(null);
         if (node == null || !served.isKnown()) {
             return;
@@ -103,23 +111,26 @@ public final class NodeLabeller {
             return;
         }
         Map<String, String> wanted = all.isEmpty() ? Map.of() : scheme.labels(ServedGpu.gpus(all), details);
-        apply(
-                node,
-                givesWay && NodeLabelPatch.areDiscovered(metadata, wanted)
-                        ? NodeLabelPatch.discovered(metadata)
-                        : wanted);
+        settled = !apply(
+                        node,
+                        givesWay && NodeLabelPatch.areDiscovered(metadata, wanted)
+                                ? NodeLabelPatch.discovered(metadata)
+                                : wanted)
+                && all.stream().allMatch(gpu -> gpu.description().equals(askedAs.get(gpu.address())));
     }
 
-    private void apply(Node node, Map<String, String> wanted) {
+    /** False if there was nothing to change. */
+    private boolean apply(Node node, Map<String, String> wanted) {
+        Optional<String> changes = NodeLabelPatch.patch(node.getMetadata(), annotation, wanted);
         try {
-            NodeLabelPatch.patch(node.getMetadata(), annotation, wanted)
-                    .ifPresent(patch -> client.resource(node).patch(PatchContext.of(PatchType.JSON_MERGE), patch));
+            changes.ifPresent(patch -> client.resource(node).patch(PatchContext.of(PatchType.JSON_MERGE), patch));
         } catch (KubernetesClientException e) {
             // The node has changed meanwhile, and the next round will see how.
             if (e.getCode() != HTTP_CONFLICT) {
                 throw e;
             }
         }
+        return changes.isPresent();
     }
 
     /** Within a period, a GPU is asked again only once it has changed or been away, or if its answer was incomplete. */

@@ -25,6 +25,7 @@ final class LayoutTargetReader {
     private final LayoutScheme scheme;
     private final GpuAccess access;
     private final Map<PciModel, List<Profile>> profiles = new HashMap<>();
+    private final Map<PciInfo, PciModel> models = new HashMap<>();
 
     LayoutTargetReader(Vendor vendor, LayoutScheme scheme, GpuAccess access) {
         this.vendor = vendor;
@@ -49,10 +50,11 @@ final class LayoutTargetReader {
 
     /** The models that have answered so far. The GPUs are asked only while one of them has not. */
     Map<PciModel, List<Profile>> models(List<PciInfo> gpus) throws IOException, AdapterException {
+        models.keySet().retainAll(gpus);
         List<PciModel> present = new ArrayList<>();
         for (PciInfo pci : gpus) {
             if (!isExcluded(pci)) {
-                present.add(model(pci));
+                present.add(models.computeIfAbsent(pci, this::model));
             }
         }
         if (!profiles.keySet().containsAll(present)) {
@@ -99,7 +101,7 @@ final class LayoutTargetReader {
     }
 
     List<PciInfo> onBus() throws IOException {
-        return access.hardware().bus().scan().stream()
+        return access.hardware().bus().latest().stream()
                 .filter(pci -> pci.vendorID().equals(vendor.pciId()))
                 .toList();
     }

@@ -54,6 +54,11 @@ final class ClaimReconcileState {
         return !checkpoint.released() && allocation != null && hasPods == hadPods && (hasPods || round < askAt);
     }
 
+    /** The round in which a claim that is at rest needs something, even if nothing changes. */
+    long dueAt() {
+        return hadPods ? prepareAt : Math.min(prepareAt, askAt);
+    }
+
     void answered(long round, Optional<Allocation> answer) {
         askAt = round + AUDIT;
         // The API server forgets a pod that was deleted by force, so the pods in a checkpoint stand while one is here.

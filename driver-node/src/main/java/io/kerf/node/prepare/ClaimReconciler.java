@@ -1,5 +1,6 @@
 package io.kerf.node.prepare;
 
+import io.kerf.api.host.FileBackedCache;
 import io.kerf.api.state.Owner;
 import io.kerf.node.checkpoint.Checkpoint;
 import io.kerf.node.checkpoint.CheckpointEntry;
@@ -15,6 +16,7 @@ import io.kerf.node.time.Loop;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -25,6 +27,8 @@ import org.slf4j.LoggerFactory;
 /** Goes through every claim that has a checkpoint or a spec, and applies its {@link RepairAction}. Used by one thread. */
 public final class ClaimReconciler {
     private static final Logger LOG = LoggerFactory.getLogger(ClaimReconciler.class);
+    /** A file that is damaged where it lies changes no folder. */
+    private static final int MOST_ROUNDS_BETWEEN_PASSES = 12;
 
     private final NodeWatch node;
     private final AdapterRegistry vendors;
@@ -37,7 +41,9 @@ public final class ClaimReconciler {
     private final ClaimRepairer repairer;
     private final Map<String, ClaimReconcileState> progressByUid = new HashMap<>();
     private final Map<String, String> failures = new HashMap<>();
+    private final FileBackedCache<Long> lastPass = new FileBackedCache<>();
     private long round;
+    private long dueAt;
 
     /** The API server's claims. */
     public interface ClaimFinder {
@@ -65,9 +71,24 @@ public final class ClaimReconciler {
         this.repairer = repairer;
     }
 
-    /** One round. A claim that cannot be helped now holds up no other. */
+    /** One round. It costs a look at a few folders while those, the checkpoints and the GPUs stay as they were. */
     public void run() throws IOException {
         round++;
+        if (round >= dueAt) {
+            lastPass.forget();
+        }
+        var gpus = state.reports().stream()
+                .map(report -> Optional.ofNullable(report.gpu()))
+                .toList();
+        dueAt = lastPass.get(List.of(state.checkpoints(), gpus), consulted -> {
+            state.folders().forEach(consulted);
+            claimPods.sources().forEach(consulted);
+            return reconcileAll();
+        });
+    }
+
+    /** Returns the round in which the next pass is due. A claim that cannot be helped now holds up no other. */
+    private long reconcileAll() throws IOException {
         observer.forget();
         Set<String> uids = state.uids();
         uids.addAll(cdi.uids());
@@ -78,8 +99,8 @@ public final class ClaimReconciler {
         for (String uid : uids) {
             attempt(uid, () -> {
                 CheckpointEntry entry = state.entry(uid);
-                tidyFiles(uid, entry);
-                if (isAsItWas(uid, entry)) {
+                boolean tidy = tidyFiles(uid, entry);
+                if (tidy && isAsItWas(uid, entry)) {
                     doubtful.remove(uid);
                 }
             });
@@ -87,6 +108,11 @@ public final class ClaimReconciler {
         for (String uid : doubtful) {
             attempt(uid, () -> reconcile(uid));
         }
+        return doubtful.isEmpty()
+                ? progressByUid.values().stream()
+                        .mapToLong(ClaimReconcileState::dueAt)
+                        .reduce(round + MOST_ROUNDS_BETWEEN_PASSES, Math::min)
+                : round + 1;
     }
 
     private void attempt(String uid, Loop.Step step) {
@@ -100,7 +126,8 @@ public final class ClaimReconciler {
         }
     }
 
-    private void tidyFiles(String uid, CheckpointEntry entry) throws ClaimException, IOException {
+    /** True if they needed nothing. */
+    private boolean tidyFiles(String uid, CheckpointEntry entry) throws ClaimException, IOException {
         boolean stored = entry instanceof CheckpointEntry.Known known && state.isStored(known.checkpoint());
         RepairAction action = RepairAction.ofFiles(entry, stored, cdi.has(uid));
         if (action == RepairAction.STORE_AGAIN
@@ -110,9 +137,10 @@ public final class ClaimReconciler {
         } else if (action == RepairAction.FORGET && repairer.forget(uid, entry)) {
             LOG.debug("claim {}: cleared its files, since it has no record", uid);
         }
+        return action == RepairAction.NONE;
     }
 
-    /** True of nearly every claim in nearly every round, so it asks no GPU and goes by the inventory's last look. */
+    /** True of nearly every claim in nearly every pass, so it asks no GPU and goes by the inventory's last look. */
     private boolean isAsItWas(String uid, CheckpointEntry entry) {
         ClaimReconcileState progress = progressByUid.get(uid);
         return entry instanceof CheckpointEntry.Known(Checkpoint checkpoint, boolean _)

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,6 +32,10 @@ final class GpuMonitor {
     private final NodeState state;
     private final Watch<PhysicalGPU> objects;
     private String logged = "";
+    private @Nullable Built last;
+
+    /** A report, and what it was made of. */
+    private record Built(GpuObserver.Snapshot snapshot, List<Finding> findings, GpuReport report) {}
 
     GpuMonitor(
             PciInfo pci,
@@ -63,6 +68,12 @@ final class GpuMonitor {
         }
         GpuObservation seen = observe.observation();
         List<Finding> findings = HostCondition.appliesTo(seen) ? host.of(vendor, address) : List.of();
+        if (last != null
+                && last.snapshot().equals(observe)
+                && last.findings().equals(findings)
+                && state.report(address).equals(Optional.of(last.report()))) {
+            return;
+        }
         PhysicalGPUStatus earlier = earlierStatus().orElse(null);
         Instant now = Instant.now();
         PhysicalGPUStatus status = HostCondition.add(
@@ -72,7 +83,9 @@ final class GpuMonitor {
                 now);
         Card gpu = seen instanceof GpuObservation.Answered answered ? answered.gpu() : null;
         log(status);
-        state.publish(new GpuReport(vendor.name(), status, gpu, seen.finding().orElse(null), observe.checkpoints()));
+        var report = new GpuReport(vendor.name(), status, gpu, seen.finding().orElse(null), observe.checkpoints());
+        state.publish(report);
+        last = new Built(observe, findings, report);
     }
 
     /** What an earlier instance has published stands for a GPU that cannot answer. */

@@ -34,6 +34,7 @@ import java.util.function.UnaryOperator;
  */
 public final class NodeState implements AutoCloseable {
     private final String boot;
+    private final List<Path> folders;
     private final InstanceLock instance;
     private final CheckpointStore store;
     private final HealthChecker health;
@@ -61,7 +62,8 @@ public final class NodeState implements AutoCloseable {
             throws IOException {
         this.boot = BootId.read(bootId);
         this.instance = new InstanceLock(directory);
-        this.store = new CheckpointStore(directory.resolve("claims"), cdiDirectory, boot, onUnreadable);
+        this.folders = List.of(directory.resolve("claims"), cdiDirectory);
+        this.store = new CheckpointStore(folders.getFirst(), cdiDirectory, boot, onUnreadable);
         this.health = new HealthChecker(directory.resolve("health"), boot, InstantSource.system());
         this.blocks = blocks;
     }
@@ -105,6 +107,11 @@ public final class NodeState implements AutoCloseable {
     /** Empty where the kernel does not tell. */
     public String boot() {
         return boot;
+    }
+
+    /** Those of the checkpoints, and of their copies and the CDI specs. */
+    public List<Path> folders() {
+        return folders;
     }
 
     public HealthChecker health() {

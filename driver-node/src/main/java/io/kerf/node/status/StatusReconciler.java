@@ -66,6 +66,7 @@ public final class StatusReconciler implements AutoCloseable {
 
     public void start() {
         objects.addHandler(metadata);
+        objects.onAnyChange(loop::nudge);
         state.onChange(loop::nudge);
         loop.start();
     }
@@ -85,9 +86,8 @@ public final class StatusReconciler implements AutoCloseable {
         List<PciInfo> present = state.present();
         writers.keySet().retainAll(present);
         List<Runnable> writes = new ArrayList<>();
-        reports.stream()
-                .filter(isPremature.negate())
-                .forEach(report -> writes.add(() -> writer(report).publish(owner, report.status())));
+        List<GpuReport> ripe = reports.stream().filter(isPremature.negate()).toList();
+        ripe.forEach(report -> writes.add(() -> writer(report).publish(owner, report.status())));
         writes.add(() -> deleteDeparted(present));
         writes.add(() -> labelNode(served(present), reports));
         RuntimeException failure = null;
@@ -101,6 +101,9 @@ public final class StatusReconciler implements AutoCloseable {
         metadata.flush();
         if (failure != null) {
             throw failure;
+        }
+        if (ripe.size() == reports.size()) {
+            loop.rest();
         }
     }
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs a step on its own thread: at once, then after every period, and sooner when nudged. */
+/** Runs a step on its own thread: at once, then once in every period, and sooner when nudged. */
 public final class Loop implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
     private static final Duration LAST_STEP = Duration.ofSeconds(2);
@@ -19,6 +19,8 @@ public final class Loop implements AutoCloseable {
     /** Every wait of a step has a deadline, and together they stay well below this. */
     private static final Duration LONGEST_STEP = Duration.ofMinutes(15);
 
+    private static final int PERIODS_OF_REST = 12;
+    private static final long FIRST_TICK = System.nanoTime();
     /** A loop is watched by being started, so that none can be forgotten. */
     private static final Set<Loop> RUNNING = ConcurrentHashMap.newKeySet();
 
@@ -34,6 +36,7 @@ public final class Loop implements AutoCloseable {
     private final Thread thread;
     private volatile boolean closed;
     private String lastFailure = "";
+    private boolean resting;
 
     /** By when a step has to end, other than by an Error. */
     private volatile @Nullable Deadline due;
@@ -75,17 +78,35 @@ public final class Loop implements AutoCloseable {
         nudges.release();
     }
 
+    /**
+     * For a step that has found nothing left to do, in a loop that every cause of more work nudges. The next step then
+     * waits for a nudge, or for many periods. It holds only if this step ends well.
+     */
+    public void rest() {
+        resting = true;
+    }
+
     private void run() {
         try {
             while (!closed) {
+                resting = false;
                 runStep();
-                if (nudges.tryAcquire(period.toNanos(), NANOSECONDS)) {
+                int periods = resting && lastFailure.isEmpty() ? PERIODS_OF_REST : 1;
+                if (nudges.tryAcquire(period.toNanos() * periods - sinceTick(), NANOSECONDS)) {
                     nudges.drainPermits();
                 }
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    /**
+     * Loops of one period wake together, whenever each was last nudged. Most of a short step's cost is in the processor's
+     * cold caches, which the first then fills for the rest.
+     */
+    private long sinceTick() {
+        return (System.nanoTime() - FIRST_TICK) % period.toNanos();
     }
 
     private void runStep() {

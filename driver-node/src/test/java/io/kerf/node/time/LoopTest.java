@@ -15,6 +15,8 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
@@ -48,6 +50,23 @@ class LoopTest {
 
             release.completeExceptionally(new IOException("an ordinary failure"));
             awaitLiveness("200");
+        }
+    }
+
+    @Test
+    void aNudgeEndsARest() {
+        var steps = new AtomicInteger();
+        var self = new AtomicReference<Loop>();
+        try (var loop = new Loop("report GPU 3", Duration.ofHours(1), () -> {
+            self.get().rest();
+            steps.incrementAndGet();
+        })) {
+            self.set(loop);
+            loop.start();
+            await().until(() -> steps.get() == 1);
+
+            loop.nudge();
+            await().until(() -> steps.get() == 2);
         }
     }
 
