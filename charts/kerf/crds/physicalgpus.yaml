@@ -141,7 +141,7 @@ spec:
                               start: *start
                           uuid: {type: string, description: Its UUID. Absent if it cannot serve as one device.}
                     sickPartitions:
-                      description: The MIG devices with a fault of their own. Nothing that overlaps one is offered.
+                      description: The MIG devices with a fault of their own, and those that a uniform mode should have and lacks. Nothing that overlaps one is offered.
                       type: array
                       items:
                         type: object

@@ -72,6 +72,22 @@ public final class Fixtures {
             profile("2g.12gb+me", 11968, 28, 2, 0, 2),
             profile("4g.24gb", 24000, 56, 4, 0));
 
+    /** A mode cuts it whole. */
+    public static final Capabilities MI300X = new Capabilities(
+            "AMD Instinct MI300X",
+            "gfx942",
+            "ROCm",
+            null,
+            196592,
+            new PartitionSupport(
+                    List.of(
+                            profile("1g.24gb", 24574, 38, 1, 0, 1, 2, 3, 4, 5, 6, 7),
+                            profile("2g.48gb", 49148, 76, 2, 0, 2, 4, 6),
+                            profile("4g.96gb", 98296, 152, 4, 0, 4)),
+                    true),
+            List.of(Strategy.TIME_SLICING),
+            0);
+
     /** Another driver's class, and one that selects anything. */
     public static final HandWrittenClasses HAND_WRITTEN = new HandWrittenClasses(
             Map.of(
@@ -107,7 +123,7 @@ public final class Fixtures {
         public Card(Capabilities model, int index) {
             this.model = model;
             this.index = index;
-            switchable = model.partitionSupport() != null;
+            switchable = model.partitionSupport() != null && !model.partitionsUniformly();
         }
 
         public Card on(String name) {
@@ -133,6 +149,14 @@ public final class Fixtures {
         public Card withFixed(String profile, int start) {
             fixed.add(new Partition(new Slot(ProfileName.of(profile), start), "MIG-" + fixed.size()));
             partitioned = true;
+            return this;
+        }
+
+        /** In the mode of that profile, of whose partitions it shows the first so many. */
+        public Card cutInto(String profile, int shown) {
+            model.profile(ProfileName.of(profile)).orElseThrow().starts().stream()
+                    .limit(shown)
+                    .forEach(start -> withFixed(profile, start));
             return this;
         }
 

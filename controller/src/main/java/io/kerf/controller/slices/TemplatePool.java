@@ -95,8 +95,11 @@ record TemplatePool(String instanceType, List<Gpu> gpus, boolean withWholeGpus, 
         return DnsNames.labelValue(DnsNames.slug(instanceType) + "-" + DnsNames.digest(instanceType));
     }
 
-    /** A template has its node's fixed partitions already. */
+    /** A template has its node's fixed partitions already, and all that a GPU with uniform partitions can give. */
     private Stream<DeviceId> apartWithinProfile(Gpu gpu) {
+        if (gpu.capabilities().partitionsUniformly()) {
+            return Stream.empty();
+        }
         GpuState state = gpu.withoutClaims();
         return gpu.potentialDevices(catalog.features()).stream()
                 .filter(device -> !gpu.isFixed(device)

@@ -2,6 +2,7 @@ package io.kerf.controller.capacity;
 
 import static io.kerf.controller.Fixtures.ALL_GATES;
 import static io.kerf.controller.Fixtures.H100;
+import static io.kerf.controller.Fixtures.MI300X;
 import static io.kerf.controller.Fixtures.NO_GATES;
 import static io.kerf.controller.Fixtures.catalog;
 import static io.kerf.controller.Fixtures.gpuClass;
@@ -43,6 +44,22 @@ class NodeAvailabilityTest {
             TWO,
             gpuClass("gpu", "{offers: [Whole, MIG, MPS, TimeSlicing]}"),
             gpuClass("third", "{sharing: {strategy: MPS, percent: 30}}"));
+
+    @Test
+    void aGpuThatAModeCutsCountsOnlyWhatExists() {
+        List<Gpu> gpus = List.of(
+                new Card(MI300X, 0).build(),
+                new Card(MI300X, 1).cutInto("1g.24gb", 7).build());
+        Catalog catalog = catalog(ALL_GATES, gpus, gpuClass("gpu", "{offers: [Whole, MIG, TimeSlicing]}"));
+        long mebibytes = 196592 + 7 * 24574;
+
+        assertThat(availability(gpus, catalog, held(slot(1, "1g.24gb", 0))).counts())
+                .containsEntry("gpu", new Count(1, 1))
+                .containsEntry("gpu-1g24gb", new Count(7, 6))
+                .containsEntry("gpu-1g24gb-ts-percent", new Count(700, 600))
+                .containsEntry("gpu-memory", new Count(mebibytes << 20, (mebibytes - 24574) << 20))
+                .doesNotContainKeys("gpu-2g48gb", "gpu-4g96gb", "gpu-4g96gb-ts-percent");
+    }
 
     @Test
     void aPartitionTakesFromEveryNameThatOverlapsIt() {

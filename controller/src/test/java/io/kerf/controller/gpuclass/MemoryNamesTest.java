@@ -7,6 +7,7 @@ import static io.kerf.controller.Fixtures.gpuClass;
 import static io.kerf.controller.Fixtures.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.controller.Fixtures;
 import io.kerf.kube.v1alpha1.GPUClass;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -26,6 +27,18 @@ class MemoryNamesTest {
         assertThat(((Catalog.Lookup.Found) catalog.find("gpu-memory")).sizesMiB())
                 .map(String::valueOf)
                 .containsExactly(sizes.split(" "));
+    }
+
+    @Test
+    void aGpuThatAModeCutsHasTheSizesAndDevicesOfItsPresentMode() {
+        GPUClass whole = gpuClass("whole", "{offers: [Whole]}");
+        var gpus = List.of(
+                new Fixtures.Card(Fixtures.MI300X, 0).cutInto("2g.48gb", 4).build());
+        Catalog catalog = catalog(ALL_GATES, gpus, gpuClass("gpu", "{}"), whole);
+
+        assertThat(((Catalog.Lookup.Found) catalog.find("gpu-memory")).sizesMiB())
+                .containsExactly(49148L);
+        assertThat(catalog.outcomeOf(whole).orElseThrow().problem().message()).contains("in its present mode");
     }
 
     @Test

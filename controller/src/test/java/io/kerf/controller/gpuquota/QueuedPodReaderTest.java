@@ -1,5 +1,6 @@
 package io.kerf.controller.gpuquota;
 
+import static io.kerf.controller.Fixtures.MI300X;
 import static io.kerf.controller.gpuquota.QuotaFixtures.CATALOG;
 import static io.kerf.controller.gpuquota.QuotaFixtures.charge;
 import static io.kerf.controller.gpuquota.QuotaFixtures.quota;
@@ -10,15 +11,18 @@ import io.fabric8.kubernetes.api.model.Node;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.kerf.api.Names;
 import io.kerf.controller.Fixtures;
+import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.Snapshots;
 import io.kerf.controller.admission.Patches;
 import io.kerf.controller.admission.pod.LimitRanges;
 import io.kerf.controller.admission.pod.PodAdmission;
 import io.kerf.controller.admission.pod.Tolerations;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuquota.QueuedPod.Request;
 import io.kerf.controller.gpuquota.QueuedPod.Size;
 import io.kerf.controller.gpuquota.QueuedPod.Stage;
 import io.kerf.controller.pending.PodCandidates;
+import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.resource.Claim;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,6 +45,10 @@ class QueuedPodReaderTest {
 
     private final List<QuotaState> quotas = new ArrayList<>(List.of(quota("team", "{memory: 100Gi}")));
     private final Map<String, Claim> claims = new HashMap<>();
+    private Catalog catalog = CATALOG;
+    private List<List<Gpu>> nodes = Stream.of("big", "small")
+            .map(node -> QuotaFixtures.inPool(Names.pool(node)))
+            .toList();
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
@@ -84,6 +92,22 @@ class QueuedPodReaderTest {
                         .map(size -> size.chargeMiB().get("team"))
                         .toList())
                 .hasToString(charges);
+    }
+
+    @Test
+    void aGpuThatAModeCutsCountsOnlyForWhatExists() {
+        nodes = List.of(
+                List.of(new Card(MI300X, 0).on("big").cutInto("1g.24gb", 7).build()));
+        catalog = Fixtures.catalog(Fixtures.ALL_GATES, nodes.getFirst(), Fixtures.gpuClass("gpu", "{}"));
+
+        own("firstAvailable: [{name: a, deviceClassName: gpu}, {name: b, deviceClassName: gpu-1g24gb}]");
+        assertThat(onlyRequest(pod(BY_TEMPLATE, WITH_CLAIM)).sizes())
+                .map(size -> size.chargeMiB().get("team"))
+                .containsExactly(24574L);
+
+        own("exactly: {deviceClassName: gpu-4g96gb}");
+        assertThat(queued(pod(BY_TEMPLATE, WITH_CLAIM)).stream().flatMap(pod -> pod.requests().stream()))
+                .allMatch(request -> request.sizes().isEmpty());
     }
 
     @Test
@@ -214,10 +238,10 @@ class QueuedPodReaderTest {
 
     private Optional<QueuedPod> queued(Pod pod) {
         var candidates = new PodCandidates<>(
-                CATALOG,
+                catalog,
                 List.of(),
-                Stream.of("big", "small")
-                        .map(node -> Snapshots.availability(QuotaFixtures.inPool(Names.pool(node)), CATALOG))
+                nodes.stream()
+                        .map(gpus -> Snapshots.availability(gpus, catalog))
                         .toList(),
                 node -> Optional.of(
                         read("{metadata: {name: %1$s, labels: {name: %1$s}}, spec: {}}".formatted(node), Node.class)),

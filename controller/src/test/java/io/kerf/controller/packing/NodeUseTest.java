@@ -2,6 +2,7 @@ package io.kerf.controller.packing;
 
 import static io.kerf.controller.Fixtures.ALL_GATES;
 import static io.kerf.controller.Fixtures.H100;
+import static io.kerf.controller.Fixtures.MI300X;
 import static io.kerf.controller.Fixtures.catalog;
 import static io.kerf.controller.Fixtures.gpuClass;
 import static io.kerf.controller.Fixtures.node;
@@ -23,6 +24,19 @@ import org.junit.jupiter.api.Test;
 class NodeUseTest {
     private final Catalog catalog =
             catalog(ALL_GATES, node(H100, 2), gpuClass("gpu", "{offers: [Whole, MIG, TimeSlicing]}"));
+
+    @Test
+    void aGpuThatAModeCutsHasRoomOnlyForWhatExists() {
+        var gpus = List.of(
+                new Card(MI300X, 0).build(),
+                new Card(MI300X, 1).cutInto("1g.24gb", 7).build());
+        NodeUse use = use(gpus, catalog(ALL_GATES, gpus, gpuClass("gpu", "{offers: [Whole, MIG, TimeSlicing]}")));
+
+        assertThat(room(use, "gpu", 100)).isOne();
+        assertThat(room(use, "gpu-1g24gb", 100)).isEqualTo(7);
+        assertThat(room(use, "gpu-1g24gb-ts-percent", 50)).isEqualTo(14);
+        assertThat(room(use, "gpu-4g96gb", 100)).isZero();
+    }
 
     @Test
     void podsWithoutGpusTakeCpuAndMemoryAndLeaveTheNodeIdle() {

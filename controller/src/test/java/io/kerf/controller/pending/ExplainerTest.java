@@ -2,6 +2,7 @@ package io.kerf.controller.pending;
 
 import static io.kerf.controller.Fixtures.A30;
 import static io.kerf.controller.Fixtures.H100;
+import static io.kerf.controller.Fixtures.MI300X;
 import static io.kerf.controller.Fixtures.NO_GATES;
 import static io.kerf.controller.Fixtures.T4;
 import static io.kerf.controller.Fixtures.gpuClass;
@@ -12,11 +13,13 @@ import static io.kerf.controller.Snapshots.held;
 import static io.kerf.controller.Snapshots.mps;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.controller.Fixtures;
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.snapshot.Gpu;
 import io.kerf.controller.snapshot.HeldDevices;
 import io.kerf.controller.snapshot.UnavailableReason;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
@@ -34,6 +37,42 @@ class ExplainerTest {
 
     private static List<Gpu> oneGpuOn(String node) {
         return List.of(new Card(H100, 0).on(node).build());
+    }
+
+    @Test
+    void whatOnlyAnotherModeWouldGiveWaitsForAnAdministrator() {
+        cluster.classes.set(0, Fixtures.gpuClass("gpu", "{offers: [Whole, MIG, TimeSlicing]}"));
+        cluster.node(List.of(new Card(MI300X, 0).cutInto("1g.24gb", 7).build()));
+
+        for (String name : List.of("gpu", "gpu-4g96gb", "gpu-4g96gb-ts-percent")) {
+            assertTold(
+                    cluster.byLimit(name, 1),
+                    PendingReason.UNAVAILABLE,
+                    "1 GPU is in another partition mode",
+                    "another layout");
+            assertThat(cluster.roomToCut.orElse(Map.of())).isEmpty();
+        }
+        assertThat(cluster.byLimit("gpu-1g24gb", 7)).isEmpty();
+        assertTold(cluster.byLimit("gpu-1g24gb", 8), PendingReason.TOO_MANY, "no node has more than 7");
+
+        cluster.features = Fixtures.NO_GATES;
+        assertTold(cluster.byLimit("gpu-4g96gb", 1), PendingReason.UNAVAILABLE, "in another partition mode");
+    }
+
+    @Test
+    void anIdleGpuInAnotherModeIsNoFreeSpace() {
+        cluster.node(
+                List.of(
+                        new Card(MI300X, 0).build(),
+                        new Card(MI300X, 1).cutInto("1g.24gb", 8).build()),
+                held(whole(0)));
+
+        assertTold(
+                cluster.byLimit("gpu", 1),
+                PendingReason.IN_USE,
+                "the one GPU",
+                "free now: gpu-1g24gb.",
+                "1 GPU is in another partition mode");
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.kerf.controller.preemption;
 
 import static io.kerf.controller.Fixtures.H100;
+import static io.kerf.controller.Fixtures.MI300X;
 import static io.kerf.controller.Fixtures.T4;
 import static io.kerf.controller.Fixtures.slot;
 import static io.kerf.controller.Fixtures.whole;
@@ -8,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.device.Strategy;
+import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.preemption.Hold.Reason;
 import java.time.Duration;
 import java.util.List;
@@ -52,6 +54,24 @@ class PreemptionTest {
             assertThat(hold.closesNode()).isFalse();
             assertThat(hold.deadline()).isEqualTo(cluster.now.plusSeconds(30 + 120));
         });
+    }
+
+    @Test
+    void nobodyIsEvictedForWhatOnlyAnotherModeWouldGive() {
+        cluster.node(
+                "a",
+                List.of(
+                        new Card(MI300X, 0).on("a").cutInto("4g.96gb", 2).build(),
+                        new Card(MI300X, 1).on("a").build()));
+        cluster.running("first", "a", slot(0, "4g.96gb", 0));
+        cluster.running("second", "a", slot(0, "4g.96gb", 4));
+        cluster.running("whole", "a", whole(1));
+
+        cluster.urgent("gpu-1g24gb", 1);
+        assertThat(cluster.victims()).isEmpty();
+
+        cluster.waiting("half").limit("gpu-4g96gb", 1).priority(100);
+        assertThat(cluster.victims()).singleElement().isIn("first", "second");
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.kerf.controller.slices;
 
 import static io.kerf.controller.Fixtures.A30;
 import static io.kerf.controller.Fixtures.H100;
+import static io.kerf.controller.Fixtures.MI300X;
 import static io.kerf.controller.Fixtures.T4;
 import static io.kerf.controller.Fixtures.gpuClass;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,9 +14,11 @@ import io.fabric8.kubernetes.api.model.resource.v1.ResourceSliceBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSliceSpec;
 import io.kerf.api.device.Capabilities;
 import io.kerf.api.device.DeviceName;
+import io.kerf.api.device.Strategy;
 import io.kerf.controller.Fixtures;
 import io.kerf.controller.Fixtures.Card;
 import io.kerf.controller.Snapshots;
+import io.kerf.controller.gpuclass.Catalog;
 import io.kerf.controller.gpuclass.Selection;
 import io.kerf.controller.scheduler.Features;
 import io.kerf.controller.snapshot.AllocatedClaim;
@@ -71,6 +74,16 @@ class SliceLimitsTest {
                 Named.of("eight H100s with shares", new Node(8, H100, ALL_OFFERS)),
                 Named.of("eight H100s, only whole", new Node(8, H100, "{offers: [Whole, TimeSlicing]}")),
                 Named.of("twenty H100s of one profile", new Node(20, H100, "{nvidia: {mig: {profile: 1g.10gb}}}")),
+                Named.of(
+                        "eight GPUs cut by a mode into eight each, with shares",
+                        new Node(
+                                "node-1",
+                                8,
+                                index -> new Card(MI300X, index).cutInto("1g.24gb", 8),
+                                List.of(ALL_OFFERS))),
+                Named.of(
+                        "GPUs in every mode beside an H100",
+                        new Node("node-1", 4, SliceLimitsTest::modes, List.of(ALL_OFFERS))),
                 Named.of("seventy T4s with shares", new Node(70, T4, ALL_OFFERS)),
                 Named.of(
                         "three models, one with a fixed layout, under the longest name",
@@ -85,21 +98,66 @@ class SliceLimitsTest {
         return index == 3 ? gpu.withFixed("3g.40gb", 4).withFixed("1g.10gb", 0) : gpu;
     }
 
+    private static Card modes(int index) {
+        return switch (index) {
+            case 0 -> new Card(H100, index);
+            case 1 -> new Card(MI300X, index);
+            case 2 -> new Card(MI300X, index).cutInto("4g.96gb", 2);
+            default -> new Card(MI300X, index).cutInto("1g.24gb", 7);
+        };
+    }
+
     static Stream<Arguments> versionsAndNodes() {
+        return versions().flatMap(features -> nodes().map(node -> arguments(features, node)));
+    }
+
+    static Stream<Features> versions() {
         return Stream.of(
-                        Fixtures.version(34, 3),
-                        Fixtures.NO_GATES,
-                        new Features(35, 6, EnumSet.complementOf(EnumSet.of(Features.Gate.DEVICE_TAINTS))),
-                        Fixtures.version(36, 3),
-                        Fixtures.version(37, 0),
-                        Fixtures.version(UNKNOWN, 0))
-                .flatMap(features -> nodes().map(node -> arguments(features, node)));
+                Fixtures.version(34, 3),
+                Fixtures.NO_GATES,
+                new Features(35, 6, EnumSet.complementOf(EnumSet.of(Features.Gate.DEVICE_TAINTS))),
+                Fixtures.version(36, 3),
+                Fixtures.version(37, 0),
+                Fixtures.version(UNKNOWN, 0));
     }
 
     @ParameterizedTest
     @MethodSource("versionsAndNodes")
     void everySliceIsValidAndEveryPoolWhole(Features features, Node node) {
         assertThat(run(features, node)).isNotEmpty();
+    }
+
+    @ParameterizedTest
+    @MethodSource("versions")
+    void aGpuThatAModeCutsShowsJustWhatExists(Features features) {
+        List<Gpu> gpus = new Node("node-1", 4, SliceLimitsTest::modes, List.of()).build(-1);
+        List<DeviceName> existing = Stream.concat(
+                        Stream.of(Fixtures.whole(1), Fixtures.slot(2, "4g.96gb", 0), Fixtures.slot(2, "4g.96gb", 4)),
+                        IntStream.range(0, 7).mapToObj(start -> Fixtures.slot(3, "1g.24gb", start)))
+                .flatMap(device ->
+                        Stream.of(DeviceName.exclusive(device), new DeviceName(device, Strategy.TIME_SLICING)))
+                .filter(device -> device.strategy() == null || features.shares())
+                .toList();
+        Catalog catalog = Fixtures.catalog(features, gpus, gpuClass("gpu", ALL_OFFERS));
+        assertThat(gpus.subList(1, 4)).noneMatch(catalog::canBeCut);
+
+        for (PartitionableNodes partitionable : List.of(PartitionableNodes.ALL, PartitionableNodes.of(Set.of()))) {
+            var api = new ValidatingStore(features);
+            var fleet = new PlannedFleet(gpus, catalog, api);
+            fleet.force(partitionable);
+            fleet.settle();
+            assertThat(api.devices())
+                    .filteredOn(device ->
+                            !device.hardware().card().equals(gpus.getFirst().address()))
+                    .containsExactlyInAnyOrderElementsOf(existing);
+
+            fleet.update(NodeSnapshot.idle("node-1", List.of(gpus.getFirst(), new Card(MI300X, 3).build())));
+            fleet.advance(Duration.ofMinutes(1));
+            assertThat(api.devices())
+                    .map(DeviceName::hardware)
+                    .filteredOn(device -> !device.card().equals(gpus.getFirst().address()))
+                    .containsOnly(Fixtures.whole(3));
+        }
     }
 
     @Test

@@ -57,8 +57,10 @@ final class LayoutTargetReader {
                 present.add(models.computeIfAbsent(pci, this::model));
             }
         }
-        if (!profiles.keySet().containsAll(present)) {
-            inspect();
+        for (PciInfo pci : gpus) {
+            if (!profiles.keySet().containsAll(present) && !isExcluded(pci)) {
+                inspect(pci.address(), model(pci));
+            }
         }
         profiles.keySet().retainAll(present);
         return Map.copyOf(profiles);

@@ -50,7 +50,8 @@ final class GpuMap {
         state.sickPartitions().forEach(sick -> blocks.put(sick.slot().start(), block(card, sick.slot(), SICK)));
 
         var map = new StringBuilder();
-        var free = new Block(card.profiles().isEmpty() && blocks.isEmpty() ? slices : 1, FREE, List.of());
+        boolean uncuttable = card.profiles().isEmpty() || card.partitionsUniformly();
+        var free = new Block(uncuttable && blocks.isEmpty() ? slices : 1, FREE, List.of());
         for (int at = 0; at < slices; ) {
             Block block = blocks.getOrDefault(at, free);
             map.append(block.draw());

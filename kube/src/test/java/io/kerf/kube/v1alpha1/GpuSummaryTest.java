@@ -30,6 +30,12 @@ class GpuSummaryTest {
     }
 
     @Test
+    void aWholeGpuThatOnlyAModeCutsShowsNoSlices() {
+        Capabilities uniform = card(new PartitionSupport(List.of(profile("4g.40gb", 4, 0, 4)), true));
+        assertThat(GpuSummary.of(uniform, UNCUT, List.of()).layout()).isEqualTo("|...............................|");
+    }
+
+    @Test
     void partitionsAreDrawnToScaleAndTheirHoldersListedInThatOrder() {
         List<Holder> holders = List.of(
                 new Holder(DeviceName.of("mig-0000-18-00-0-1g10gb-at5-mps"), "web", "b", "1"),

@@ -86,11 +86,12 @@ public final class Conformance {
     }
 
     private static void change(Checks checks, Adapter adapter, PciAddress address, Card gpu) {
+        boolean uniform = gpu.capabilities().partitionsUniformly();
         // A failure and not a skip, since the changes were asked for and a pass would say that they were checked.
         if (!checks.check(
                 address,
                 "is free to be changed",
-                () -> expect(gpu.partitions().isEmpty(), "it has partitions, so it is left alone"))) {
+                () -> expect(uniform || gpu.partitions().isEmpty(), "it has partitions, so it is left alone"))) {
             return;
         }
         checks.check(address, "takes its present mode for the next boot, if a reboot switches it", () -> {
@@ -102,7 +103,11 @@ public final class Conformance {
         if (!gpu.partitioned()) {
             sharing.run(DeviceId.whole(address), gpu.capabilities());
         }
-        new PartitionChecks(checks, adapter, sharing, address).run(gpu);
+        if (uniform) {
+            new UniformPartitionChecks(checks, adapter, sharing, address).run(gpu);
+        } else {
+            new PartitionChecks(checks, adapter, sharing, address).run(gpu);
+        }
         checks.check(address, "is the same after the driver has been let go", () -> {
             adapter.disconnect();
             adapter.disconnect();

@@ -105,6 +105,13 @@ final class GpuChecks {
                         Reason.FAILED,
                         Reason.UNSUPPORTED));
         String rule = "gives the same valid edits twice";
+        if (gpu.partitioned() && gpu.capabilities().partitionsUniformly()) {
+            checks.check(
+                    address,
+                    "has a UUID and edits for each partition",
+                    () -> UniformPartitionChecks.expectDistinctPartitions(adapter, address, gpu));
+            return Optional.empty();
+        }
         if (gpu.partitioned()) {
             checks.skip(address, rule, "it is partitioned, so it cannot be given whole");
             return Optional.empty();

@@ -170,6 +170,7 @@ class ConformanceTest extends WithSocket {
     private void plug(PciAddress address, String vendor, String classCode) throws IOException {
         Path device = Files.createDirectories(socket.resolveSibling("sys/bus/pci/devices/" + address));
         Files.writeString(device.resolve("vendor"), "0x" + vendor + "\n");
+        Files.writeString(device.resolve("device"), "0x2330\n");
         Files.writeString(device.resolve("class"), "0x" + classCode + "\n");
     }
 }
