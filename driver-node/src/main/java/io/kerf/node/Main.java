@@ -122,20 +122,26 @@ public final class Main implements Callable<Integer> {
     @Option(names = "--help", usageHelp = true, description = "Show this text.")
     boolean help;
 
-    public static void main(String[] args) {
+    /** It needs no flag, so it runs while they are read. */
+    private final Thread rehearsal = WarmUp.rehearse();
+
+    public static void main(String[] args) throws InterruptedException {
+        Main main = new Main();
         HeapTrimmer.start();
-        System.exit(new CommandLine(new Main())
+        int status = new CommandLine(main)
                 .setExecutionExceptionHandler((failure, _, _) -> {
                     LOG.error("cannot start: {}", failure.toString());
                     LOG.debug("cannot start", failure);
                     return CommandLine.ExitCode.SOFTWARE;
                 })
-                .execute(args));
+                .execute(args);
+        // Or it would leave its scratch folder behind.
+        main.rehearsal.join(REHEARSAL_TIMEOUT);
+        System.exit(status);
     }
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Thread rehearsal = WarmUp.rehearse();
         Path sys = Path.of(hostRoot.toString(), sysRoot.toString());
         NodeSettings settings = new NodeSettings(
                 node,

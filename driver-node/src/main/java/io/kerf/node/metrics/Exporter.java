@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -85,6 +86,7 @@ public final class Exporter implements AutoCloseable {
             started = HTTPServer.builder()
                     .inetAddress(address.getAddress())
                     .port(address.getPort())
+                    .executorService(Executors.newVirtualThreadPerTaskExecutor())
                     .registry(registry)
                     .defaultHandler(new UsageHandler(this::usage))
                     .buildAndStart();

@@ -85,6 +85,12 @@ final class ApiServer implements AutoCloseable {
                  {"request": "gpu", "driver": "%2$s", "pool": "%3$s", "device": "%4$s"}]}}}}
             """.formatted(
                         name, Names.DRIVER, Names.pool(NODE), device));
+        create("/api/v1/namespaces/team/pods", """
+            {"apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": "team", "name": "%1$s"},
+             "spec": {"nodeName": "%2$s", "resourceClaims": [{"name": "gpu", "resourceClaimName": "%1$s"}],
+               "containers": [{"name": "main", "env": [{"name": "A"}], "resources": {"claims": [{"name": "gpu"}]}}]},
+             "status": {"phase": "Pending", "conditions": [{"type": "PodScheduled", "status": "True"}]}}
+            """.formatted(name, NODE));
         return Claim.newBuilder()
                 .setNamespace("team")
                 .setName(name)

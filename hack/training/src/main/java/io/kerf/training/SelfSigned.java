@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 
-/** A key for localhost, and the file by which a client can trust it. */
+/** A key for localhost, of the kind that kubeadm makes, and the file by which a client can trust it. */
 record SelfSigned(KeyCertOptions key, Path certificate) {
     private static final String NAME = "localhost";
 
@@ -19,7 +19,7 @@ record SelfSigned(KeyCertOptions key, Path certificate) {
         Path store = folder.resolve("server.p12");
         List<String> command =
                 new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/keytool", "-genkeypair"));
-        command.addAll(List.of("-keyalg", "EC", "-alias", NAME, "-dname", "CN=" + NAME, "-ext", "SAN=dns:" + NAME));
+        command.addAll(List.of("-keyalg", "RSA", "-alias", NAME, "-dname", "CN=" + NAME, "-ext", "SAN=dns:" + NAME));
         command.addAll(List.of("-keystore", store.toString(), "-storepass", NAME, "-J-XX:TieredStopAtLevel=1"));
         if (new ProcessBuilder(command).inheritIO().start().waitFor() != 0) {
             throw new IOException("keytool made no key");
