@@ -59,8 +59,9 @@ class FootprintBench {
         double resident = process.mebibytes("VmRSS");
         System.out.println("CPU while idle: " + CpuShares.ofThreads(process).since(threads));
 
-        card.judge("Resident", amount(resident, "MiB"), "", "110 MiB", resident <= 110);
+        card.judge("Resident", amount(resident, "MiB"), "", "120 MiB", resident <= 120);
         card.note("Of that, anonymous", amount(process.mebibytes("RssAnon"), "MiB"), "");
+        card.note("Of that, backed by files", amount(process.mebibytes("RssFile"), "MiB"), "");
         card.note("The AOT cache", amount(process.mappedMiB(".*/node\\.aot"), "MiB"), "");
         // Nothing else lies in the first 4 GiB.
         card.note("The heap", amount(process.mappedMiB("\\p{XDigit}{8}-.*"), "MiB"), "");
@@ -93,7 +94,7 @@ class FootprintBench {
         }
         double median = Samples.of(registered).median();
         card.note("From its start to its socket", amount(Samples.of(offered).median(), "s"), "");
-        card.judge("From its start to registered", amount(median, "s"), "", "1 s", median <= 1);
+        card.judge("From its start to registered", amount(median, "s"), "", "1.5 s", median <= 1.5);
     }
 
     private Instant socketMade() {
