@@ -26,14 +26,17 @@ final class SliceSection {
                 .flatMap(each -> Gpu.of(each.object()).stream())
                 .toList();
         Catalog catalog = assumptions.catalog(gpus);
-        GpuClassResult outcome = assumptions.outcome(catalog);
+        assumptions.outcomes(catalog, gpus).forEach(outcome -> print(outcome, report));
+        IdleSlices.of(NodeInspection.NODE, gpus, catalog).forEach(slice -> print(slice, report));
+    }
+
+    private static void print(GpuClassResult outcome, Report report) {
         Optional.ofNullable(outcome.problem()).ifPresent(problem -> report.field("not ready", problem.message()));
         Optional.ofNullable(outcome.missingGates()).ifPresent(loss -> report.field("gate off", loss));
         outcome.offers().stream()
                 .map(GpuResource::resourceName)
                 .sorted()
                 .forEach(name -> report.field("resource", name));
-        IdleSlices.of(NodeInspection.NODE, gpus, catalog).forEach(slice -> print(slice, report));
     }
 
     /** Each device in the order in which the scheduler tries them. */

@@ -50,6 +50,7 @@ class DoctorIT {
                         "resource gpu.deckhouse.io/gpu-3g40gb",
                         "resource gpu.deckhouse.io/gpu-ts-percent",
                         "resource nvidia.com/gpu",
+                        "resource gpu.deckhouse.io/amd-memory",
                         "mig-0000-2a-00-0-3g40gb-at4",
                         "device /dev/nvidia-uvm ",
                         "hook /usr/bin/nvidia-cdi-hook update-ldcache",

@@ -39,6 +39,12 @@ class PlanTest {
     }
 
     @Test
+    void aGpuIsNotCheckedThroughAClassThatLeavesItsVendorOut() {
+        assertThat(claims(POOL, List.of(IDLE.vendor()), IDLE, WHOLE)).hasSize(1);
+        assertThat(claims(POOL, List.of("other"), IDLE, WHOLE)).isEmpty();
+    }
+
+    @Test
     void aTimeSliceIsHarmlessOnlyInTheDefaultComputeModeAndWithNoInterval() {
         List<PodRequest> plain = claims(POOL, IDLE, WHOLE + "-ts");
         var sharing = new Sharing("TimeSlicing", 25, new TimeSlicing("Long"), null);
@@ -101,6 +107,10 @@ class PlanTest {
     }
 
     private static List<PodRequest> claims(GPUClassSpec spec, Gpu gpu, String... published) {
+        return claims(spec, List.of(), gpu, published);
+    }
+
+    private static List<PodRequest> claims(GPUClassSpec spec, List<String> vendors, Gpu gpu, String... published) {
         GPUClass pool = new GPUClass();
         pool.setMetadata(new ObjectMetaBuilder()
                 .withName("a")
@@ -112,7 +122,7 @@ class PlanTest {
                         "a", "a-2g12gb", "a-mps-percent", "a-ts-percent", "a-2g12gb-mps-percent")
                 .map(name -> new GPUClassStatus.Resource(name, name))
                 .toList();
-        pool.setStatus(new GPUClassStatus(1, 1, resources, List.of()));
+        pool.setStatus(new GPUClassStatus(1, 1, vendors, resources, List.of(), null));
         return ClaimRequests.of(
                 List.of(pool),
                 List.of(gpu),
