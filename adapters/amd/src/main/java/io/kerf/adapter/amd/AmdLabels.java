@@ -23,9 +23,10 @@ final class AmdLabels implements LabelScheme {
     private static final String COMPUTE_UNITS = "computeUnits";
     private static final String SIMDS_PER_COMPUTE_UNIT = "simdsPerComputeUnit";
     private static final String MEMORY_MODE = "memoryMode";
-    private static final String SOURCE_VERSION = "sourceVersion";
+    private static final String SOURCE_VERSION = "driver-src-version";
     private static final String COMPUTE_SUPPORTED = "compute-partitioning-supported";
     private static final String MEMORY_SUPPORTED = "memory-partitioning-supported";
+    private static final Set<String> AS_THEY_ARE = Set.of(SOURCE_VERSION, COMPUTE_SUPPORTED, MEMORY_SUPPORTED);
 
     /** Only what a change of the compute partition mode leaves as it is. */
     static Map<String, String> details(AmdGpu gpu, SysfsFolder folder, String sourceVersion) {
@@ -47,11 +48,11 @@ final class AmdLabels implements LabelScheme {
             Map<String, String> own = details.getOrDefault(gpu.pci().address(), Map.of());
             count(gpu, own, counts);
             labels.putIfAbsent(STABLE + "driver-version", gpu.driverVersion());
-            Map.of(
-                            SOURCE_VERSION, "driver-src-version",
-                            COMPUTE_SUPPORTED, COMPUTE_SUPPORTED,
-                            MEMORY_SUPPORTED, MEMORY_SUPPORTED)
-                    .forEach((detail, name) -> labels.computeIfAbsent(STABLE + name, _ -> own.get(detail)));
+            own.forEach((name, value) -> {
+                if (AS_THEY_ARE.contains(name)) {
+                    labels.putIfAbsent(STABLE + name, value);
+                }
+            });
             String memoryMode = own.getOrDefault(MEMORY_MODE, "").toLowerCase(Locale.ROOT);
             if (!memoryMode.isEmpty()) {
                 var mode = profile(gpu).map(ComputePartitionMode::of).orElse(ComputePartitionMode.SPX);

@@ -77,7 +77,7 @@ final class AmdgpuDriver {
         Optional<String> uniqueId = readOutsideReset(folder, "unique_id").filter(id -> id.matches("\\p{XDigit}{16}"));
         ComputePartitionMode mode = mode(folder);
         List<ComputePartitionMode> available = Stream.of(
-                        readOutsideReset(folder, AVAILABLE_MODES).orElse("").split(","))
+                        readOutsideReset(folder, AVAILABLE_MODES).orElse("").split(",", -1))
                 .flatMap(name -> ComputePartitionMode.parse(name).stream())
                 .toList();
         InstinctModel model = InstinctModel.of(folder.read("device").orElse("").replace("0x", ""));

@@ -95,7 +95,7 @@ final class KfdTopology {
         return node.getOrDefault("simd_count", 0L) > 0
                 && minor > 0
                 && node.getOrDefault("domain", 0L).intValue() == gpu.domain()
-                && (node.getOrDefault("location_id", 0L) & 0xFFF8) == (gpu.bus() << 8 | gpu.device() << 3)
+                && (node.getOrDefault("location_id", 0L) & 0xFFF8) == ((gpu.bus() << 8) | (gpu.device() << 3))
                 && (minor == renderMinor || !sys.has("class/drm/renderD%d/device/vendor".formatted(minor)));
     }
 
@@ -104,7 +104,7 @@ final class KfdTopology {
         int simdsPerComputeUnit = Math.max(1, small(node, "simd_per_cu"));
         return new KfdNode(
                 // Some drivers number partitions in the top four bits instead.
-                (int) (location >>> 28 | (location & 7 & ~gpu.function())),
+                (int) ((location >>> 28) | (location & 7 & ~gpu.function())),
                 small(node, "drm_render_minor"),
                 folder.tryNumber("gpu_id").orElse(0L),
                 Math.max(1, small(node, "num_xcc")),

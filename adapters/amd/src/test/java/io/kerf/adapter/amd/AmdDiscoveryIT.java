@@ -100,7 +100,7 @@ class AmdDiscoveryIT extends AmdMachine {
     void partitionsMayBeNumberedInTheTopBitsAndHaveIdsOfTheirOwn() throws Exception {
         gpusim("amd 0 mode DPX");
         Card before = adapter.inspect(FIRST);
-        setProperty("2/properties", "location_id", 1L << 28 | 0x4000);
+        setProperty("2/properties", "location_id", 0x1000_4000);
         setProperty("2/properties", "unique_id", 7);
 
         assertThat(adapter.inspect(FIRST)).isEqualTo(before);
