@@ -162,15 +162,19 @@ class AmdIT {
                 .valueStream()
                 .flatMap(gpu -> gpu.path("partitions").valueStream())
                 .map(minors -> "/dev/dri/card%1$d e2:%1$x\n/dev/dri/renderD%2$d e2:%2$x\n/dev/kfd f1:0\nlisted\n"
-                        .formatted(minors.path("card").asInt(), minors.path("render").asInt()))
+                        .formatted(
+                                minors.path("card").asInt(),
+                                minors.path("render").asInt()))
                 .toList();
     }
 
     private static List<String> offered(Cluster cluster) {
         return cluster.list("resourceslices").stream()
                 .flatMap(slice -> slice.at("/spec/devices").valueStream())
-                .filter(device -> device.at("/attributes/vendor/string").asString("").equals("amd"))
-                .filter(device -> device.at("/attributes/deviceType/string").asString("").equals("physical"))
+                .filter(device ->
+                        device.at("/attributes/vendor/string").asString("").equals("amd"))
+                .filter(device ->
+                        device.at("/attributes/deviceType/string").asString("").equals("physical"))
                 .map(device -> device.path("name").asString())
                 .toList();
     }
@@ -201,12 +205,16 @@ class AmdIT {
     }
 
     private static void awaitHealthy(Cluster cluster, String gpu) {
-        eventually(() -> assertThat(condition(cluster, gpu, "HardwareHealthy").path("status").asString())
+        eventually(() -> assertThat(condition(cluster, gpu, "HardwareHealthy")
+                        .path("status")
+                        .asString())
                 .isEqualTo("True"));
     }
 
     private static void awaitUncorrectableError(Cluster cluster, String gpu) {
-        eventually(() -> assertThat(condition(cluster, gpu, "HardwareHealthy").path("reason").asString())
+        eventually(() -> assertThat(condition(cluster, gpu, "HardwareHealthy")
+                        .path("reason")
+                        .asString())
                 .isEqualTo("UncorrectableError"));
     }
 

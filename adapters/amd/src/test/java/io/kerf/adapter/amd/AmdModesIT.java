@@ -35,7 +35,8 @@ class AmdModesIT extends AmdMachine {
 
         assertThat(adapter.inspect(FIRST).partitions()).hasSize(8);
         assertThat(adapter.inspect(SECOND)).isEqualTo(second);
-        assertFails(Reason.BUSY, () -> adapter.setUniformPartitions(FIRST, null)).withMessageContaining("/dev/kfd");
+        assertFails(Reason.BUSY, () -> adapter.setUniformPartitions(FIRST, null))
+                .withMessageContaining("/dev/kfd");
         gpusim("amd 0 release");
         adapter.setUniformPartitions(FIRST, null);
         assertThat(adapter.inspect(FIRST)).isEqualTo(first);
@@ -53,7 +54,8 @@ class AmdModesIT extends AmdMachine {
 
         // Older drivers list the modes of every memory mode, and refuse the write.
         Files.writeString(file(FIRST, "available_compute_partition"), "SPX, DPX, QPX, CPX\n");
-        assertFails(Reason.UNSUPPORTED, () -> adapter.setUniformPartitions(FIRST, null)).withMessageContaining("NPS4");
+        assertFails(Reason.UNSUPPORTED, () -> adapter.setUniformPartitions(FIRST, null))
+                .withMessageContaining("NPS4");
         assertFails(Reason.UNSUPPORTED, () -> adapter.setUniformPartitions(FIRST, ProfileName.of("1g.10gb")));
     }
 
