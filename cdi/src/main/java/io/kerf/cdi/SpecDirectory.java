@@ -20,6 +20,7 @@ public final class SpecDirectory {
 
     private final Path directory;
     private final Kind kind;
+    private final SpecJson json = new SpecJson();
 
     public SpecDirectory(Path directory, Kind kind) {
         this.directory = directory;
@@ -36,7 +37,7 @@ public final class SpecDirectory {
             throw new IllegalArgumentException(
                     "a spec of kind %s does not belong among those of %s".formatted(spec.kind(), kind));
         }
-        byte[] content = SpecJson.of(spec);
+        byte[] content = json.of(spec);
         if (Arrays.equals(content, content(id))) {
             return;
         }

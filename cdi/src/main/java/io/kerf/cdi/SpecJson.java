@@ -2,8 +2,10 @@ package io.kerf.cdi;
 
 import java.util.List;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.io.SerializedString;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.util.RawValue;
 
 /** A spec as runtimes read it. They refuse unknown fields, so each one is spelt out here. */
 final class SpecJson {
@@ -16,16 +18,28 @@ final class SpecJson {
     private static final List<String> HOOK_ENVIRONMENT =
             List.of("PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
 
-    private SpecJson() {}
+    private record Encoded(ContainerEdits edits, RawValue json) {}
 
-    static byte[] of(Spec spec) {
+    /** The common edits are most of a spec, and usually those of the one before. */
+    private volatile Encoded common = encode(ContainerEdits.NONE);
+
+    byte[] of(Spec spec) {
         ObjectNode json = JsonMapper.shared().createObjectNode();
         json.put("cdiVersion", spec.cdiVersion()).put("kind", spec.kind().toString());
         for (Spec.Device device : spec.devices()) {
-            putEdits(append(json, "devices").put("name", device.name()), device.edits());
+            append(json, "devices").put("name", device.name()).set("containerEdits", toJson(device.edits()));
         }
-        putEdits(json, spec.commonEdits());
-        return JsonMapper.shared().writeValueAsBytes(json);
+        Encoded encoded = common;
+        if (!encoded.edits().equals(spec.commonEdits())) {
+            encoded = encode(spec.commonEdits());
+            common = encoded;
+        }
+        return JsonMapper.shared().writeValueAsBytes(json.putRawValue("containerEdits", encoded.json()));
+    }
+
+    private static Encoded encode(ContainerEdits edits) {
+        return new Encoded(
+                edits, new RawValue(new SerializedString(JsonMapper.shared().writeValueAsString(toJson(edits)))));
     }
 
     static List<String> deviceNames(byte[] spec) {
@@ -41,8 +55,8 @@ final class SpecJson {
         }
     }
 
-    private static void putEdits(ObjectNode owner, ContainerEdits edits) {
-        ObjectNode json = owner.putObject("containerEdits");
+    private static ObjectNode toJson(ContainerEdits edits) {
+        ObjectNode json = JsonMapper.shared().createObjectNode();
         putStrings(json, "env", edits.env());
         for (ContainerEdits.DeviceNode node : edits.deviceNodes()) {
             append(json, "deviceNodes")
@@ -64,6 +78,7 @@ final class SpecJson {
             putStrings(entry, "args", hook.args());
             putStrings(entry, "env", HOOK_ENVIRONMENT);
         }
+        return json;
     }
 
     private static ObjectNode append(ObjectNode owner, String list) {

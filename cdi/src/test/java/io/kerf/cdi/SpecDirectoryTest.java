@@ -49,6 +49,18 @@ class SpecDirectoryTest {
     }
 
     @Test
+    void eachSpecHasItsOwnCommonEdits() throws IOException {
+        var directory = new SpecDirectory(root, KIND);
+        directory.write("one", SPEC);
+        directory.write("two", new Spec(KIND, SPEC.devices(), ContainerEdits.NONE));
+        directory.write("three", SPEC);
+
+        assertThat(root.resolve("example.com-claim_two.json")).content().endsWith("\"containerEdits\":{}}");
+        assertThat(root.resolve("example.com-claim_three.json"))
+                .hasSameBinaryContentAs(root.resolve("example.com-claim_one.json"));
+    }
+
+    @Test
     void theHookOfOneDeviceHasAnEnvironmentOfItsOwnToo() throws IOException {
         Spec spec = new Spec(KIND, List.of(new Spec.Device("gpu", SPEC.commonEdits())), ContainerEdits.NONE);
 

@@ -51,12 +51,16 @@ final class ContainerEditor {
     }
 
     ContainerEdits driverEdits() throws AdapterException {
-        // After a boot, a claim that was prepared before may come back ahead of the first look at its GPU.
-        driver.attempt("load nvidia-uvm", _ -> uvm.load());
-        return driver.attempt(
-                "give the NVIDIA driver to a container",
-                nvml -> new ContainerEdits(List.of(NO_OTHER_DEVICES), deviceNodes.common(), List.of(), List.of())
-                        .plus(mounts.of(nvml.driverVersion())));
+        return driver.attempt("give the NVIDIA driver to a container", nvml -> {
+            // After a boot, a claim that was prepared before may come back ahead of the first look at its GPU.
+            uvm.load();
+            List<DeviceNode> nodes = deviceNodes.common();
+            ContainerEdits files = mounts.of(nvml.driverVersion());
+            List<String> env = new ArrayList<>(List.of(NO_OTHER_DEVICES));
+            env.addAll(files.env());
+            // Not by plus, which would compare some hundred mounts for every claim.
+            return new ContainerEdits(env, nodes, files.mounts(), files.hooks());
+        });
     }
 
     ContainerEdits deviceEdits(DeviceId device) throws AdapterException {

@@ -55,6 +55,7 @@ final class KubeletSide {
                         "-Ddra.pods=" + System.getProperty("dra.pods", "app.kubernetes.io/name=kerf-node"),
                         "-Ddra.devices=" + devices,
                         "-Drounds=" + rounds,
+                        "-Dpods=" + System.getProperty("burst.pods", "true"),
                         KubeletClient.class.getName(),
                         what)
                 .json()
