@@ -90,6 +90,9 @@ spec:
             {{- if not .Values.defaultVendors }}
             - --keep-earlier-vendors
             {{- end }}
+            {{- if include "kerf.shipsAmd" . }}
+            - --new-vendors=amd
+            {{- end }}
             {{- if .Values.defaultClass.enabled }}
             - --vendor-classes
             {{- end }}

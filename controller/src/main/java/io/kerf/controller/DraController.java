@@ -43,7 +43,7 @@ record DraController(
         var earlier = new EarlierVendors(
                 client,
                 options.namespace,
-                options.vendor.adapters.stream()
+                options.vendor.mayBeEarlier().stream()
                         .flatMap(each -> gpus.objectsOf(each).stream())
                         .toList());
         var catalogs = new CatalogCache(client, gpus, features, options.vendor.settings(earlier.vendors()));

@@ -27,6 +27,9 @@ final class VendorOptions {
     @Option(names = "--keep-earlier-vendors", description = "Adds those whose GPUs an earlier release served.")
     private boolean keepsEarlier;
 
+    @Option(names = "--new-vendors", split = ",", description = "Those that no earlier release can have served.")
+    private List<String> newVendors = new ArrayList<>();
+
     @Option(
             names = "--vendor-classes",
             description = "Gives each other vendor a GPUClass like gpu, under its own name.")
@@ -44,6 +47,11 @@ final class VendorOptions {
 
     @ArgGroup(exclusive = false)
     private Primary primary = new Primary();
+
+    /** The PhysicalGPUs of the others may look old, as after an uninstall that left them. */
+    List<String> mayBeEarlier() {
+        return adapters.stream().filter(vendor -> !newVendors.contains(vendor)).toList();
+    }
 
     VendorSettings settings(List<String> earlierVendors) {
         Set<String> all = new HashSet<>(defaults);

@@ -4,6 +4,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.kerf.api.DnsNames;
 import io.kerf.api.Names;
 import io.kerf.api.adapter.Adapter;
+import io.kerf.api.adapter.Vendor;
 import io.kerf.api.host.Root;
 import io.kerf.api.state.Owner;
 import io.kerf.kube.runtime.EventRecorder;
@@ -28,8 +29,10 @@ import io.kerf.node.host.HostChecks;
 import io.kerf.node.host.HostSettings;
 import io.kerf.node.host.NriStatus;
 import io.kerf.node.host.RuntimeContainer;
+import io.kerf.node.kubelet.DeviceManagerCheckpoint;
 import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.kubelet.PodResources;
+import io.kerf.node.kubelet.RivalLeftovers;
 import io.kerf.node.kubelet.SocketPaths;
 import io.kerf.node.layout.LayoutBlocks;
 import io.kerf.node.layout.LayoutSettings;
@@ -44,8 +47,10 @@ import io.kerf.node.time.Deadline;
 import io.kerf.node.time.Loop;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -101,12 +106,20 @@ final class NodeAgent implements AutoCloseable {
                 settings.bootId(),
                 blocks,
                 trouble -> warn("UnreadableClaimRecord", trouble));
+        var leftovers = new RivalLeftovers(
+                new DeviceManagerCheckpoint(settings.kubeletDirectory()),
+                new KubeletPods(settings.pods()),
+                uids -> NodeWatch.finishedPods(client, settings.node(), uids),
+                period,
+                InstantSource.system());
         node = new NodeWatch(
                 client,
                 settings.node(),
                 vendor -> devicePlugin
-                        .map(its -> DevicePluginMode.plugins(settings, its, own, state, vendor))
-                        .orElse(LocalPlugins.NONE));
+                        .filter(its -> its.vendor().equals(vendor))
+                        .map(its -> DevicePluginMode.plugins(settings, its, own, state))
+                        .orElseGet(() -> new LocalPlugins(
+                                Set.of(), List.of(), () -> hasGpusOf(vendor) ? leftovers.of(vendor) : List.of())));
         objects = new Watch<>(client.resources(PhysicalGPU.class)
                 .withLabel(Names.NODE_LABEL, DnsNames.labelValue(settings.node()))
                 .runnableInformer(0));
@@ -152,6 +165,10 @@ final class NodeAgent implements AutoCloseable {
         sockets = new Loop("serve the kubelet", period, this::maintainSockets);
         standby = new Standby(settings.clock(), trouble -> warn("InstanceLockHeld", trouble));
         takeover = new Loop("take over the node's state", TAKEOVER_POLL, this::tryActivate);
+    }
+
+    private boolean hasGpusOf(Vendor vendor) {
+        return state.present().stream().anyMatch(pci -> pci.vendorID().equals(vendor.pciId()));
     }
 
     private RuntimeGuard guard(GuardSettings guarding, Root host, HostChecks checks, NodeHardware hardware) {

@@ -106,6 +106,19 @@ class MetaxNodeIT {
         assertThat(gpu().path("sgpuMode").booleanValue()).isFalse();
     }
 
+    @Test
+    void aPluginThatOnlyTheKubeletRemembersKeepsItsVendorsGpus() throws IOException {
+        Path checkpoint = Files.createDirectories(node.kubeletDirectory.resolve("device-plugins"))
+                .resolve("kubelet_internal_checkpoint");
+
+        Files.writeString(checkpoint, "{\"Data\": {\"RegisteredDevices\": {\"metax-tech.com/gpu\": []}}}");
+        node.cluster.awaitCondition(GPU, "Managed", "False", "metax-tech.com/gpu");
+        node.kubelet.prepare(node.cluster.allocate("other", TestNode.WHOLE));
+
+        Files.writeString(checkpoint, "{\"Data\": {}}");
+        node.cluster.awaitCondition(GPU, "Managed", "True", "");
+    }
+
     private void serve() throws IOException {
         metax = new MetaxAdapter(machine.root(), Path.of("/"), Path.of("/sys"));
         server = AdapterServer.serve(metax, root.resolve("metax.sock"));

@@ -10,8 +10,11 @@ import io.kerf.api.DnsNames;
 import io.kerf.api.Names;
 import io.kerf.api.device.Strategy;
 import io.kerf.controller.snapshot.Gpu;
+import io.kerf.kube.v1alpha1.ConditionReason;
 import io.kerf.kube.v1alpha1.GPUClass;
 import io.kerf.kube.v1alpha1.GPUClassSpec;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -56,6 +59,23 @@ final class VendorClass {
                     stored.getSpec()));
         }
         return wanted.filter(spec -> !spec.equals(stored.getSpec())).map(spec -> written(metadata, spec));
+    }
+
+    /**
+     * Whether the class is still Kerf's, and the vendor's own driver has GPUs while Kerf has none. Kerf may have had a new
+     * node's for a moment, until that driver started, and the class would keep it serving the vendor's name.
+     *
+     * @param objects all of the vendor's
+     */
+    static boolean givesWay(GPUClass stored, List<PhysicalGPU> objects) {
+        return stored.getMetadata().getOwnerReferences().stream().anyMatch(VendorClass::isGpuClass)
+                && digest(stored.getSpec())
+                        .equals(stored.getMetadata().getAnnotations().get(WRITTEN_SPEC))
+                && objects.stream().allMatch(object -> Gpu.of(object).isEmpty())
+                && objects.stream()
+                        .anyMatch(object -> object.getStatus() != null
+                                && ConditionReason.of(object.getStatus().conditions(), PhysicalGPUStatus.MANAGED)
+                                        == ConditionReason.OTHER_DRIVER);
     }
 
     static boolean wasMadeByKerf(GPUClass gpuClass) {

@@ -6,6 +6,7 @@ import io.kerf.controller.snapshot.Gpu;
 import io.kerf.kube.runtime.PerformsIo;
 import io.kerf.kube.runtime.WorkQueue;
 import io.kerf.kube.v1alpha1.GPUClass;
+import java.time.Duration;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -14,6 +15,9 @@ import org.slf4j.LoggerFactory;
 @PerformsIo
 public final class VendorClassReconciler {
     private static final Logger LOG = LoggerFactory.getLogger(VendorClassReconciler.class);
+
+    /** Gathers the changes of GPUs, since a run goes over all of them. */
+    private static final Duration PAUSE = Duration.ofSeconds(10);
 
     private final KubernetesClient client;
     private final CatalogCache catalogs;
@@ -30,6 +34,8 @@ public final class VendorClassReconciler {
         var queue = new WorkQueue("vendor-classes", 1, this::reconcile);
         // The catalog is planned again whenever a class or the fleet changes.
         catalogs.current().onChange((_, _) -> vendors.forEach(queue::add));
+        // But not for the GPUs that another driver has.
+        fleet.onChange(_ -> vendors.forEach(vendor -> queue.addAfter(vendor, PAUSE)));
         vendors.forEach(queue::add);
     }
 
@@ -39,6 +45,13 @@ public final class VendorClassReconciler {
         if (defaultClass == null
                 || defaultClass.isMarkedForDeletion()
                 || (stored == null ? catalogs.vendors().isDefault(vendor) : !VendorClass.wasMadeByKerf(stored))) {
+            return;
+        }
+        if (stored != null && VendorClass.givesWay(stored, fleet.objectsOf(vendor))) {
+            client.resource(stored)
+                    .lockResourceVersion(stored.getMetadata().getResourceVersion())
+                    .delete();
+            LOG.info("Deleted GPUClass {}: another driver serves that vendor's GPUs", vendor);
             return;
         }
         List<Gpu> gpus = fleet.ofVendor(vendor);

@@ -4,8 +4,12 @@ import static io.kerf.controller.Fixtures.gpuClass;
 import static io.kerf.controller.SecondVendor.whole;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.controller.Fixtures;
 import io.kerf.controller.snapshot.Gpu;
+import io.kerf.kube.v1alpha1.Conditions;
 import io.kerf.kube.v1alpha1.GPUClass;
+import io.kerf.kube.v1alpha1.PhysicalGPU;
+import io.kerf.kube.v1alpha1.PhysicalGPUStatus;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -49,6 +53,25 @@ class VendorClassTest {
         assertThat(next.getSpec()).isEqualTo(made.getSpec());
         assertThat(next.getMetadata().getOwnerReferences()).isEmpty();
         assertThat(VendorClass.next("amd", gpus, model, next)).isEmpty();
+    }
+
+    @Test
+    void itGoesOnceOnlyAnotherDriverHasSuchGpusUnlessItWasEdited() {
+        PhysicalGPU ours = Fixtures.object(gpus.getFirst());
+        var theirs = new PhysicalGPU();
+        theirs.setStatus(new PhysicalGPUStatus(
+                ours.getStatus().nodeInfo(),
+                ours.getStatus().pciInfo(),
+                null,
+                null,
+                List.of(),
+                List.of(Conditions.of(PhysicalGPUStatus.MANAGED, false, "OtherDriver", ""))));
+
+        assertThat(VendorClass.givesWay(made, List.of(theirs))).isTrue();
+        assertThat(VendorClass.givesWay(made, List.of(theirs, ours))).isFalse();
+        assertThat(VendorClass.givesWay(made, List.of())).isFalse();
+        made.setSpec(gpuClass("amd", "{vendor: amd, offers: [MIG]}").getSpec());
+        assertThat(VendorClass.givesWay(made, List.of(theirs))).isFalse();
     }
 
     @Test

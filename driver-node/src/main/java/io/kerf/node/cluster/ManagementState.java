@@ -59,6 +59,9 @@ public sealed interface ManagementState {
                 .distinct()
                 .sorted()
                 .toList();
+        if (rivals.isEmpty()) {
+            rivals = local.leftovers().get();
+        }
         return rivals.isEmpty()
                 ? byLabels(vendor, node)
                 : new OtherDriver(

@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.kerf.api.Names;
@@ -18,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
@@ -116,6 +118,21 @@ public final class NodeWatch implements AutoCloseable {
                 .filter(management -> !(management instanceof ManagementState.Managed))
                 .findFirst()
                 .orElseGet(ManagementState.Managed::new);
+    }
+
+    /** Those of these UIDs whose pods have succeeded or failed. None while the API server does not answer. */
+    public static Set<String> finishedPods(KubernetesClient client, String node, Set<String> uids) {
+        try {
+            return client.pods().inAnyNamespace().withField("spec.nodeName", node).list().getItems().stream()
+                    .filter(pod -> pod.getStatus() != null
+                            && List.of("Succeeded", "Failed")
+                                    .contains(String.valueOf(pod.getStatus().getPhase())))
+                    .map(pod -> pod.getMetadata().getUid())
+                    .filter(uids::contains)
+                    .collect(Collectors.toSet());
+        } catch (KubernetesClientException _) {
+            return Set.of();
+        }
     }
 
     /** Empty until the node is known. */

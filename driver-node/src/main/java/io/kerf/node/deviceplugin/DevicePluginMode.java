@@ -143,10 +143,7 @@ public final class DevicePluginMode implements AutoCloseable {
 
     /** If Kerf's own resource names cannot be read, it gives way to their capacity, which is safe. */
     public static LocalPlugins plugins(
-            NodeSettings settings, DevicePluginSettings plugin, ResourceNameStore own, NodeState state, Vendor vendor) {
-        if (!vendor.equals(plugin.vendor())) {
-            return LocalPlugins.NONE;
-        }
+            NodeSettings settings, DevicePluginSettings plugin, ResourceNameStore own, NodeState state) {
         List<String> rivals = PluginRegistry.listening(
                 settings.kubeletDirectory(), plugin.scheme().rivalSockets());
         try {

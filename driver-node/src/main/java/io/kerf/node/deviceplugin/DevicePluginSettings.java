@@ -14,7 +14,7 @@ import java.util.Optional;
  * @param configMap that of the vendor's config files; empty if there is none
  */
 public record DevicePluginSettings(Adapter adapter, String namespace, String configMap) {
-    Vendor vendor() {
+    public Vendor vendor() {
         return adapter.vendor();
     }
 

@@ -17,11 +17,20 @@ public record DeviceManagerCheckpoint(Path kubeletDirectory) {
      * Node shows both at zero. A file that cannot be read lists nothing.
      */
     public boolean lists(String resource) {
+        return resources().contains(resource);
+    }
+
+    /** All that it {@link #lists}. */
+    List<String> resources() {
         try {
-            return read().path("RegisteredDevices").has(resource);
+            return List.copyOf(read().path("RegisteredDevices").propertyNames());
         } catch (IOException | JacksonException _) {
-            return false;
+            return List.of();
         }
+    }
+
+    boolean exists() {
+        return Files.exists(file());
     }
 
     /**
@@ -74,9 +83,11 @@ public record DeviceManagerCheckpoint(Path kubeletDirectory) {
         }
     }
 
+    private Path file() {
+        return kubeletDirectory.resolve("device-plugins/kubelet_internal_checkpoint");
+    }
+
     private JsonNode read() throws IOException {
-        return JsonMapper.shared()
-                .readTree(Files.readAllBytes(kubeletDirectory.resolve("device-plugins/kubelet_internal_checkpoint")))
-                .path("Data");
+        return JsonMapper.shared().readTree(Files.readAllBytes(file())).path("Data");
     }
 }
