@@ -33,6 +33,7 @@ make_host() {
   use_containerd 1
   put sys/bus/pci/devices/0000:18:00.0/class 0x030200
   put sys/bus/pci/devices/0000:18:00.0/vendor 0x10de
+  put sys/bus/pci/devices/0000:18:00.0/device 0x2330
   put proc/sys/kernel/random/boot_id first-boot
   put proc/cmdline 'root=/dev/sda1 quiet'
   put proc/cpuinfo 'vendor_id : GenuineIntel'

@@ -16,7 +16,13 @@ etc_dir=/etc
 proc_root={{ include "kerf.shellWord" .Values.node.procRoot }}
 sys_root={{ include "kerf.shellWord" .Values.node.sysRoot }}
 cdi_dir={{ include "kerf.shellWord" (clean .Values.node.cdiDir) }}
-pci_vendors=({{ range $id, $_ := include "kerf.vendors" . | fromYaml }} 0x{{ $id }}{{ end }} )
+pci_gpus=(
+  {{- range include "kerf.adapters" . | fromJson }}
+  {{- $vendor := lower .pciVendorID }}
+  {{- range .pciDeviceIDs }} '0x{{ $vendor }}:0x{{ lower . }}:*'{{ end }}
+  {{- range .pciClasses }} '0x{{ $vendor }}:*:0x{{ lower . }}*'{{ end }}
+  {{- if not (or .pciDeviceIDs .pciClasses) }} '0x{{ $vendor }}:*'{{ end }}
+  {{- end }} )
 edit_containerd={{ dig "containerd" "enabled" true $values }}
 guard_visible_devices={{ dig "guard" true (.Values.visibleDevices | default dict) }}
 config={{ include "kerf.shellWord" (dig "containerd" "config" "/etc/containerd/config.toml" $values | clean) }}

@@ -159,5 +159,17 @@ test_a_node_without_a_gpu_is_left_alone() {
   put sys/bus/pci/devices/0000:18:00.0/class 0x068000
   put sys/bus/pci/devices/0000:03:00.0/class 0x030000
   put sys/bus/pci/devices/0000:03:00.0/vendor 0x1a03
+  put sys/bus/pci/devices/0000:03:00.0/device 0x2000
   changes_nothing prepare
+}
+
+test_a_radeon_is_left_alone_and_an_instinct_is_not() {
+  put proc/sys/net/core/bpf_jit_harden 2
+  put sys/bus/pci/devices/0000:18:00.0/class 0x038000
+  put sys/bus/pci/devices/0000:18:00.0/vendor 0x1002
+  put sys/bus/pci/devices/0000:18:00.0/device 0x744c
+  changes_nothing prepare
+  put sys/bus/pci/devices/0000:18:00.0/device 0x740f
+  prepare
+  grep -x 1 "$root/proc/sys/net/core/bpf_jit_harden"
 }
