@@ -18,7 +18,7 @@ import tools.jackson.databind.JsonNode;
 /** The agent loses its adapter after each call in turn, so that it can undo nothing, and a new agent takes over. */
 class SharingCrashIT extends WithSharedGpus {
     /** The inventory makes these at times of its own. */
-    private static final Set<String> UNCOUNTED = Set.of("vendor", "labels", "inspect", "disconnect");
+    private static final Set<String> UNCOUNTED = Set.of("vendor", "labels", "inspect", "poll", "disconnect");
 
     @ParameterizedTest
     @CsvSource({MPS + ", true", MPS + ", false", TS + ", true", "mig-0000-18-00-0-1g10gb-at6-mps, false"})

@@ -131,11 +131,25 @@ final class NativeEvents implements NvmlEvents {
         long mig = nvmlEventMigConfigChange & supported.getValue();
         Pointer set = Outputs.handle(c::nvmlEventSetCreate);
         try {
-            c.nvmlDeviceRegisterEvents(device, types | mig, set);
-            subscriptions.put(busId, new Subscription(set, mig != 0));
+            boolean tellsOfMig = mig != 0 && tryRegister(device, types | mig, set);
+            if (!tellsOfMig) {
+                c.nvmlDeviceRegisterEvents(device, types, set);
+            }
+            subscriptions.put(busId, new Subscription(set, tellsOfMig));
         } catch (NvmlException e) {
             free(c, set);
             throw e;
+        }
+    }
+
+    /** A driver that refuses to tell of MIG must still tell of errors. */
+    private boolean tryRegister(Pointer device, long types, Pointer set) throws NvmlException {
+        try {
+            c.nvmlDeviceRegisterEvents(device, types, set);
+            return true;
+        } catch (NvmlException e) {
+            e.rethrowUnless(NOT_SUPPORTED, NO_PERMISSION);
+            return false;
         }
     }
 

@@ -98,6 +98,12 @@ public final class RemoteAdapter implements Adapter, AutoCloseable {
                 stub -> CardMessages.read(card, stub.inspectCard(request).getCard()));
     }
 
+    /** The contract has one call for both. */
+    @Override
+    public Card poll(PciAddress card) throws AdapterException {
+        return inspect(card);
+    }
+
     @Override
     public ContainerEdits deviceEdits(DeviceId device) throws AdapterException {
         var request = V1.GetDeviceEditsRequest.newBuilder()

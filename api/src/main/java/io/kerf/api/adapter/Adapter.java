@@ -30,6 +30,14 @@ public interface Adapter {
 
     Card inspect(PciAddress card) throws AdapterException;
 
+    /**
+     * As {@link #inspect}, for the node's regular report, on which no change of the GPU rests. So an adapter inside the node
+     * may answer from what its driver has not announced as changed.
+     */
+    default Card poll(PciAddress card) throws AdapterException {
+        return inspect(card);
+    }
+
     /** Enters or leaves the partitioned mode. A switch that does not take effect fails and leaves nothing pending. */
     default void setPartitioned(PciAddress card, boolean partitioned) throws AdapterException {
         throw new AdapterException(AdapterException.Reason.UNSUPPORTED, "cannot partition " + card);

@@ -50,6 +50,11 @@ public final class LockedGpu {
         return call("inspect it", adapter -> adapter.inspect(address));
     }
 
+    /** For a report only: its partitions may be as the driver last announced them. */
+    public Card poll() throws AdapterException {
+        return call("inspect it", adapter -> adapter.poll(address));
+    }
+
     public List<Fault> newFaults() throws AdapterException {
         return executor.call("read its errors", deadline, () -> session.newFaults(address));
     }

@@ -40,7 +40,7 @@ final class DriverReconnector {
     Card inspect(LockedGpu locked) throws AdapterException, IOException {
         Card gpu;
         try {
-            gpu = locked.inspect();
+            gpu = locked.poll();
         } catch (AdapterException e) {
             if (e.reason() != AdapterException.Reason.DRIVER_UNAVAILABLE || !reconnect(locked)) {
                 throw e;

@@ -79,6 +79,10 @@ final class GpuInspector {
         return last.capabilities();
     }
 
+    void forgetPartitions(PciAddress address) {
+        migDevices.forget(address);
+    }
+
     /** For a change of Kerf's own, which must show whether or not the driver announces it. */
     MigDevices partitionsToChange(PciAddress address, NvmlDevice gpu) throws NvmlException, IOException {
         migDevices.forget(address);

@@ -101,6 +101,12 @@ public final class NvidiaAdapter implements Adapter {
 
     @Override
     public Card inspect(PciAddress address) throws AdapterException {
+        inspector.forgetPartitions(address);
+        return poll(address);
+    }
+
+    @Override
+    public Card poll(PciAddress address) throws AdapterException {
         return driver.attempt("inspect " + address, nvml -> {
             try {
                 return inspector.describe(nvml, address, mps);

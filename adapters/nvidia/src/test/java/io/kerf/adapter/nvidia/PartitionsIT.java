@@ -225,20 +225,23 @@ class PartitionsIT {
     void aWatchedGpuIsListedAgainOnlyWhenItsPartitionsChange() throws Exception {
         try (Machine machine = withSibling()) {
             machine.adapter.newFaults(FIRST);
-            List<Partition> before = machine.adapter.inspect(FIRST).partitions();
+            List<Partition> before = machine.adapter.poll(FIRST).partitions();
             machine.gpusim("calls --reset");
-            assertThat(machine.adapter.inspect(FIRST).partitions()).hasSize(1).isEqualTo(before);
+            assertThat(machine.adapter.poll(FIRST).partitions()).hasSize(1).isEqualTo(before);
             assertThat(machine.calls()).doesNotContainKey("DeviceGetGpuInstances");
+            // What a claim is prepared by does not rest on an announcement.
+            machine.adapter.inspect(FIRST);
+            assertThat(machine.calls()).containsKey("DeviceGetGpuInstances");
 
             machine.nvidiaSmi("mig -cgi 1g.20gb:2 -C");
             // Whichever call takes the event, the next inspection knows of it.
             assertThat(machine.adapter.newFaults(FIRST)).isEmpty();
-            assertThat(machine.adapter.inspect(FIRST).partitions())
+            assertThat(machine.adapter.poll(FIRST).partitions())
                     .extracting(Partition::slot)
                     .containsExactly(SLOT, SIBLING);
 
             machine.nvidiaSmi("mig -dci");
-            assertThat(machine.adapter.inspect(FIRST).partitions())
+            assertThat(machine.adapter.poll(FIRST).partitions())
                     .extracting(Partition::uuid)
                     .containsOnlyNulls();
         }
@@ -249,7 +252,7 @@ class PartitionsIT {
         try (Machine machine = withSibling()) {
             machine.adapter.newFaults(FIRST);
             machine.gpusim("xid 0 48");
-            machine.adapter.inspect(FIRST);
+            machine.adapter.poll(FIRST);
 
             assertThat(machine.adapter.newFaults(FIRST)).isNotEmpty();
             assertThat(machine.adapter.newFaults(FIRST)).isEmpty();
@@ -260,11 +263,11 @@ class PartitionsIT {
     void whileEventsCannotBeReadThePartitionsAreListedEveryTime() throws Exception {
         try (Machine machine = withSibling()) {
             machine.adapter.newFaults(FIRST);
-            machine.adapter.inspect(FIRST);
+            machine.adapter.poll(FIRST);
             machine.nvidiaSmi("mig -cgi 1g.20gb:2 -C");
             machine.gpusim("fail EventSetWait UNKNOWN");
 
-            assertThat(machine.adapter.inspect(FIRST).partitions()).hasSize(2);
+            assertThat(machine.adapter.poll(FIRST).partitions()).hasSize(2);
         }
     }
 
