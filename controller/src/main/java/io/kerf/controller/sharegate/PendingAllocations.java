@@ -111,7 +111,8 @@ public final class PendingAllocations {
             String uid = allocation.claim().uid();
             // A GPUHold relies on seeing every claim soon after it has withdrawn the devices.
             if (!node.holds().isEmpty() || published.refusals().containsKey(uid)) {
-                allocation.opened().complete(false);
+                // Also after a grant, since the write may have failed and be reviewed again.
+                allocation.opened().obtrudeValue(false);
             } else if (allocation.claim().binding() == Binding.READY) {
                 allocation.opened().complete(true);
             } else if (published.grants().contains(uid) && !allocation.opened().isDone()) {

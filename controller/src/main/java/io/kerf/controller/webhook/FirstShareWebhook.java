@@ -48,21 +48,25 @@ final class FirstShareWebhook {
 
     /** A follower asks {@code leaderOpens} instead of deciding. */
     AdmissionResponse admit(AdmissionRequest request, Predicate<AdmissionRequest> leaderOpens) {
-        BiPredicate<String, AllocatedClaim> own = gate;
-        return !request.dryRun() && (own == null ? leaderOpens.test(request) : opens(own, request))
-                ? FirstShareAdmission.dropBindingConditions(request.object())
-                : AdmissionResponse.allow();
-    }
-
-    private boolean opens(BiPredicate<String, AllocatedClaim> awaitOpen, AdmissionRequest request) {
+        if (request.dryRun()) {
+            return AdmissionResponse.allow();
+        }
+        // Every replica checks this itself: even the wait for the leader's answer could hide an exclusive allocation.
         var claim = AllocatedClaim.of(Claim.parse(request.object().toString()).dropUnusedConfigs());
         Optional<String> node = FirstShareAdmission.nodeOf(claim, gpusInPool, catalog.get());
         if (node.isEmpty()
                 || ClaimCache.podsOf(client, claim.object()).stream().noneMatch(FirstShareAdmission::hasOneClaim)) {
-            return false;
+            return AdmissionResponse.allow();
         }
+        BiPredicate<String, AllocatedClaim> own = gate;
+        return (own == null ? leaderOpens.test(request) : opens(own, node.get(), claim))
+                ? FirstShareAdmission.dropBindingConditions(request.object())
+                : AdmissionResponse.allow();
+    }
+
+    private static boolean opens(BiPredicate<String, AllocatedClaim> awaitOpen, String node, AllocatedClaim claim) {
         Instant start = Instant.now();
-        boolean opened = awaitOpen.test(node.get(), claim);
+        boolean opened = awaitOpen.test(node, claim);
         LOG.info(
                 "claim {}: {} its binding condition after {} ms",
                 claim.object(),

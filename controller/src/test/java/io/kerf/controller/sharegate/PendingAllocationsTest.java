@@ -104,6 +104,16 @@ class PendingAllocationsTest {
     }
 
     @Test
+    void aWriteThatIsReviewedAgainUnderAHoldKeepsItsCondition() {
+        open("red", "first");
+        node = node.withHolds(List.of(new HeldDevices("hold", List.of(whole(1)), HeldDevices.Hidden.FREE, 0)));
+
+        planAfter(Duration.ZERO);
+
+        assertThat(add("red", "first")).isCompletedWithValue(false);
+    }
+
+    @Test
     void noGateOpensForAWebhookThatHasStoppedWaiting() {
         add("red", "first").complete(false);
         planAfter(Duration.ZERO);

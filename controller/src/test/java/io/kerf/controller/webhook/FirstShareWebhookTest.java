@@ -67,7 +67,7 @@ class FirstShareWebhookTest {
 
     @Test
     void aFollowerGoesByTheLeadersAnswer() {
-        AdmissionRequest review = review("pod-uid", FIRST_SHARE, false);
+        AdmissionRequest review = review(pod(ONE_CLAIM), FIRST_SHARE, false);
 
         assertThat(webhook.admit(review, _ -> true)).isNotEqualTo(AdmissionResponse.allow());
         assertThat(webhook.admit(review, _ -> false)).isEqualTo(AdmissionResponse.allow());
@@ -107,6 +107,7 @@ class FirstShareWebhookTest {
     }
 
     private void assertDoesNotWait(AdmissionRequest review) {
+        assertThat(webhook.admit(review, _ -> true)).isEqualTo(AdmissionResponse.allow());
         lead(true);
         assertThat(admit(review)).isEqualTo(AdmissionResponse.allow());
         assertThat(asked).isEmpty();
