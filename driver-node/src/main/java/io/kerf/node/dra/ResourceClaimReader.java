@@ -20,13 +20,20 @@ import io.kerf.node.prepare.ClaimException;
 import io.kerf.node.time.Clock;
 import java.net.URLEncoder;
 import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 
 /** Reads claims from the API server. */
 public final class ResourceClaimReader implements AutoCloseable {
+    /** A page is in memory whole before its pods are reduced, and a tenant can make each over a megabyte. */
+    private static final long PODS_AT_ONCE = 8;
+
     private final KubernetesClient client;
+    private final ExecutorService fetcher =
+            Executors.newSingleThreadExecutor(Thread.ofVirtual().factory());
     private final String pool;
     private final Watch<Pod> pending;
     private final ClaimPrefetcher prefetcher;
@@ -39,6 +46,7 @@ public final class ResourceClaimReader implements AutoCloseable {
                 .inAnyNamespace()
                 .withField("spec.nodeName", node)
                 .withField("status.phase", "Pending")
+                .withLimit(PODS_AT_ONCE)
                 .runnableInformer(0)
                 .itemStore(new BasicItemStore<>(Cache::metaNamespaceKeyFunc) {
                     @Override
@@ -53,7 +61,13 @@ public final class ResourceClaimReader implements AutoCloseable {
     /** From now on, a claim is read as soon as its pod is bound to this node. */
     public void startPrefetching() {
         if (!prefetching.getAndSet(true)) {
-            pending.onAdd(pod -> prefetcher.fetch(PendingPod.of(pod)));
+            // The events that queue behind a slow handler hold whole pods.
+            pending.onAdd(added -> {
+                PendingPod pod = PendingPod.of(added);
+                if (!pod.claims().isEmpty()) {
+                    fetcher.execute(() -> prefetcher.fetch(pod));
+                }
+            });
             pending.start(() -> {});
         }
     }
@@ -108,5 +122,6 @@ public final class ResourceClaimReader implements AutoCloseable {
     @Override
     public void close() {
         pending.close();
+        fetcher.shutdownNow();
     }
 }

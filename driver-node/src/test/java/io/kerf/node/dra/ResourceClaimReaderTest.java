@@ -64,8 +64,7 @@ class ResourceClaimReaderTest {
     void theClaimOfAPodThatIsBoundHereIsReadBeforeTheCall(@TempDir Path pods) {
         AtomicInteger reads = new AtomicInteger();
         server.expect()
-                .withPath(
-                        "/api/v1/pods?fieldSelector=spec.nodeName%3Dnode-1%2Cstatus.phase%3DPending&resourceVersion=0")
+                .withPath("/api/v1/pods?fieldSelector=spec.nodeName%3Dnode-1%2Cstatus.phase%3DPending&limit=8")
                 .andReturn(200, """
                         {"kind": "PodList", "apiVersion": "v1", "metadata": {"resourceVersion": "1"}, "items": [
                           {"metadata": {"namespace": "team", "name": "job", "uid": "pod-1", "resourceVersion": "1"},

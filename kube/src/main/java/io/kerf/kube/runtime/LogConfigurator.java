@@ -55,7 +55,7 @@ public final class LogConfigurator extends ContextAwareBase implements Configura
         private static final DateTimeFormatter TIME =
                 DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
 
-        /** Messages quote what tenants wrote, which must not be able to start a line of its own. */
+        /** Messages quote what tenants wrote, which must not be able to start a line of its own. So a failure, which has several, is indented. */
         private static final Pattern CONTROL = Pattern.compile("\\p{Cntrl}");
 
         @Override
@@ -69,7 +69,9 @@ public final class LogConfigurator extends ContextAwareBase implements Configura
                             logger.substring(logger.lastIndexOf('.') + 1),
                             CONTROL.matcher(String.valueOf(event.getFormattedMessage()))
                                     .replaceAll(" "),
-                            failure == null ? "" : ThrowableProxyUtil.asString(failure));
+                            failure == null
+                                    ? ""
+                                    : ThrowableProxyUtil.asString(failure).indent(1));
         }
     }
 }

@@ -28,12 +28,14 @@ class LogConfiguratorTest {
         assertThat(line(null, "claim {}", "a\r\nERROR b"))
                 .endsWith("claim a  ERROR b\n")
                 .hasLineCount(1);
+        assertThat(line(new IOException("a\rERROR b\nERROR c"), "failed").lines())
+                .noneMatch(line -> line.startsWith("ERROR"));
     }
 
     @Test
     void aFailureFollowsWithItsStackAndCause() {
         assertThat(line(new IllegalStateException("outer", new IOException("inner")), "failed"))
-                .contains("failed\njava.lang.IllegalStateException: outer\n\tat ")
+                .contains("failed\n java.lang.IllegalStateException: outer\n \tat ")
                 .contains("Caused by: java.io.IOException: inner")
                 .endsWith("\n");
     }

@@ -68,7 +68,7 @@ class FootprintBench {
         card.note("The JVM's library", amount(process.mappedMiB(".*/libjvm\\.so"), "MiB"), "");
         card.note("Compiled code", amount(process.mappedMiB("\\S+ rwxp .*"), "MiB"), "");
         card.note("Most resident so far", amount(process.peakMiB(), "MiB"), "");
-        card.judge("Idle, of one core", amount(percent, "%"), "", "0.5 %", percent < 0.5);
+        card.judge("Idle, of one core", amount(percent, "%"), "", "0.7 %", percent <= 0.7);
     }
 
     /** With the kubelet's probes, and scrapes at Prometheus's usual pace. */

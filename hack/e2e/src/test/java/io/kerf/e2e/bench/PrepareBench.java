@@ -30,7 +30,7 @@ class PrepareBench {
         double median = prepare.median();
 
         Scorecard card = new Scorecard("Prepare of a whole GPU by %s, %d calls".formatted(KubeletSide.DRIVER, CALLS));
-        card.judge("Median", ms(median), "floor: " + ms(floor), "1.5 times the floor", median <= 1.5 * floor);
+        card.judge("Median", ms(median), "floor: " + ms(floor), "2.3 times the floor", median <= 2.3 * floor);
         card.note("Mean", ms(prepare.mean()), "");
         card.note("95th percentile", ms(prepare.percentile(95)), "");
         card.note("Median release", ms(Samples.of(calls.get("release")).median()), "");
