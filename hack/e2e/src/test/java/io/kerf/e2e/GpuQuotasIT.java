@@ -108,9 +108,11 @@ class GpuQuotasIT {
 
         namespace.apply(String.join(
                 "---\n",
-                Stream.concat(four.stream(), Stream.of("fifth"))
-                        .map(name -> pod(name, "gpu-memory", "9Gi"))
-                        .toList()));
+                four.stream().map(name -> pod(name, "gpu-memory", "9Gi")).toList()));
+        // A pod has its place in the queue once it has its claim, and Kubernetes creates those in any order.
+        eventually(() -> assertThat(namespace.list("pods"))
+                .allMatch(pod -> pod.path("status").has("resourceClaimStatuses")));
+        namespace.apply(pod("fifth", "gpu-memory", "9Gi"));
         namespace.apply(pod("huge", "gpu-memory", "70Gi"));
 
         four.forEach(namespace::awaitRunning);

@@ -56,6 +56,9 @@ class MetricsIT {
         uuids = hardware.gpus();
         dashboards = cluster.kerf().get("configmap", "kerf-dashboards").path("data");
         prometheus = new Prometheus(cluster);
+        // A rate shows only the prepares that come after the first scrape.
+        eventually(() -> assertThat(prometheus.query("kerf_operation_duration_seconds_count"))
+                .isNotEmpty());
     }
 
     @AfterEach
