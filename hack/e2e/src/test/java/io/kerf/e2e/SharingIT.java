@@ -230,10 +230,12 @@ class SharingIT {
                 .replace("resourceClaims: [", "resourceClaims: [{name: other, resourceClaimTemplateName: two}, "));
 
         namespace.probed("two");
-        assertThat(namespace.list("resourceclaims")).hasSize(2).allSatisfy(claim -> {
+        // The grant stays when the device's identity is written beside it.
+        eventually(() -> assertThat(namespace.list("resourceclaims")).hasSize(2).allSatisfy(claim -> {
             assertThat(claim.at("/status/allocation").toString()).contains("ShareGranted");
-            assertThat(claim.at("/status/devices").toString()).contains("ShareGranted");
-        });
+            assertThat(claim.at("/status/devices/0/conditions").toString()).contains("ShareGranted");
+            assertThat(claim.at("/status/devices/0/data/uuid").asString("")).startsWith("GPU-");
+        }));
     }
 
     /** The scheduler keeps an allocation to itself while the pod waits for a volume, and only names the node. */

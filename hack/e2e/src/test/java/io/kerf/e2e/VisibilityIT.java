@@ -62,7 +62,7 @@ class VisibilityIT {
     }
 
     @Test
-    void eachShareIsIdentifiedBesideItsGrant(Cluster cluster, Namespace namespace) {
+    void eachShareIsIdentified(Cluster cluster, Namespace namespace) {
         cluster.apply(Manifests.gpuClass("shared", "{offers: [MIG, TimeSlicing]}"));
         cluster.awaitDeviceClass("shared-1g10gb-ts-percent");
         for (String pod : List.of("first", "second")) {
@@ -75,8 +75,6 @@ class VisibilityIT {
                     .satisfies(device ->
                             assertThat(device.at("/data/uuid").asString("")).isEqualTo(uuid)));
         }
-        eventually(() -> assertThat(namespace.get("resourceclaim", "first").at("/status/devices/0/conditions"))
-                .hasSize(1));
         eventually(() ->
                 assertThat(cluster.kubectl("get", "physicalgpus").out()).contains("|1g~|", namespace.name() + "(2)"));
     }
