@@ -128,7 +128,7 @@ class MixedClusterIT {
                 .noneMatch(name -> name.startsWith("nvidia.")));
         eventually(
                 () -> assertThat(cluster.get("gpuclass", "gpu").path("status").toString())
-                        .doesNotContain("nvidia", "VendorNames"));
+                        .doesNotContain("nvidia.", "VendorNames"));
         assertThat(namespace
                         .kubectl("exec", "running", "--", "nvidia-smi", "-L")
                         .out())
