@@ -156,9 +156,9 @@ node:
     - {key: sku, operator: Equal, value: gpu}
     - {key: dedicated, operator: Exists}
     - {key: dedicated.deckhouse.io, operator: Exists}
-  # As in a container. A memory limit below 160Mi is refused.
+  # As in a container. A memory limit below 176Mi is refused.
   resources:
-    requests: {cpu: 30m, memory: 160Mi}
+    requests: {cpu: 15m, memory: 160Mi}
     limits: {memory: 512Mi}
 
 # NVIDIA's container runtime gives a container the GPUs that its NVIDIA_VISIBLE_DEVICES names, and CUDA images name all. See

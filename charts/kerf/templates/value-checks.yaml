@@ -95,7 +95,7 @@
     {{- end }}
   {{- end }}
 {{- end }}
-{{- include "kerf.checkMemoryLimit" (list "node" .Values.node.resources 160) }}
+{{- include "kerf.checkMemoryLimit" (list "node" .Values.node.resources 176) }}
 {{- include "kerf.checkMemoryLimit" (list "controller" .Values.controller.resources 256) }}
 {{- include "kerf.checkMemoryLimit" (list "mps" .Values.mps.resources 64) }}
 {{- range $name, $adapter := .Values.adapters }}
