@@ -121,6 +121,45 @@
         device: {string: t4}
         deviceType: {string: share}
         driverVersion: {string: 580.105.08}
+        gpuUUID: {string: GPU-1}
+        memoryCap: {string: Process}
+        migProfile: {string: ''}
+        mpsTenant: {string: red}
+        numaNode: {int: 0}
+        nvlinkGroup: {string: '0'}
+        ordinal: {int: -1}
+        ordinalFromEnd: {int: -1}
+        pciAddress: {string: '0000:01:00.0'}
+        productName: {string: Tesla T4}
+        resource.kubernetes.io/numaNode: {int: 0}
+        resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
+        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
+        sharingStrategy: {string: MPS}
+        vendor: {string: nvidia}
+      capacity:
+        memory:
+          requestPolicy:
+            default: '0'
+            validRange: {min: '0', step: 1Mi}
+          value: 15Gi
+        mpsClients:
+          requestPolicy:
+            default: '1'
+            validRange: {min: '1', step: '1'}
+          value: '48'
+        sharePercent:
+          requestPolicy:
+            default: '100'
+            validRange: {min: '1', step: '1'}
+          value: '100'
+      name: gpu-0000-01-00-0-mps
+    - allowMultipleAllocations: true
+      attributes:
+        ccMajor: {int: 7}
+        ccMinor: {int: 5}
+        device: {string: t4}
+        deviceType: {string: share}
+        driverVersion: {string: 580.105.08}
         gpuUUID: {string: GPU-2}
         memoryCap: {string: Process}
         migProfile: {string: ''}
@@ -155,45 +194,6 @@
             validRange: {min: '1', step: '1'}
           value: '100'
       name: gpu-0000-02-00-0-mps
-    - allowMultipleAllocations: true
-      attributes:
-        ccMajor: {int: 7}
-        ccMinor: {int: 5}
-        device: {string: t4}
-        deviceType: {string: share}
-        driverVersion: {string: 580.105.08}
-        gpuUUID: {string: GPU-1}
-        memoryCap: {string: Process}
-        migProfile: {string: ''}
-        mpsTenant: {string: red}
-        numaNode: {int: 0}
-        nvlinkGroup: {string: '0'}
-        ordinal: {int: -1}
-        ordinalFromEnd: {int: -1}
-        pciAddress: {string: '0000:01:00.0'}
-        productName: {string: Tesla T4}
-        resource.kubernetes.io/numaNode: {int: 0}
-        resource.kubernetes.io/pciBusID: {string: '0000:01:00.0'}
-        resource.kubernetes.io/pcieRoot: {string: 'pci0000:00'}
-        sharingStrategy: {string: MPS}
-        vendor: {string: nvidia}
-      capacity:
-        memory:
-          requestPolicy:
-            default: '0'
-            validRange: {min: '0', step: 1Mi}
-          value: 15Gi
-        mpsClients:
-          requestPolicy:
-            default: '1'
-            validRange: {min: '1', step: '1'}
-          value: '48'
-        sharePercent:
-          requestPolicy:
-            default: '100'
-            validRange: {min: '1', step: '1'}
-          value: '100'
-      name: gpu-0000-01-00-0-mps
     - allowMultipleAllocations: true
       attributes:
         ccMajor: {int: 7}

@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Describes a node's shared devices, and decides their order. */
 final class SharedDevicePlanner {
@@ -50,11 +51,24 @@ final class SharedDevicePlanner {
     private static Comparator<SliceDevice> order(Occupancy occupancy, GpuOrder gpuOrder) {
         Set<PciAddress> busy =
                 occupancy.all().map(taken -> taken.hardware().card()).collect(Collectors.toSet());
-        return Comparator.comparing((SliceDevice each) -> !occupancy.gates().containsKey(each.name()))
+        return Comparator.comparingInt(
+                        (SliceDevice each) -> rank(occupancy.gates().get(each.name())))
                 .thenComparing(ExclusiveDevicePlanner.SMALLEST_FIRST)
                 .thenComparing(each -> !each.gpu().isFixed(each.id()))
                 .thenComparing(each -> !busy.contains(each.id().card()))
                 .thenComparing(SliceDevice::gpu, gpuOrder.order().reversed())
                 .thenComparing(ExclusiveDevicePlanner.FAR_SLOT_FIRST);
+    }
+
+    /** A share joins an open device without waiting, and a device whose gate is closing has no share left. */
+    private static int rank(@Nullable ShareGate gate) {
+        if (gate == null) {
+            return 3;
+        }
+        return switch (gate.phase()) {
+            case OPEN -> 0;
+            case OPENING -> 1;
+            case CLOSING -> 2;
+        };
     }
 }

@@ -46,6 +46,20 @@ class SharedDevicePlannerTest {
     }
 
     @Test
+    void aDeviceInUseComesBeforeOneThatIsOpeningAndThatBeforeOneWhoseLastShareHasEnded() {
+        var occupancy = new Occupancy(
+                List.of(),
+                Map.of(
+                        new DeviceName(slot(2, "1g.10gb", 6), MPS), ShareGate.CLOSING,
+                        new DeviceName(slot(2, "1g.10gb", 5), MPS), new ShareGate(ShareGate.Phase.OPENING, null),
+                        new DeviceName(slot(0, "1g.10gb", 0), MPS), new ShareGate(ShareGate.Phase.OPEN, null)));
+
+        assertThat(entries("{nvidia: {mig: {profile: 1g.10gb}}, sharing: {strategy: MPS}}", occupancy))
+                .map(SliceDevice::id)
+                .startsWith(slot(0, "1g.10gb", 0), slot(2, "1g.10gb", 5), slot(2, "1g.10gb", 6));
+    }
+
+    @Test
     void aSharedPartitionIsCutFromACardThatIsCutAlready() {
         var occupancy = new Occupancy(List.of(slot(0, "3g.40gb", 4)), Map.of());
 
