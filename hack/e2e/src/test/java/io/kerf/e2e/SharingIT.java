@@ -17,6 +17,7 @@ import io.kerf.e2e.harness.SideBySide;
 import io.kerf.e2e.harness.SlowVolumes;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -29,6 +30,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Shares of GPUs and partitions, as the process in each container finds them. */
 @OnCluster(SideBySide.CLUSTER)
 class SharingIT {
+    private static final List<String> SIX_PODS = List.of("a", "b", "c", "d", "e", "f");
+
     private final List<Namespace> others = new ArrayList<>();
 
     @BeforeAll
@@ -55,15 +58,16 @@ class SharingIT {
         others.add(namespace.sibling());
         // An MPS device serves one namespace.
         Namespace other = strategy.equals("mps") ? namespace : others.getFirst();
+        // One by one, since pods that come together are scheduled in any order.
         namespace.apply(probe("fifty", resource, 50, strategy + ":50"));
+        String device = namespace.probed("fifty").get("device");
         other.apply(probe("thirty", resource, 30, strategy + ":30"));
         Map<String, String> thirty = other.probed("thirty");
-        namespace.apply(probe("twenty", resource, 20, strategy + ":20") + "---\n"
-                + probe("ten", resource, 10, strategy + ":10"));
-
-        assertThat(namespace.probed("fifty").get("device")).isEqualTo(thirty.get("device"));
-        assertThat(namespace.probed("twenty").get("device")).isEqualTo(thirty.get("device"));
-        assertThat(namespace.probed("ten").get("device")).isNotEqualTo(thirty.get("device"));
+        assertThat(thirty).containsEntry("device", device);
+        namespace.apply(probe("twenty", resource, 20, strategy + ":20"));
+        assertThat(namespace.probed("twenty")).containsEntry("device", device);
+        namespace.apply(probe("ten", resource, 10, strategy + ":10"));
+        assertThat(namespace.probed("ten").get("device")).isNotEqualTo(device);
         if (strategy.equals("mps")) {
             assertThat(thirty)
                     .containsEntry("threads", "30")
@@ -190,17 +194,32 @@ class SharingIT {
 
     @SideBySide
     @Test
-    void aPartitionTakesNoMoreSharesThanMpsServesClients(Namespace namespace) {
-        List<String> pods = List.of("a", "b", "c", "d", "e", "f");
-        namespace.apply(pods.stream()
-                .map(name -> probe(name, "shared-1g10gb-mps-percent", 1, "mps:1"))
-                .collect(Collectors.joining("---\n")));
+    void aPartitionTakesAsManySharesAsMpsServesClients(Namespace namespace) {
+        for (String pod : SIX_PODS) {
+            namespace.apply(smallestShare(pod));
+            namespace.probed(pod);
+        }
 
-        assertThat(pods.stream()
-                        .collect(Collectors.groupingBy(
-                                name -> namespace.probed(name).get("device"), Collectors.counting()))
-                        .values())
-                .containsExactlyInAnyOrder(5L, 1L);
+        assertThat(sharesOfEachDevice(namespace)).containsExactlyInAnyOrder(5L, 1L);
+    }
+
+    /** The first shares of a burst may go to several devices, before the controller knows of any. */
+    @SideBySide
+    @Test
+    void aPartitionTakesNoMoreSharesInABurst(Namespace namespace) {
+        namespace.apply(SIX_PODS.stream().map(SharingIT::smallestShare).collect(Collectors.joining("---\n")));
+
+        assertThat(sharesOfEachDevice(namespace)).allMatch(shares -> shares <= 5);
+    }
+
+    private static String smallestShare(String pod) {
+        return probe(pod, "shared-1g10gb-mps-percent", 1, "mps:1");
+    }
+
+    private static Collection<Long> sharesOfEachDevice(Namespace namespace) {
+        return SIX_PODS.stream()
+                .collect(Collectors.groupingBy(pod -> namespace.probed(pod).get("device"), Collectors.counting()))
+                .values();
     }
 
     /** A controller that is slow leaves the condition, and may back off from the namespace, so it gets several tries. */
