@@ -115,8 +115,17 @@ resources:
 {{- if $entry.nodeLabels }}
 {{- $_ := set $parts "nodeLabels" true }}
 {{- end }}
+{{- /* The first release's kerf-node may start again during an upgrade. It reads only the plain keys, and only these fields. */}}
+{{- $plain := pick $entry "builtIn" "rivalResources" "rivalDrivers" "pauseMarks" | merge (dict "name" $name) }}
+{{- $more := pick $entry "pciDeviceIDs" "pciClasses" | merge ($adapter.builtIn | default false | ternary dict $parts) }}
+{{- if not (or $entry.pciDeviceIDs $entry.pciClasses) }}
 {{ quote $id }}: |
-  {{- pick $entry "builtIn" "pciDeviceIDs" "pciClasses" "rivalResources" "rivalDrivers" "pauseMarks" | merge (dict "name" $name) ($adapter.builtIn | default false | ternary dict $parts) | toYaml | nindent 2 }}
+  {{- toYaml $plain | nindent 2 }}
+{{- end }}
+{{- if $more }}
+".{{ $id }}": |
+  {{- merge $more $plain | toYaml | nindent 2 }}
+{{- end }}
 {{- end }}
 {{- if not $names }}
 {{- fail "no entry of adapters is enabled, so no GPU could be served" }}

@@ -19,6 +19,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Makes adapters of the ConfigMap {@code gpu-supported-vendors}, as the kubelet mounts it: a file for each key. */
@@ -41,29 +42,40 @@ public final class SupportedVendors {
     public List<Adapter> read(Path directory) throws IOException {
         List<Adapter> adapters = new ArrayList<>();
         Set<String> names = new HashSet<>();
-        for (Path file : entries(directory)) {
-            String key = String.valueOf(file.getFileName());
+        for (Map.Entry<String, Path> entry : entries(directory).entrySet()) {
+            Path file = entry.getValue();
             try {
-                SupportedVendor supported = SupportedVendor.parse(key, text(file));
+                SupportedVendor supported = SupportedVendor.parse(entry.getKey(), text(file));
                 String name = supported.entry().vendor().name();
                 if (!names.add(name)) {
                     throw new IllegalArgumentException("another key has the name " + name);
                 }
                 adapters.add(adapter(supported));
             } catch (InvalidFileException | IllegalArgumentException e) {
-                throw new IOException("gpu-supported-vendors, key %s: %s".formatted(key, e.getMessage()), e);
+                throw new IOException(
+                        "gpu-supported-vendors, key %s: %s".formatted(file.getFileName(), e.getMessage()), e);
             }
         }
         return adapters;
     }
 
-    /** The kubelet keeps its own links and folders there, under names that begin with dots. */
-    private static List<Path> entries(Path directory) throws IOException {
+    /**
+     * A key with a dot before it takes the place of the key without. The first release passes over such keys, and would
+     * not start again during an upgrade if it found a field that it lacks. Names with two dots are the kubelet's own.
+     */
+    private static Map<String, Path> entries(Path directory) throws IOException {
+        Map<String, Path> byVendorId = new TreeMap<>();
         try (Stream<Path> files = Files.list(directory)) {
-            return files.filter(file -> !String.valueOf(file.getFileName()).startsWith("."))
-                    .sorted()
-                    .toList();
+            for (Path file : files.toList()) {
+                String key = String.valueOf(file.getFileName());
+                if (!key.startsWith(".")) {
+                    byVendorId.putIfAbsent(key, file);
+                } else if (!key.startsWith("..")) {
+                    byVendorId.put(key.substring(1), file);
+                }
+            }
         }
+        return byVendorId;
     }
 
     private static String text(Path file) throws IOException {

@@ -51,6 +51,18 @@ class SupportedVendorsTest {
     }
 
     @Test
+    void aKeyWithADotTakesThePlaceOfTheKeyWithout() throws IOException {
+        mount("abcd", "{name: zed}");
+        mount(".abcd", "{name: zed, nodeLabels: true}");
+        mount(".abce", "{name: why}");
+
+        List<Adapter> adapters = read();
+
+        assertThat(adapters).map(adapter -> adapter.vendor().pciId()).containsExactly("abcd", "abce");
+        assertThat(adapters.getFirst().labels()).isPresent();
+    }
+
+    @Test
     void theBuiltInVendorKeepsItsRivalsInAContainer() throws IOException {
         mount("1234", "{name: acme, builtIn: false}");
 
@@ -99,6 +111,7 @@ class SupportedVendorsTest {
             abcd | {name: zed, pciDeviceIDs: [74]}    | the PCI device id "74" must be four hexadecimal digits
             abcd | {name: zed, pciClasses: ["0403"]}  | the PCI class 0403 is neither
             zed  | name: zed                          | four hexadecimal digits
+            .zed | name: zed                          | four hexadecimal digits
             abcd | ''                                 | name is missing
             abcd | zed                                | must be a map
             abcd | name: ../zed                       | "../zed" must be at most 40
