@@ -8,6 +8,7 @@ pciDeviceIDs: ["738c", "738e", "7408", "740c", "740f", "7410", "74a0", "74a1", "
 pciClasses: ["1200"]
 rivalResources: [amd.com/]
 rivalDrivers: [gpu.amd.com]
+rivalImages: [rocm/k8s-device-plugin, rocm/k8s-gpu-dra-driver]
 layouts: {label: gpu.deckhouse.io/amd-compute-partition}
 nodeLabels: {domains: [amd.com, beta.amd.com]}
 resources:
@@ -91,7 +92,7 @@ resources:
 {{- fail (printf "adapters.%s and adapters.%s both have the pciVendorID %s" (get $names $id) $name $id) }}
 {{- end }}
 {{- $_ := set $names $id $name }}
-{{- if and $adapter.builtIn (or (ne $name "nvidia") $adapter.image $adapter.driverRoot $adapter.rivalResources $adapter.rivalDrivers $adapter.pauseMarks $adapter.layouts $adapter.devicePlugin $adapter.containerRuntime $adapter.nodeLabels $adapter.pciDeviceIDs $adapter.pciClasses) }}
+{{- if and $adapter.builtIn (or (ne $name "nvidia") $adapter.image $adapter.driverRoot $adapter.rivalResources $adapter.rivalDrivers $adapter.rivalImages $adapter.pauseMarks $adapter.layouts $adapter.devicePlugin $adapter.containerRuntime $adapter.nodeLabels $adapter.pciDeviceIDs $adapter.pciClasses) }}
 {{- fail (printf "adapters.%s.builtIn must be false: only nvidia is built in, and only without an image, driverRoot, rivals, pauseMarks, layouts, devicePlugin, containerRuntime, nodeLabels, pciDeviceIDs or pciClasses of its own" $name) }}
 {{- end }}
 {{- if and (ne $name "nvidia") (or $adapter.ignoredXids $adapter.fatalXids) }}
@@ -117,7 +118,7 @@ resources:
 {{- end }}
 {{- /* The first release's kerf-node may start again during an upgrade. It reads only the plain keys, and only these fields. */}}
 {{- $plain := pick $entry "builtIn" "rivalResources" "rivalDrivers" "pauseMarks" | merge (dict "name" $name) }}
-{{- $more := pick $entry "pciDeviceIDs" "pciClasses" | merge ($adapter.builtIn | default false | ternary dict $parts) }}
+{{- $more := pick $entry "pciDeviceIDs" "pciClasses" "rivalImages" | merge ($adapter.builtIn | default false | ternary dict $parts) }}
 {{- if not (or $entry.pciDeviceIDs $entry.pciClasses) }}
 {{ quote $id }}: |
   {{- toYaml $plain | nindent 2 }}

@@ -12,6 +12,7 @@ import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.node.checkpoint.ResourceNameStore;
 import io.kerf.node.cluster.LocalPlugins;
 import io.kerf.node.cluster.NodeWatch;
+import io.kerf.node.cluster.PodWatch;
 import io.kerf.node.cluster.RuntimeClasses;
 import io.kerf.node.cluster.Watch;
 import io.kerf.node.deviceplugin.DevicePluginMode;
@@ -112,9 +113,14 @@ final class NodeAgent implements AutoCloseable {
                 uids -> NodeWatch.finishedPods(client, settings.node(), uids),
                 period,
                 InstantSource.system());
+        List<Vendor> vendors = adapters.stream().map(Adapter::vendor).toList();
         node = new NodeWatch(
                 client,
                 settings.node(),
+                new PodWatch(
+                        client,
+                        settings.node(),
+                        () -> vendors.stream().filter(this::hasGpusOf).toList()),
                 vendor -> devicePlugin
                         .filter(its -> its.vendor().equals(vendor))
                         .map(its -> DevicePluginMode.plugins(settings, its, own, state))
@@ -125,7 +131,7 @@ final class NodeAgent implements AutoCloseable {
                 .runnableInformer(0));
         runtimeClasses = new RuntimeClasses(client);
         podResources = new PodResources(settings.kubeletDirectory());
-        reader = new ResourceClaimReader(client, settings.node(), new KubeletPods(settings.pods()));
+        reader = new ResourceClaimReader(client, settings.node(), node.pods(), new KubeletPods(settings.pods()));
 
         var checks = new HostChecks(
                 host,
@@ -304,10 +310,10 @@ final class NodeAgent implements AutoCloseable {
         }
         state.close();
         exporter.close();
+        node.close();
         reader.close();
         podResources.close();
         runtimeClasses.close();
         runtimes.close();
-        node.close();
     }
 }

@@ -48,6 +48,8 @@ final class FakeCluster implements AutoCloseable {
 
     volatile boolean refusingDeletions;
 
+    volatile boolean hidingPods;
+
     /** Answers as an API server without resource.k8s.io does. */
     volatile boolean lacksDra;
 
@@ -204,8 +206,9 @@ final class FakeCluster implements AutoCloseable {
             if (lacksDra && request.getPath().startsWith("/apis/resource.k8s.io")) {
                 return new MockResponse().setResponseCode(404);
             }
-            boolean refused =
-                    forbidding || (refusingDeletions && request.getMethod().equals("DELETE"));
+            boolean refused = forbidding
+                    || (hidingPods && request.getPath().startsWith("/api/v1/pods"))
+                    || (refusingDeletions && request.getMethod().equals("DELETE"));
             return refused ? new MockResponse().setResponseCode(403) : super.dispatch(request);
         }
 
@@ -224,6 +227,12 @@ final class FakeCluster implements AutoCloseable {
                 stored = node.toString();
             }
             super.processEvent(path, ofPath, before, object, stored);
+        }
+
+        /** The watch of the pods that have not ended is told of every pod. */
+        @Override
+        public MockResponse handleWatch(String path) {
+            return super.handleWatch(path.replaceFirst("fieldSelector=spec[^&]*Succeeded[^&]*&?", ""));
         }
 
         /** The store knows no field selectors on a spec, so these lists hold every slice. */

@@ -8,6 +8,7 @@ import io.kerf.api.adapter.Adapter;
 import io.kerf.api.state.Owner;
 import io.kerf.node.cluster.LocalPlugins;
 import io.kerf.node.cluster.NodeWatch;
+import io.kerf.node.cluster.PodWatch;
 import io.kerf.node.dra.ClaimHandler;
 import io.kerf.node.dra.ResourceClaimReader;
 import io.kerf.node.kubelet.KubeletPods;
@@ -60,7 +61,11 @@ final class MortalDriver implements AutoCloseable {
 
     MortalDriver(WithSharedGpus bench) {
         this.bench = bench;
-        node = new NodeWatch(bench.cluster.client, FakeCluster.NODE, _ -> LocalPlugins.NONE);
+        node = new NodeWatch(
+                bench.cluster.client,
+                FakeCluster.NODE,
+                new PodWatch(bench.cluster.client, FakeCluster.NODE, List::of),
+                _ -> LocalPlugins.NONE);
         node.start(() -> {});
         start();
     }
@@ -98,7 +103,8 @@ final class MortalDriver implements AutoCloseable {
                 Optional::empty,
                 node::has,
                 MpsPause.NONE);
-        var reader = new ResourceClaimReader(bench.cluster.client, FakeCluster.NODE, new KubeletPods(files.pods));
+        var reader = new ResourceClaimReader(
+                bench.cluster.client, FakeCluster.NODE, node.pods(), new KubeletPods(files.pods));
         claims = core.claims(reader, node, _ -> Optional.empty(), new OperationTimer() {
             @Override
             public <T, E extends Exception> T time(Operation operation, Work<T, E> work) throws E {

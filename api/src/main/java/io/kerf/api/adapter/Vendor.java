@@ -13,6 +13,8 @@ import java.util.Map;
  * @param pauseMarks Node labels by which the vendor's operator asks the driver's clients to let go, each with the text
  *     that its value then contains
  * @param pciFilter which of the vendor's GPUs are the adapter's
+ * @param rivalImages how the image repositories of those plugins and drivers end, which tells their pods before they
+ *     register
  */
 public record Vendor(
         String name,
@@ -20,7 +22,18 @@ public record Vendor(
         List<String> rivalResources,
         List<String> rivalDrivers,
         Map<String, String> pauseMarks,
-        PciFilter pciFilter) {
+        PciFilter pciFilter,
+        List<String> rivalImages) {
+
+    public Vendor(
+            String name,
+            String pciId,
+            List<String> rivalResources,
+            List<String> rivalDrivers,
+            Map<String, String> pauseMarks,
+            PciFilter pciFilter) {
+        this(name, pciId, rivalResources, rivalDrivers, pauseMarks, pciFilter, List.of());
+    }
 
     /** For an adapter that serves all of the vendor's GPUs. */
     public Vendor(

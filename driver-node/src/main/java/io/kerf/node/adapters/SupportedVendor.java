@@ -39,6 +39,7 @@ record SupportedVendor(VendorEntry entry, boolean builtIn) {
                         "nodeLabels",
                         "rivalResources",
                         "rivalDrivers",
+                        "rivalImages",
                         "pauseMarks",
                         "layouts",
                         "devicePlugin",
@@ -53,7 +54,8 @@ record SupportedVendor(VendorEntry entry, boolean builtIn) {
                 words(entry.get("rivalResources")),
                 words(entry.get("rivalDrivers")),
                 Map.copyOf(pauseMarks),
-                VendorMessages.pciFilter(ids(entry.get("pciDeviceIDs")), ids(entry.get("pciClasses"))));
+                VendorMessages.pciFilter(ids(entry.get("pciDeviceIDs")), ids(entry.get("pciClasses"))),
+                repositories(entry.get("rivalImages")));
         if (isSet(entry.get("nodeLabels")) && !entry.get("devicePlugin").isAbsent()) {
             throw entry.get("nodeLabels").error("cannot go with devicePlugin, which has the vendor's labels already");
         }
@@ -66,6 +68,15 @@ record SupportedVendor(VendorEntry entry, boolean builtIn) {
                         containerRuntime(pciId, entry.get("containerRuntime")),
                         isSet(entry.get("nodeLabels"))),
                 isSet(entry.get("builtIn")));
+    }
+
+    private static List<String> repositories(Value list) throws InvalidFileException {
+        for (Value item : list.oneOrMore()) {
+            if (!item.text().matches("[a-z0-9]([a-z0-9._/-]*[a-z0-9])?")) {
+                throw item.error("must be an image's repository, with no tag or digest");
+            }
+        }
+        return words(list);
     }
 
     private static boolean isSet(Value flag) throws InvalidFileException {

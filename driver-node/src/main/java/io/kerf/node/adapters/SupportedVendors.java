@@ -126,7 +126,8 @@ public final class SupportedVendors {
                 union(own.rivalResources(), listed.rivalResources()),
                 union(own.rivalDrivers(), listed.rivalDrivers()),
                 Map.copyOf(marks),
-                listed.pciFilter());
+                listed.pciFilter(),
+                union(own.rivalImages(), listed.rivalImages()));
     }
 
     private static List<String> union(List<String> first, List<String> second) {

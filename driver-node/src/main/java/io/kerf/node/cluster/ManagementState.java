@@ -40,7 +40,8 @@ public sealed interface ManagementState {
         };
     }
 
-    static ManagementState of(Vendor vendor, Node node, List<ResourceSlice> slices, LocalPlugins local) {
+    static ManagementState of(
+            Vendor vendor, Node node, List<ResourceSlice> slices, List<String> rivalPods, LocalPlugins local) {
         Map<String, Quantity> capacity =
                 node.getStatus() == null ? Map.of() : node.getStatus().getCapacity();
         // The kubelet keeps the name of a departed plugin's resource, with a capacity of zero.
@@ -59,6 +60,11 @@ public sealed interface ManagementState {
                 .distinct()
                 .sorted()
                 .toList();
+        if (rivals.isEmpty()) {
+            rivals = rivalPods.stream()
+                    .map(pod -> "the plugin in the pod " + pod)
+                    .toList();
+        }
         if (rivals.isEmpty()) {
             rivals = local.leftovers().get();
         }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** The Node that this process runs on, and the slices that other drivers publish for it. */
+/** The Node that this process runs on, its pods, and the slices that other drivers publish for it. */
 public final class NodeWatch implements AutoCloseable {
     private final KubernetesClient client;
     private final String name;
@@ -32,9 +32,11 @@ public final class NodeWatch implements AutoCloseable {
     private final Function<Vendor, LocalPlugins> plugins;
     private final Watch<Node> node;
     private final Watch<ResourceSlice> foreignSlices;
+    private final PodWatch pods;
     private final Set<Vendor> assumed = ConcurrentHashMap.newKeySet();
 
-    public NodeWatch(KubernetesClient client, String name, Function<Vendor, LocalPlugins> plugins) {
+    public NodeWatch(KubernetesClient client, String name, PodWatch pods, Function<Vendor, LocalPlugins> plugins) {
+        this.pods = pods;
         this.plugins = plugins;
         this.client = client;
         this.name = name;
@@ -47,12 +49,17 @@ public final class NodeWatch implements AutoCloseable {
     }
 
     public void start(Runnable onChange) {
+        pods.onRivalsChange(onChange);
         node.start(onChange);
         foreignSlices.start(onChange);
     }
 
     public String name() {
         return name;
+    }
+
+    public PodWatch pods() {
+        return pods;
     }
 
     public Optional<Node> get() {
@@ -79,9 +86,12 @@ public final class NodeWatch implements AutoCloseable {
     }
 
     public ManagementState management(Vendor vendor) {
+        Optional<List<String>> rivalPods = pods.rivals(vendor);
         return node.get(name)
                 .filter(_ -> foreignSlices.isSynced())
-                .map(found -> ManagementState.of(vendor, found, foreignSlices.list(), plugins.apply(vendor)))
+                .map(found -> ManagementState.of(
+                        vendor, found, foreignSlices.list(), rivalPods.orElse(List.of()), plugins.apply(vendor)))
+                .filter(state -> rivalPods.isPresent() || !(state instanceof ManagementState.Managed))
                 .orElseGet(ManagementState.Unknown::new);
     }
 
@@ -168,5 +178,6 @@ public final class NodeWatch implements AutoCloseable {
     public void close() {
         node.close();
         foreignSlices.close();
+        pods.close();
     }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimConsumerReference;
 import io.kerf.api.state.Owner;
 import io.kerf.kube.resource.Claim;
+import io.kerf.node.cluster.PendingPod;
 import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.prepare.ClaimException;
 import io.kerf.node.time.Clock;

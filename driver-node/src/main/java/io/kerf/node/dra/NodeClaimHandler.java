@@ -45,6 +45,7 @@ public record NodeClaimHandler(
                 }
                 Allocation allocation = reader.require(claim);
                 List<Vendor> concerned = vendors.of(allocation.gpus());
+                node.pods().awaitRivals(concerned, deadline);
                 Optional<String> objection = node.management(concerned)
                         .objection()
                         .or(() -> state.find(claim).isPresent() ? Optional.empty() : earlierPlugin.apply(concerned));

@@ -7,12 +7,10 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimConsumerReference;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.informers.cache.BasicItemStore;
-import io.fabric8.kubernetes.client.informers.cache.Cache;
 import io.kerf.api.Names;
 import io.kerf.api.state.Owner;
 import io.kerf.kube.resource.Claim;
-import io.kerf.node.cluster.Watch;
+import io.kerf.node.cluster.PodWatch;
 import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.prepare.AllocatedDevice;
 import io.kerf.node.prepare.Allocation;
@@ -28,47 +26,30 @@ import tools.jackson.core.JacksonException;
 
 /** Reads claims from the API server. */
 public final class ResourceClaimReader implements AutoCloseable {
-    /** A page is in memory whole before its pods are reduced, and a tenant can make each over a megabyte. */
-    private static final long PODS_AT_ONCE = 8;
-
     private final KubernetesClient client;
     private final ExecutorService fetcher =
             Executors.newSingleThreadExecutor(Thread.ofVirtual().factory());
     private final String pool;
-    private final Watch<Pod> pending;
+    private final PodWatch pods;
     private final ClaimPrefetcher prefetcher;
     private final AtomicBoolean prefetching = new AtomicBoolean();
 
-    public ResourceClaimReader(KubernetesClient client, String node, KubeletPods kubelet) {
+    public ResourceClaimReader(KubernetesClient client, String node, PodWatch pods, KubeletPods kubelet) {
         this.client = client;
         this.pool = Names.pool(node);
-        this.pending = new Watch<>(client.pods()
-                .inAnyNamespace()
-                .withField("spec.nodeName", node)
-                .withField("status.phase", "Pending")
-                .withLimit(PODS_AT_ONCE)
-                .runnableInformer(0)
-                .itemStore(new BasicItemStore<>(Cache::metaNamespaceKeyFunc) {
-                    @Override
-                    public Pod put(String key, Pod pod) {
-                        return super.put(key, PendingPod.reduce(pod));
-                    }
-                }));
-        this.prefetcher = new ClaimPrefetcher(
-                this::claim, () -> pending.list().stream().map(PendingPod::of).toList(), kubelet, pool, Clock.SYSTEM);
+        this.pods = pods;
+        this.prefetcher = new ClaimPrefetcher(this::claim, pods::pending, kubelet, pool, Clock.SYSTEM);
     }
 
     /** From now on, a claim is read as soon as its pod is bound to this node. */
     public void startPrefetching() {
         if (!prefetching.getAndSet(true)) {
             // The events that queue behind a slow handler hold whole pods.
-            pending.onAdd(added -> {
-                PendingPod pod = PendingPod.of(added);
+            pods.onPending(pod -> {
                 if (!pod.claims().isEmpty()) {
                     fetcher.execute(() -> prefetcher.fetch(pod));
                 }
             });
-            pending.start(() -> {});
         }
     }
 
@@ -121,7 +102,6 @@ public final class ResourceClaimReader implements AutoCloseable {
 
     @Override
     public void close() {
-        pending.close();
         fetcher.shutdownNow();
     }
 }

@@ -3,6 +3,7 @@ package io.kerf.node.status;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.kerf.api.Names;
 import io.kerf.api.adapter.Vendor;
 import io.kerf.api.device.PciInfo;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
@@ -131,9 +132,16 @@ public final class StatusReconciler implements AutoCloseable {
         return vendors.all().stream()
                 .filter(vendor ->
                         present.stream().anyMatch(pci -> pci.vendorID().equals(vendor.pciId())))
-                .filter(vendor -> !(node.management(vendor) instanceof ManagementState.OtherDriver)
-                        || withClaims.contains(vendor))
+                .filter(vendor -> isServed(vendor) || withClaims.contains(vendor))
                 .toList();
+    }
+
+    private boolean isServed(Vendor vendor) {
+        return switch (node.management(vendor)) {
+            case ManagementState.Managed _, ManagementState.Maintenance _ -> true;
+            case ManagementState.OtherDriver _ -> false;
+            case ManagementState.Unknown _ -> node.labels().containsKey(Names.VENDOR_LABEL_PREFIX + vendor.name());
+        };
     }
 
     private void deleteDeparted(List<PciInfo> present) {

@@ -42,10 +42,13 @@ class SupportedVendorsTest {
 
     @Test
     void anEntryMayNameSomeGpusAndAskForLabels() throws IOException {
-        mount("abcd", "{name: zed, pciDeviceIDs: [0x740F, 7408], pciClasses: 1200, nodeLabels: true}");
+        mount(
+                "abcd",
+                "{name: zed, pciDeviceIDs: [0x740F, 7408], pciClasses: 1200, nodeLabels: true, rivalImages: zed/plugin}");
 
         Adapter zed = read().getFirst();
 
+        assertThat(zed.vendor().rivalImages()).containsExactly("zed/plugin");
         assertThat(zed.vendor().pciFilter()).isEqualTo(new PciFilter(List.of("740f", "7408"), List.of("1200")));
         assertThat(zed.labels()).isPresent();
     }
@@ -115,6 +118,7 @@ class SupportedVendorsTest {
             abcd | ''                                 | name is missing
             abcd | zed                                | must be a map
             abcd | name: ../zed                       | "../zed" must be at most 40
+            abcd | {name: zed, rivalImages: ["z:1"]}  | with no tag or digest
             abcd | {name: zed, image: x}              | image is unknown
             abcd | {name: zed, rivalResources: [""]}  | rivalResources[0] is empty
             abcd | {name: zed, builtIn: true}         | builtIn is only for acme, under the key 1234

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.kerf.api.state.Owner;
 import io.kerf.kube.resource.Claim;
+import io.kerf.node.cluster.PendingPod;
 import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.prepare.ClaimException;
 import java.io.IOException;

@@ -9,6 +9,7 @@ import io.fabric8.kubernetes.client.server.mock.KubernetesMockServer;
 import io.kerf.api.Names;
 import io.kerf.api.device.DeviceName;
 import io.kerf.api.state.Owner;
+import io.kerf.node.cluster.PodWatch;
 import io.kerf.node.kubelet.KubeletPods;
 import io.kerf.node.prepare.Allocation;
 import io.kerf.node.prepare.ClaimException;
@@ -84,7 +85,8 @@ class ResourceClaimReaderTest {
                 })
                 .once();
         try (KubernetesClient client = server.createClient();
-                var reader = new ResourceClaimReader(client, "node-1", new KubeletPods(pods))) {
+                var watch = new PodWatch(client, "node-1", List::of);
+                var reader = new ResourceClaimReader(client, "node-1", watch, new KubeletPods(pods))) {
             reader.startPrefetching();
             await().until(() -> reads.get() == 1);
 
@@ -109,7 +111,12 @@ class ResourceClaimReaderTest {
                         """.formatted(driver, config))
                 .once();
         try (KubernetesClient client = server.createClient()) {
-            return new ResourceClaimReader(client, "node-1", new KubeletPods(Path.of("no-pods"))).require(CLAIM);
+            return new ResourceClaimReader(
+                            client,
+                            "node-1",
+                            new PodWatch(client, "node-1", List::of),
+                            new KubeletPods(Path.of("no-pods")))
+                    .require(CLAIM);
         }
     }
 }

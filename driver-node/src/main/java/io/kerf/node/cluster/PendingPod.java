@@ -1,4 +1,4 @@
-package io.kerf.node.dra;
+package io.kerf.node.cluster;
 
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -14,8 +14,8 @@ import java.util.Objects;
  *
  * @param claims the names of its ResourceClaims, of any driver
  */
-record PendingPod(String namespace, String uid, List<String> claims) {
-    static PendingPod of(Pod pod) {
+public record PendingPod(String namespace, String uid, List<String> claims) {
+    public static PendingPod of(Pod pod) {
         List<String> claims = new ArrayList<>();
         pod.getSpec().getResourceClaims().forEach(claim -> claims.add(claim.getResourceClaimName()));
         PodStatus status = pod.getStatus();
@@ -31,7 +31,7 @@ record PendingPod(String namespace, String uid, List<String> claims) {
     }
 
     /** No more of the pod than a watch and {@link #of} need, so that no tenant decides what the node holds in memory. */
-    static Pod reduce(Pod pod) {
+    public static Pod reduce(Pod pod) {
         var metadata = new ObjectMeta();
         metadata.setNamespace(pod.getMetadata().getNamespace());
         metadata.setName(pod.getMetadata().getName());
