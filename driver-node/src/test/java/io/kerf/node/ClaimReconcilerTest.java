@@ -6,19 +6,27 @@ import static io.kerf.node.TestNode.eventually;
 import static io.kerf.node.TestNode.mig;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.AppenderBase;
 import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
 import io.kerf.api.device.DeviceId;
 import io.kerf.node.kubelet.wire.Claim;
+import io.kerf.node.prepare.ClaimReconciler;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.LoggerFactory;
 
 class ClaimReconcilerTest extends WithFakeGpus {
     private static final String PART = mig("1g10gb-at0");
@@ -48,6 +56,44 @@ class ClaimReconcilerTest extends WithFakeGpus {
         });
         kubelet.unprepare(claim);
         assertNothingRemains();
+    }
+
+    @Test
+    void whatAFirstPrepareHasYetToMakeIsNotLoggedAsMissing() throws IOException {
+        List<String> log = new CopyOnWriteArrayList<>();
+        var appender = new AppenderBase<ILoggingEvent>() {
+            @Override
+            protected void append(ILoggingEvent event) {
+                log.add(event.getFormattedMessage());
+            }
+        };
+        appender.start();
+        var logger = (Logger) LoggerFactory.getLogger(ClaimReconciler.class);
+        logger.addAppender(appender);
+        try {
+            var slow = new CompletableFuture<Void>();
+            adapter.hangs.put("createPartition", slow);
+            Claim claim = cluster.allocate("train", PART);
+            cluster.requests.clear();
+            CompletableFuture<Void> prepare =
+                    CompletableFuture.runAsync(() -> kubelet.prepare(claim), Thread::startVirtualThread);
+            // The prepare reads the claim, and then the reconciler does, having found its checkpoint.
+            eventually(() -> assertThat(cluster.requests)
+                    .filteredOn(request -> request.endsWith("resourceclaims/train"))
+                    .hasSizeGreaterThan(1));
+            slow.complete(null);
+            prepare.join();
+            awaitAudits(2);
+            assertThat(log).noneMatch(line -> line.contains("missing"));
+
+            eventually(() -> {
+                // An audit that is under way may write the spec again without having seen it gone.
+                Files.deleteIfExists(node.spec(claim));
+                assertThat(log).anyMatch(line -> line.contains("missing"));
+            });
+        } finally {
+            logger.detachAppender(appender);
+        }
     }
 
     @Test

@@ -168,6 +168,10 @@ public final class ClaimReconciler {
         if (!checkpoint.released() && progress.needsAnswer(round, pods.mayRunAny(checkpoint.pods()))) {
             ask(checkpoint, progress);
         }
+        // A prepare stores its checkpoint first, so what it has yet to make would be taken for missing.
+        if (state.owners().isLocked(uid)) {
+            return;
+        }
         Demand demand = progress.demand(round);
         if (demand == Demand.ABANDONED
                 && !checkpoint.released()

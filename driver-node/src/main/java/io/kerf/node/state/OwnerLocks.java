@@ -22,6 +22,10 @@ public final class OwnerLocks {
 
     OwnerLocks() {}
 
+    public synchronized boolean isLocked(String uid) {
+        return held.contains(uid);
+    }
+
     /** Empty if someone is at work on that owner. */
     public synchronized Optional<Lock> tryLock(String uid) {
         return held.add(uid) ? Optional.of(() -> unlock(uid)) : Optional.empty();
