@@ -271,6 +271,26 @@ class PartitionsIT {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"NOT_SUPPORTED", "NO_PERMISSION"})
+    void aDriverThatRefusesToTellOfMigIsAskedEveryTimeAndStillTellsOfErrors(String code) throws Exception {
+        try (Machine machine = withSibling()) {
+            // The first registration is the one that includes MIG's event.
+            machine.gpusim("fail DeviceRegisterEvents %s --times 1".formatted(code));
+            assertThat(machine.adapter.newFaults(FIRST)).isEmpty();
+            assertThat(machine.adapter.poll(FIRST).partitions()).hasSize(1);
+
+            machine.nvidiaSmi("mig -cgi 1g.20gb:2 -C");
+            machine.gpusim("xid 0 48");
+
+            assertThat(machine.adapter.poll(FIRST).partitions()).hasSize(2);
+            assertThat(machine.adapter.newFaults(FIRST)).isNotEmpty();
+            machine.gpusim("calls --reset");
+            machine.adapter.poll(FIRST);
+            assertThat(machine.calls()).containsKey("DeviceGetGpuInstances");
+        }
+    }
+
     private Machine withSibling() throws Exception {
         Machine machine = new Machine(host, "--gpus h100:2");
         machine.adapter.setPartitioned(FIRST, true);
