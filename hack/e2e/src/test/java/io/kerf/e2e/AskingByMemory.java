@@ -8,6 +8,7 @@ import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Listing;
 import io.kerf.e2e.harness.Manifests;
 import io.kerf.e2e.harness.Namespace;
+import io.kerf.e2e.harness.Slices;
 import io.kerf.e2e.harness.Testbed;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,6 +53,9 @@ abstract class AskingByMemory {
         cluster.apply(gpuClass("sized", "{names: [%s]}".formatted(names)));
         cluster.waitFor("gpuclass/sized", "--for=condition=Ready");
         cluster.awaitDeviceClass("sized-memory");
+        // Or the first pod would go to whichever node was published first.
+        new Slices(cluster, cluster.nodeName()).awaitSelected();
+        new Slices(small, small.nodeName()).awaitSelected();
     }
 
     Listing run(String size) {

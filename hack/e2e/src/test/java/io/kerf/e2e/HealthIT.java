@@ -30,6 +30,13 @@ class HealthIT {
         node.exec("sh", "-c", "gpusim heal 0 && gpusim heal 1");
         cluster.kubectl("label", "node", node.name(), MAINTENANCE + "-");
         cluster.kubectl("label", "physicalgpus", "--selector=gpu.deckhouse.io/node=" + node.name(), CORDONED + "-");
+        // A GPU that a pod still holds is published even while it is out of service.
+        for (int gpu : List.of(0, 1)) {
+            eventually(() -> assertThat(List.of("DriverReady", "HardwareHealthy"))
+                    .map(type ->
+                            condition(cluster, node, gpu, type).path("status").asString())
+                    .containsOnly("True"));
+        }
         awaitOffered(cluster, node, GPUS);
     }
 
@@ -125,6 +132,7 @@ class HealthIT {
         pci.forEach(gpu -> tellTheDriver(node, "unbind", gpu));
         cluster.kubectl("label", "node", node.name(), MAINTENANCE + "-");
         awaitDriverReason(cluster, node, "DriverUnavailable");
+        awaitOffered(cluster, node, List.of());
 
         tellTheDriver(node, "bind", pci.getFirst());
         namespace.apply(Manifests.probe("early", "gpu", 1, "exclusive"));

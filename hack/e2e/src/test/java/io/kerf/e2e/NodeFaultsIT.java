@@ -18,7 +18,7 @@ import org.junit.jupiter.api.TestFactory;
 
 /** Running pods keep their devices through their node's bad day, and new ones start after it. */
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:8")
-@Order(2)
+@Order(1)
 class NodeFaultsIT {
     /** As Argo CD deletes. The claim is then deleted while its pod still runs. */
     @Test
@@ -37,6 +37,8 @@ class NodeFaultsIT {
         var faults = new Faults(cluster);
         Map<String, Runnable> all = faults.ofTheNode();
         all.put("the state disk is full", () -> {
+            // A claim that is released later would make room.
+            eventually(() -> assertThat(namespace.names("pods")).noneMatch(pod -> pod.startsWith("newcomer")));
             faults.whileTheStateDiskIsFull(() -> {
                 namespace.run("no-room", "every-1g10gb", 1);
                 eventually(() -> assertThat(

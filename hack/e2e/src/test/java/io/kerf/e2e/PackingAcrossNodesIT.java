@@ -4,10 +4,12 @@ import static io.kerf.e2e.harness.Waiting.awaited;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Manifests;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.SideBySide;
+import io.kerf.e2e.harness.Slices;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -33,7 +35,8 @@ class PackingAcrossNodesIT {
 
     /** A pod for both GPUs of a node is offered all four once Kerf has seen the last pods go. */
     @BeforeEach
-    void awaitIdleNodes(Namespace namespace) {
+    void awaitIdleNodes(Cluster cluster, Namespace namespace) {
+        NODES.forEach(node -> new Slices(cluster, node).awaitIdle());
         String pod = Manifests.pod("both", "gpu", 2) + "  " + AFFINITY;
         eventually(() -> assertThat(namespace
                         .tryKubectl(

@@ -63,6 +63,9 @@ class PassthroughIT {
 
         namespace.kubectl("delete", "pods", "--all");
         awaitCondition(cluster, T4, "DriverReady", "DriverLoaded");
+        // While the T4 is still allocated or withdrawn, the pod would get another GPU.
+        eventually(() -> assertThat(namespace.names("resourceclaims")).isEmpty());
+        eventually(() -> assertThat(publishedT4(cluster)).containsExactly("physical"));
         namespace.run("whole", "passthrough", 1);
         assertThat(namespace.listing("whole").gpus()).containsExactly(hardware.gpu("t4"));
         assertThat(cluster.exec("gpusim", "status")

@@ -17,6 +17,7 @@ import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.Node;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.SideBySide;
+import io.kerf.e2e.harness.Slices;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -89,7 +90,8 @@ class PreemptionIT {
         var node = new FullNode(cluster, namespace, "[]");
         cluster.apply("""
             {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: polite}, value: 1000, preemptionPolicy: Never}""");
-        namespace.apply(with(Manifests.pod("polite", "gpu", 1), "priorityClassName: polite"));
+        // Admission knows the PriorityClass from a cache.
+        eventually(() -> namespace.apply(with(Manifests.pod("polite", "gpu", 1), "priorityClassName: polite")));
         namespace.apply(urgent(Manifests.pod("hungry", "gpu", 1)).replace("{limits: {", "{limits: {cpu: 4000, "));
         namespace.awaitUnschedulable("hungry");
         Explained.await(namespace, "polite", "GPUsInUse");
@@ -112,7 +114,7 @@ class PreemptionIT {
     @Test
     void amidAStreamOfSmallJobsAPodThatNeedsEveryGpuRuns(Cluster cluster, Namespace namespace, Node node) {
         // Pods that stay keep both GPUs cut until the hold is there, so that the pod cannot run by luck.
-        Set<String> first = onePodOnEachGpu(namespace).keySet();
+        Set<String> first = onePodOnEachGpu(cluster, node, namespace).keySet();
         namespace.apply("""
             apiVersion: batch/v1
             kind: Job
@@ -161,8 +163,8 @@ class PreemptionIT {
 
     @SideBySide
     @Test
-    void smallPodsOnTwoGpusEndOnOneOnlyIfTheyAreMovable(Cluster cluster, Namespace namespace) {
-        Map<String, String> before = onePodOnEachGpu(namespace);
+    void smallPodsOnTwoGpusEndOnOneOnlyIfTheyAreMovable(Cluster cluster, Node node, Namespace namespace) {
+        Map<String, String> before = onePodOnEachGpu(cluster, node, namespace);
         namespace.run("whole", "gpu", 1);
         Explained.await(namespace, "whole", "GPUsFragmented");
         consistently(() -> assertThat(holds(cluster, namespace)).isEmpty());
@@ -179,7 +181,8 @@ class PreemptionIT {
                         eventually(() -> assertThat(reasons(namespace, moved)).contains("Moved")));
     }
 
-    private static Map<String, String> onePodOnEachGpu(Namespace namespace) {
+    private static Map<String, String> onePodOnEachGpu(Cluster cluster, Node node, Namespace namespace) {
+        new Slices(cluster, node.name()).awaitIdle();
         namespace.apply(deployment("first", 1, "gpu-1g10gb", "[]"));
         awaitGpus(namespace, 1);
         // These take the rest of the first GPU.

@@ -14,6 +14,7 @@ import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.Node;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.SideBySide;
+import io.kerf.e2e.harness.Slices;
 import io.kerf.e2e.harness.SlowVolumes;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -244,7 +245,9 @@ class SharingIT {
 
     @SideBySide
     @Test
-    void aPodWithTwoClaimsWaitsOnTheirBindingConditions(Namespace namespace) {
+    void aPodWithTwoClaimsWaitsOnTheirBindingConditions(Cluster cluster, Node node, Namespace namespace) {
+        // A device that is still open for the last test's shares has none.
+        new Slices(cluster, node.name()).awaitIdle();
         namespace.apply(claimed("two", "shared-ts-percent", 60, "{strategy: TimeSlicing}")
                 .replace("resourceClaims: [", "resourceClaims: [{name: other, resourceClaimTemplateName: two}, "));
 
