@@ -10,10 +10,12 @@ import io.kerf.e2e.harness.Explained;
 import io.kerf.e2e.harness.Manifests;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** The main path on containerd 2, with NVIDIA's runtime as its default. */
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = Containerd2IT.NODE)
+@Order(4)
 class Containerd2IT {
     static final String NODE = "--gpus h100:2 --containerd 2 --nvidia-runtime --toolkit";
 

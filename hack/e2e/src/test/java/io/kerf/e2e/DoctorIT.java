@@ -13,11 +13,13 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** The doctor and the checks of the host, against what the cluster and its containerd really do. */
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:2")
+@Order(4)
 class DoctorIT {
     private static final Pattern DEVICE = Pattern.compile("(gpu|mig)-0000-\\S+");
     private static final String GPU = "-0000-18-00-0";

@@ -8,9 +8,11 @@ import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:8")
+@Order(4)
 class HungCallIT {
     @Test
     void aCallThatHangsOnOneGpuHoldsUpNoOther(Cluster cluster, Namespace namespace) {

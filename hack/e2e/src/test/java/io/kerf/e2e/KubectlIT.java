@@ -11,12 +11,14 @@ import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.Result;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The plugin kubectl kerf, as hack/plugin/build makes it. */
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus t4:2")
+@Order(3)
 class KubectlIT {
     private static final String STRANGER = "strangers-pod";
     private static final String KUBECONFIG = "/run/tenant.kubeconfig";

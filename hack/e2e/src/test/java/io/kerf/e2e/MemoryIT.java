@@ -8,9 +8,11 @@ import io.kerf.e2e.harness.Explained;
 import io.kerf.e2e.harness.Listing;
 import io.kerf.e2e.harness.Manifests;
 import io.kerf.e2e.harness.OnCluster;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:2")
+@Order(4)
 class MemoryIT extends AskingByMemory {
     @Test
     void eachSizeGetsTheSmallestDeviceOfEitherNode(Cluster cluster) {

@@ -16,7 +16,7 @@ import tools.jackson.databind.JsonNode;
 
 /** What a node with NVIDIA's packages has: daemons that hold its GPUs, nvidia-drm, and no nvidia-uvm. */
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:1,a100-40:1,a30:1,t4:1")
-@Order(4)
+@Order(3)
 class OrdinaryNodeIT {
     private static final String A100 = "-0000-2a-00-0";
 

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** GPUs of several models on one node, cut and made whole as demand changes. */
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:1,a100-40:1,a30:1,t4:1")
-@Order(5)
+@Order(3)
 class PartitionsIT {
     @SideBySide(ownNode = false)
     @ParameterizedTest(name = "{0}: {1}")

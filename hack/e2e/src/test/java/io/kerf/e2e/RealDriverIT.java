@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Kerf's specs and Kerf's image on NVIDIA's real files, which {@code hack/test real-driver} fetches. */
 @Tag("real-driver")
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:1")
+@Order(4)
 class RealDriverIT {
 
     /** A real nvidia-cdi-hook to use in place of the simulated one. Neither Debian nor conda-forge has it. */

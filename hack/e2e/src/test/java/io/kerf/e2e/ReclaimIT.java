@@ -13,11 +13,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** An idle and a busy pod with half of a time-sliced GPU each. One run serves reclaiming and the GPU-hours, since both take time. */
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus t4:1")
+@Order(1)
 class ReclaimIT {
     private static final String CLASS = "reclaimed";
     private static final double SHARE = 0.5;
@@ -68,34 +70,44 @@ class ReclaimIT {
                 JsonNode usage = cluster.kubectl(
                                 "kerf", "usage", "--since=" + began, "--until=" + gone, "--output=json")
                         .json();
-                checkHeld(row(usage, idle), idlePod, evicted, gone);
-                checkHeld(row(usage, busy), busyPod, gone, gone);
-                checkUsed(row(usage, idle), 0);
-                checkUsed(row(usage, busy), 0.6);
+                double unseen = secondsUnseen(prometheus, began);
+                checkHeld(row(usage, idle), idlePod, evicted, gone, unseen);
+                checkHeld(row(usage, busy), busyPod, gone, gone, unseen);
+                checkUsed(row(usage, idle), 0, unseen);
+                checkUsed(row(usage, busy), 0.6, unseen);
             });
         } finally {
             busy.delete();
         }
     }
 
+    /** On a busy machine a scrape can miss its one second, and what Prometheus has not seen is not accounted for. */
+    private static double secondsUnseen(Prometheus prometheus, Instant since) {
+        String scrapes = "up{job=\"kerf-node\"}[%ds]"
+                .formatted(Duration.between(since, Instant.now()).toSeconds());
+        return prometheus.query("count_over_time(%1$s) - sum_over_time(%1$s)".formatted(scrapes)).stream()
+                .mapToDouble(Prometheus.Sample::value)
+                .sum();
+    }
+
     /** The node prepares a device between the pod's binding and its start, and the API's times are in whole seconds. */
-    private static void checkHeld(JsonNode row, JsonNode pod, Instant stillHeld, Instant ended) {
+    private static void checkHeld(JsonNode row, JsonNode pod, Instant stillHeld, Instant ended, double unseen) {
         Instant bound = time(condition(pod, "PodScheduled").path("lastTransitionTime"));
         Instant started = time(pod.at("/status/containerStatuses/0/state/running/startedAt"));
         assertThat(row.path("heldGpuHours").asDouble() * 3600 / SHARE)
                 .as("seconds held in %s", row)
                 .isBetween(
-                        0.95 * (double) Duration.between(started, stillHeld).toSeconds(),
+                        0.95 * (double) Duration.between(started, stillHeld).toSeconds() - unseen,
                         1.05 * (double) Duration.between(bound, ended).toSeconds());
     }
 
     /** The outage is unmeasured, and not taken for time unused. */
-    private static void checkUsed(JsonNode row, double activity) {
+    private static void checkUsed(JsonNode row, double activity, double unseen) {
         double unmeasured = row.path("unmeasuredGpuHours").asDouble();
         double hoursMeasured = (row.path("heldGpuHours").asDouble() - unmeasured) / SHARE;
         assertThat(unmeasured * 3600 / SHARE)
                 .as("seconds unmeasured in %s", row)
-                .isGreaterThan(0.95 * 60);
+                .isGreaterThan(0.95 * 60 - unseen);
         assertThat(row.path("usedGpuHours").asDouble() / hoursMeasured).isCloseTo(activity, withinPercentage(5));
     }
 

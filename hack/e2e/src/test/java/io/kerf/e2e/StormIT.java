@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 /** Jobs of every kind, in bursts, on four GPUs. {@code hack/bench storm} runs a long one. */
 @OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:8")
-@Order(5)
+@Order(3)
 class StormIT {
     private static final int PODS = Integer.getInteger("storm.pods", 30);
     private static final int BURST = 20;
