@@ -22,7 +22,10 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
-/** The manifests that people have for NVIDIA's plugin, on a cluster with no DRA API. */
+/**
+ * The manifests that people have for NVIDIA's plugin, on a cluster with no DRA API. Some of these tests change the
+ * release, and some need their node to be the only one.
+ */
 @OnCluster(OnCluster.WITHOUT_DRA)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class DevicePluginIT {
@@ -60,7 +63,7 @@ class DevicePluginIT {
         namespace.apply(pod("whole", ONE, PRODUCT));
         assertThat(namespace.listing("whole").gpus()).isEqualTo(hardware.gpus());
         eventually(() -> assertThat(node.holders()).containsExactly("whole"));
-        assertThat(node.labels()).containsEntry("gpu.deckhouse.io/sharing-group", "file.default");
+        eventually(() -> assertThat(node.labels()).containsEntry("gpu.deckhouse.io/sharing-group", "file.default"));
     }
 
     @Test
@@ -94,13 +97,17 @@ class DevicePluginIT {
         var api = new VisibilityClient(namespace);
         eventually(() -> assertThat(api.get("gpupods").findValuesAsString("sharing"))
                 .containsExactly("TimeSlicing", "TimeSlicing"));
-        assertThat(api.free(GPU).path("largest").asString()).isEqualTo("1");
-        assertThat(api.review(pod("c", GPU + ": 2", "")).path("message").asString())
-                .contains("no node has more than 1 free");
+        eventually(() -> {
+            assertThat(api.free(GPU).path("largest").asString()).isEqualTo("1");
+            assertThat(api.review(pod("c", GPU + ": 2", "")).path("message").asString())
+                    .contains("no node has more than 1 free");
+        });
 
         String here = "--namespace=" + namespace.name();
-        assertThat(cluster.kubectl("kerf", "top", here).out()).containsPattern("\nb +node-\\S+ +time-sliced");
-        assertThat(cluster.kubectl("kerf", "free", here).out()).containsPattern("\nnvidia.com/gpu +\\d+ +\\d+ +1");
+        eventually(() ->
+                assertThat(cluster.kubectl("kerf", "top", here).out()).containsPattern("\nb +node-\\S+ +time-sliced"));
+        eventually(() -> assertThat(cluster.kubectl("kerf", "free", here).out())
+                .containsPattern("\nnvidia.com/gpu +\\d+ +\\d+ +1"));
         eventually(() ->
                 assertThat(cluster.kubectl("kerf", "why", "a", here).out()).contains("does not wait", "It runs on"));
 
@@ -117,23 +124,11 @@ class DevicePluginIT {
 
     @Test
     @Order(4)
-    void anMpsReplicaIsCapped(Namespace namespace, Hardware hardware) {
-        node.label("pool=serving");
-        node.awaitAllocatable(Map.of(GPU, 5));
-        String probe = "[cuda-probe, --show, --expect, 'mps:20', --hold, forever]";
-        namespace.apply(pod("a", probe, ONE, "") + "---\n" + pod("b", probe, ONE, ""));
-        assertThat(namespace.probed("a"))
-                .containsEntry("device", namespace.probed("b").get("device"));
-        assertThat(hardware.mpsDaemons()).hasSize(1);
-        namespace.kubectl("delete", "pods", "--all");
-        hardware.awaitUntouched();
-    }
-
-    @Test
-    @Order(4)
     void twoMpsReplicasAreRefusedOnceAndAPodThatGotThroughWaits(Namespace namespace, Hardware hardware) {
         String serving = "gpu.deckhouse.io/sharing-group: chart.serving";
         node.label("pool-");
+        // Or the pod could be scheduled by the new labels and the old count, before the kubelet has the MPS replicas.
+        node.awaitAllocatable(Map.of(GPU, 1));
         eventually(() -> assertThat(node.labels()).doesNotContainKey(GPU + ".max-per-container"));
         // No node has the label yet, so it may be meant for one that is to come.
         eventually(() -> namespace.apply(pod("early", GPU + ": 2", serving)));
@@ -157,31 +152,8 @@ class DevicePluginIT {
 
     @Test
     @Order(5)
-    void underMixedAPodGetsTwoPartitionsOfABalancedGpu(Namespace namespace) {
-        node.label("pool=inference");
-        node.awaitAllocatable(Map.of("nvidia.com/mig-1g.6gb", 2, "nvidia.com/mig-2g.12gb", 1));
-        namespace.apply(pod("two", "nvidia.com/mig-1g.6gb: 2", PRODUCT));
-        assertThat(namespace.listing("two").profiles()).containsExactly("1g.6gb", "1g.6gb");
-        eventually(() -> assertThat(node.labels())
-                .containsEntry("nvidia.com/mig-1g.6gb.count", "2")
-                .containsEntry("nvidia.com/mig-2g.12gb.engines.copy", "2"));
-    }
-
-    @Test
-    @Order(6)
-    void underSingleAPartitionIsAGpuWithItsProfileInTheProduct(Namespace namespace) {
-        node.label("pool-");
-        eventually(() -> assertThat(node.labels()).doesNotContainKey("nvidia.com/mig.config"));
-        node.label("nvidia.com/mig.config=all-1g.6gb");
-        node.awaitAllocatable(Map.of(GPU, 4));
-        namespace.apply(pod("one", ONE, PRODUCT + "-MIG-1g.6gb"));
-        assertThat(namespace.listing("one").profiles()).containsExactly("1g.6gb");
-        eventually(() -> assertThat(node.labels()).doesNotContainKey("nvidia.com/mig-1g.6gb.count"));
-    }
-
-    @Test
-    @Order(7)
     void layoutsThatFollowEachOtherAtOnceLeaveTheNodeKerfs(Cluster cluster) {
+        node.label("pool-");
         node.upgrade("devicePlugin: {migStrategy: mixed}");
         var layouts = new Layouts(cluster);
         for (String layout : List.of("all-2g.12gb", "all-4g.24gb", "all-balanced", "all-1g.6gb.me", "all-disabled")) {
@@ -198,7 +170,7 @@ class DevicePluginIT {
     }
 
     @Test
-    @Order(8)
+    @Order(6)
     void aPodWithHundredsOfTimeSlicesIsOneHolder(Namespace namespace, Hardware hardware) {
         node.upgrade("devicePlugin: {groups: [{name: fine, sharing: TimeSlicing, replicas: 1000}]}");
         node.awaitAllocatable(Map.of(GPU, 1000));

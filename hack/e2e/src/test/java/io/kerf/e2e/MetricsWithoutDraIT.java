@@ -62,8 +62,10 @@ class MetricsWithoutDraIT {
                 .containsExactly(0.5, 0.5));
         eventually(() -> assertThat(values("sort(kerf_workload_memory_used_bytes{pod=~\"a|b\"})"))
                 .containsExactly(0.0, (double) (1 << 30)));
-        assertThat(values(UTILIZATION)).containsExactly(80.0);
-        assertThat(values(UTILIZATION + "{pod=\"\", " + ours + "}")).hasSize(1);
+        eventually(() -> {
+            assertThat(values(UTILIZATION)).containsExactly(80.0);
+            assertThat(values(UTILIZATION + "{pod=\"\", " + ours + "}")).hasSize(1);
+        });
     }
 
     @Test
@@ -73,9 +75,10 @@ class MetricsWithoutDraIT {
         eventually(() -> assertThat(values(counters)).hasSize(1));
 
         cluster.kubectl("label", "node", cluster.nodeName(), "gpu.deckhouse.io/maintenance=true");
-        eventually(() ->
-                assertThat(values("kerf_gpu_condition{reason=\"Maintenance\"}")).hasSize(1));
-        assertThat(prometheus.query("{__name__=~\"DCGM.*\"}")).isEmpty();
+        eventually(() -> {
+            assertThat(values("kerf_gpu_condition{reason=\"Maintenance\"}")).hasSize(1);
+            assertThat(prometheus.query("{__name__=~\"DCGM.*\"}")).isEmpty();
+        });
         cluster.exec("gpusim", "driver", "install", "590.48.01");
 
         cluster.kubectl("label", "node", cluster.nodeName(), "gpu.deckhouse.io/maintenance-");

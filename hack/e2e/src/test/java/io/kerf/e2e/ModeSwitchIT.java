@@ -82,10 +82,10 @@ class ModeSwitchIT {
         }
         namespace.awaitUnschedulable("unchanged");
         namespace.awaitUnschedulable("wary");
-        assertThat(node.labels())
+        eventually(() -> assertThat(node.labels())
                 .containsKey("nvidia.com/gpu.product")
                 .doesNotContainKeys(
-                        "nvidia.com/gpu.replicas", "nvidia.com/mig.strategy", "gpu.deckhouse.io/sharing-group");
+                        "nvidia.com/gpu.replicas", "nvidia.com/mig.strategy", "gpu.deckhouse.io/sharing-group"));
         namespace.kubectl("delete", "pods", "--all");
         hardware.awaitUntouched();
     }

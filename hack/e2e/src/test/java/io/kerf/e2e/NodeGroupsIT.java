@@ -6,14 +6,16 @@ import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.e2e.harness.Cluster;
+import io.kerf.e2e.harness.Kubectl;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.PluginNode;
+import io.kerf.e2e.harness.Testbed;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-@OnCluster("--gpus a30:1 --nodes 2 --gates default -- --set dra.enabled=false,controller.replicas=1")
+@OnCluster(value = OnCluster.WITHOUT_DRA, last = true)
 class NodeGroupsIT {
     private static final String CRD = """
         apiVersion: apiextensions.k8s.io/v1
@@ -36,10 +38,11 @@ class NodeGroupsIT {
     }
 
     @Test
-    void twoNodesInDifferentGroupsShareDifferently(Cluster cluster, Namespace namespace) {
+    void twoNodesInDifferentGroupsShareDifferently(Cluster cluster, Namespace namespace, Testbed testbed) {
+        Cluster added = testbed.addNode("--gpus a30:1");
         var first = new PluginNode(cluster, "node-1");
-        var second = new PluginNode(cluster, "node-2");
-        List<String> agents = cluster.kerf().names("pods", "--selector=app.kubernetes.io/name=kerf-node");
+        var second = new PluginNode(cluster, added.nodeName());
+        List<String> agents = List.of(agent(cluster), agent(added));
         first.label("pool=serving");
         first.upgrade(
                 "devicePlugin: {groups: [{name: serving, nodeSelector: {pool: serving}, sharing: MPS, replicas: 2}]}");
@@ -65,7 +68,10 @@ class NodeGroupsIT {
                                 "{sharing: MIG, mig: {partedConfig: custom, customConfigs: [{index: 0, slices: [{profile: 2g.12gb, count: 2}]}]}}"));
         second.awaitAllocatable(Map.of("nvidia.com/mig-2g.12gb", 2));
         eventually(() -> assertThat(namespace.names("pods")).containsExactly("capped"));
-        assertThat(cluster.kerf().names("pods", "--selector=app.kubernetes.io/name=kerf-node"))
-                .isEqualTo(agents);
+        assertThat(List.of(agent(cluster), agent(added))).isEqualTo(agents);
+    }
+
+    private static String agent(Cluster node) {
+        return Kubectl.nameOf(node.podOf("kerf-node"));
     }
 }

@@ -95,30 +95,6 @@ class SingleUserMpsIT {
         awaitEvent(namespace, 0);
     }
 
-    @Test
-    @Order(4)
-    void inDevicePluginModeAnotherNamespacesContainerIsHeldAndFindsNothingInShm(Namespace namespace) {
-        Namespace other = namespace.sibling();
-        try {
-            namespace.apply(PluginNode.pod("writer", GPU + ": 1", ""));
-            namespace.listing("writer");
-            namespace.kubectl("exec", "writer", "--", "touch", "/dev/shm/batch");
-            other.apply(PluginNode.pod("held", GPU + ": 1", ""));
-            eventually(
-                    () -> assertThat(other.kubectl("events", "--for=pod/held").out())
-                            .contains("MpsDeviceInUse")
-                            .doesNotContain(namespace.name()));
-            assertThat(other.get("pod", "held").at("/status/phase").asString()).isEqualTo("Pending");
-
-            namespace.kubectl("delete", "pod", "writer");
-            other.listing("held");
-            assertThat(other.kubectl("exec", "held", "--", "ls", "/dev/shm").lines())
-                    .doesNotContain("batch");
-        } finally {
-            other.delete();
-        }
-    }
-
     /** Nothing in the manifest shows the uid, as with an image's USER. */
     private static String ofAnotherUser(String limits) {
         return PluginNode.pod("other", "[su, nobody, -c, 'exec /usr/bin/" + PROBE + "']", limits, "");

@@ -69,7 +69,8 @@ final class ClusterScheduler {
     }
 
     private static boolean isBusy(String cluster) {
-        return cluster.equals(SideBySide.CLUSTER) || cluster.equals(OnCluster.CONTROL_PLANE);
+        return List.of(SideBySide.CLUSTER, OnCluster.CONTROL_PLANE, OnCluster.WITHOUT_DRA)
+                .contains(cluster);
     }
 
     private static int order(Class<?> type) {

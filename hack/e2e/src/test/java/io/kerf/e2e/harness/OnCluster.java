@@ -31,9 +31,10 @@ public @interface OnCluster {
     /** Only one of them at a time is published with counters. */
     String TWO_NODES = "--gpus h100:2 --nodes 2 -- --set controller.maxPartitionableNodes=1";
 
-    /** Device Plugin mode, with no DRA API. */
+    /** Device Plugin mode, with no DRA API. The pod of Kerf's check keeps off the nodes that come and go. */
     String WITHOUT_DRA = "--gpus a30:1 --gates off -- --values examples/device-plugin/values.yaml"
-            + " --values hack/e2e/src/test/resources/mixed-strategy.yaml";
+            + " --values hack/e2e/src/test/resources/mixed-strategy.yaml"
+            + " --set controller.nodeSelector.kubernetes\\.io/hostname=node-1";
 
     /** The arguments of {@code hack/cluster up}, separated by spaces. */
     String value() default "--gpus h100:2";
