@@ -2,7 +2,6 @@ package io.kerf.e2e;
 
 import static io.kerf.e2e.harness.Manifests.gpuClass;
 import static io.kerf.e2e.harness.Manifests.pod;
-import static io.kerf.e2e.harness.Manifests.podWithClaim;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -93,40 +92,13 @@ class BadInputIT {
                 .contains("MPS in config[0] needs the class gpu-mps-percent", "helm upgrade kerf");
     }
 
-    /** No webhook sees a DeviceClass, so this config reaches the node. */
-    @Test
-    void aClaimThatTheNodeRefusesFailsNoOther(Cluster cluster, Namespace namespace) {
-        cluster.apply("""
-            apiVersion: resource.k8s.io/v1
-            kind: DeviceClass
-            metadata: {name: typo}
-            spec:
-              selectors:
-                - cel: {expression: "device.attributes['gpu.deckhouse.io'].?migProfile.orValue('') == '1g.10gb'"}
-              config:
-                - opaque:
-                    driver: gpu.deckhouse.io
-                    parameters: {apiVersion: resource.gpu.deckhouse.io/v1alpha1, kind: MigDeviceConfig, shareing: {}}
-            """);
-        try {
-            namespace.apply(podWithClaim("bad", "{deviceClassName: typo}") + "---\n" + pod("good", "gpu-1g10gb", 1));
-
-            namespace.awaitRunning("good");
-            eventually(() -> assertThat(
-                            namespace.kubectl("events", "--for", "pod/bad").out())
-                    .contains("unknown field \"shareing\""));
-        } finally {
-            cluster.kubectl("delete", "deviceclass", "typo");
-        }
-    }
-
     @Test
     void noClaimKeepsANewLeaderFromPublishing(Cluster cluster, Namespace namespace) {
         namespace.apply(claim("mistyped", "nic.example.com", "{apiVersion: v1, kind: Pod, spec: text}"));
         namespace.apply(claim("deep", "nic.example.com", "{a: " + "[".repeat(3000) + "]".repeat(3000) + "}"));
 
         cluster.kerf().kubectl("rollout", "restart", "deployment/kerf-controller");
-        cluster.kerf().kubectl("rollout", "status", "deployment/kerf-controller");
+        new Chart(cluster).awaitControllers();
         cluster.kubectl("delete", "resourceslices", "--all");
 
         eventually(() -> assertThat(cluster.names("resourceslices")).isNotEmpty());
@@ -162,22 +134,6 @@ class BadInputIT {
             """);
 
         assertThat(namespace.names("resourceclaims,resourceclaimtemplates")).containsExactly("empty", "empty");
-    }
-
-    @Test
-    void aLargeRequestThatIsOneShortWaitsWithoutTimingTheSchedulerOut(Namespace namespace) {
-        namespace.run("one", "gpu-1g10gb", 1);
-        namespace.awaitRunning("one");
-
-        namespace.run("all", "gpu-1g10gb", 14);
-        namespace.awaitUnschedulable("all");
-        assertThat(Kubectl.condition(namespace.get("pod", "all"), "PodScheduled")
-                        .path("message")
-                        .asString())
-                .contains("cannot allocate all claims");
-
-        namespace.kubectl("delete", "pod", "one");
-        assertThat(namespace.listing("all").partitions()).hasSize(14);
     }
 
     @Test

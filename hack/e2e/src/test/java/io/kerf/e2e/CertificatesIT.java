@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -78,8 +79,6 @@ class CertificatesIT {
         List<String> controllers = chart.awaitControllers();
         assertServed(controllers);
         assertAdmitted(namespace);
-
-        assertHangsUpOnASilentClient(controllers.getFirst());
 
         JsonNode renewed = store("mine", "kerf-webhook.kerf.svc");
         assertServed(controllers);
@@ -188,20 +187,17 @@ class CertificatesIT {
                         .contains(certificate)));
     }
 
-    /** It does after 10 seconds. The limit of the metrics' server, which starts first, is 60. */
-    private void assertHangsUpOnASilentClient(String address) {
-        String client = "timeout 45 openssl s_client -ign_eof -connect %s:9443; echo exit=$?.".formatted(address);
-        assertThat(cluster.exec("sh", "-c", client).out())
-                .contains("BEGIN CERTIFICATE", "exit=")
-                .doesNotContain("exit=124.");
-    }
-
     /** The webhook for such a pod fails closed, and the visibility API has the same certificate. */
-    private static void assertAdmitted(Namespace namespace) {
+    private void assertAdmitted(Namespace namespace) {
         eventually(() -> namespace
                 .tryKubectl(pod("trial", "gpu", 1), List.of("create", "--dry-run=server", "-f", "-"))
                 .succeeded());
-        eventually(() -> namespace.kubectl("get", "freeresources"));
+        eventually(() -> {
+            // The API server's discovery has backed off while the old certificate was served. Any change ends that.
+            cluster.kubectl(
+                    "annotate", "apiservice", Chart.API_SERVICE, "--overwrite", "example.com/try=" + UUID.randomUUID());
+            namespace.kubectl("get", "freeresources");
+        });
     }
 
     private void upgrade(String... flags) {

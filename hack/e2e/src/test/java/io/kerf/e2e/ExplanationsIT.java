@@ -12,11 +12,12 @@ import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import org.junit.jupiter.api.Test;
 
-/** Each reason for waiting, on the real scheduler. {@link DefaultGatesIT} has the gate that is off. */
+/**
+ * Each reason for waiting, on the real scheduler. {@link UnmetRequestsIT} has those that depend on one node alone, and
+ * {@link DefaultGatesIT} the gate that is off.
+ */
 @OnCluster
 class ExplanationsIT {
-    private static final String CORDONED = "gpu.deckhouse.io/cordoned";
-
     @Test
     void allInUseByEveryRoute(Cluster cluster, Namespace namespace) {
         cluster.apply(Manifests.gpuClass("shared", "{offers: [TimeSlicing]}"));
@@ -41,18 +42,6 @@ class ExplanationsIT {
                     .map(event -> event.path("count").asInt())
                     .containsExactly(1);
         });
-    }
-
-    @Test
-    void freeButFragmentedAndThenInUse(Namespace namespace) {
-        namespace.run("halves", "gpu-4g40gb", 2);
-        namespace.awaitRunning("halves");
-
-        namespace.run("whole", "gpu", 1);
-        assertThat(told(namespace, "whole", "GPUsFragmented")).contains("fragmented", "free now: gpu-3g40gb");
-
-        namespace.run("third", "gpu-3g40gb", 1);
-        Explained.await(namespace, "whole", "GPUsInUse");
     }
 
     @Test
@@ -84,25 +73,6 @@ class ExplanationsIT {
         }
     }
 
-    @Test
-    void gpusUnhealthyOrCordoned(Cluster cluster, Namespace namespace) {
-        // The status may still be that of the last test, which also had no GPU free.
-        awaitFree(cluster, "gpu=2,");
-        try {
-            cluster.exec("gpusim", "xid", "0", "119");
-            cluster.kubectl("label", "physicalgpu", "node-1-0000-2a-00-0", CORDONED + "=true");
-            awaitFree(cluster, "gpu=0,");
-
-            namespace.run("pod", "gpu", 1);
-            assertThat(told(namespace, "pod", "GPUsUnavailable")).contains("1 GPU is unhealthy and 1 GPU is cordoned");
-        } finally {
-            cluster.exec("gpusim", "heal", "0");
-            cluster.kubectl("label", "physicalgpus", "--all", CORDONED + "-");
-        }
-        namespace.awaitRunning("pod");
-        cluster.waitFor("physicalgpus", "--all", "--for=condition=HardwareHealthy");
-    }
-
     /** A node without GPUs complains of devices whatever keeps the pod off the nodes that have them. */
     @Test
     void besideANodeWithoutGpus(Cluster cluster, Namespace namespace) {
@@ -120,20 +90,14 @@ class ExplanationsIT {
                     withSpec(withSpec(Manifests.pod("picky", "gpu", 1), anywhere), "nodeSelector: {cards: none}"));
 
             assertThat(told(namespace, "picky", "GPUNodesRuledOut")).contains("node selector");
-            assertThat(Kubectl.condition(namespace.get("pod", "greedy"), "PodScheduled")
+            eventually(() -> assertThat(Kubectl.condition(namespace.get("pod", "greedy"), "PodScheduled")
                             .path("message")
                             .asString())
-                    .contains("Insufficient cpu", "cannot allocate all claims");
+                    .contains("Insufficient cpu", "cannot allocate all claims"));
             consistently(() -> assertThat(Explained.events(namespace, "greedy")).isEmpty());
         } finally {
             cluster.kubectl("delete", "node", "no-cards");
         }
-    }
-
-    private static void awaitFree(Cluster cluster, String count) {
-        eventually(() -> assertThat(
-                        cluster.get("gpuclass", "gpu").at("/status/free").asString())
-                .startsWith(count));
     }
 
     private static String withSpec(String pod, String field) {

@@ -1,5 +1,6 @@
 package io.kerf.e2e;
 
+import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.e2e.harness.Cluster;
@@ -38,11 +39,13 @@ class HamiIT {
         offer(cluster, "\"Whole\", \"MIG\", \"MPS\", \"TimeSlicing\"");
         try {
             cluster.awaitDeviceClass("nvidia.gpu-shared");
-            namespace.apply(capped + "---\n" + PluginNode.pod("replica", PROBE, "nvidia.com/gpu.shared: 1", ""));
-
+            // The controller that answers the webhook may not have seen the class change yet.
+            eventually(() -> namespace.apply(capped));
             assertThat(namespace.probed("capped"))
                     .containsEntry("threads", "30")
                     .containsEntry("memory-limit", "3000");
+
+            eventually(() -> namespace.apply(PluginNode.pod("replica", PROBE, "nvidia.com/gpu.shared: 1", "")));
             assertThat(namespace.probed("replica").get("device"))
                     .isNotEqualTo(namespace.probed("capped").get("device"));
             namespace.apply(capped);

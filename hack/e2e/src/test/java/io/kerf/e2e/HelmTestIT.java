@@ -34,6 +34,7 @@ class HelmTestIT {
     @Test
     void helmTestChangesNoSettingAndPassesOnBusyGpus(Cluster cluster, Namespace namespace, Hardware hardware) {
         offer(cluster, "MPS", "all-mps-percent");
+        hardware.awaitUntouched();
         Map<String, Long> changes = hardware.changes();
 
         assertThat(check.helmTest().succeeded().out())

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 class OtherPluginIT {
     @Test
     void kerfTouchesNothingUntilTheOtherPluginHasGone(Cluster cluster, Namespace namespace, Hardware hardware) {
+        hardware.awaitUntouched();
         var changes = hardware.changes();
         advertise(cluster, 2);
         try {

@@ -12,10 +12,14 @@ import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.PluginNode;
 import io.kerf.e2e.harness.Result;
+import io.kerf.e2e.harness.SideBySide;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** The node has four GPUs, so only a quota stops the third. */
+/**
+ * The node has four GPUs, so only a quota stops the third. Of the tests that run side by side, only two may hold a GPU
+ * while they wait for another, or each could wait for the rest.
+ */
 @OnCluster("--gpus h100:1,a100-40:1,a30:1,t4:1")
 class QuotasIT {
     private static final String LIMITS = "requests.gpu.deckhouse.io/gpu";
@@ -23,10 +27,12 @@ class QuotasIT {
     private static final String COMPANION = "kerf-gpu-claims";
     private static final String KUEUES_GATE = "spec:\n  schedulingGates: [{name: kueue.x-k8s.io/admission}]\n";
 
+    @SideBySide(ownNode = false)
     @Test
     void aQuotaOfTwoStopsTheThirdGpuByEitherRoute(Namespace namespace) {
         namespace.applyExample("queues/resource-quota");
         awaitEnforced(namespace);
+        awaitCompanion(namespace, CLAIMS, "2");
         namespace.run("first", "gpu", 1);
         namespace.run("second", "gpu", 1);
         assertThat(namespace.listings(2)).doesNotHaveDuplicates();
@@ -37,10 +43,12 @@ class QuotasIT {
         assertThat(namespace.names("resourceclaims")).hasSize(2);
     }
 
+    @SideBySide(ownNode = false)
     @Test
     void gpusHadByTemplateCountAgainstANativePodUntilOneIsFree(Namespace namespace) {
         namespace.applyExample("queues/resource-quota");
         awaitEnforced(namespace);
+        awaitCompanion(namespace, CLAIMS, "2");
         namespace.apply(byTemplate("first", "gpu.deckhouse.io/gpu"));
         namespace.apply(byTemplate("second", "gpu.deckhouse.io/gpu"));
         assertThat(namespace.listings(2)).doesNotHaveDuplicates();
@@ -73,12 +81,13 @@ class QuotasIT {
         namespace.kubectl("delete", "resourcequota", COMPANION);
         namespace.apply(quota("requests.nvidia.com/gpu: 1, %s: 2".formatted(LIMITS)));
         awaitCompanion(namespace, CLAIMS, "2");
-        dryRun(namespace, pod("pod", "gpu", 1)).succeeded();
+        eventually(() -> dryRun(namespace, pod("pod", "gpu", 1)).succeeded());
 
         namespace.kubectl("delete", "resourcequota", "gpus");
         eventually(() -> assertThat(namespace.names("resourcequotas")).isEmpty());
     }
 
+    @SideBySide(ownNode = false)
     @Test
     void aQuotaThatLeavesNoRoomForKerfsSaysSoAndStillHolds(Namespace namespace) {
         String advice = "raise the limit on resourcequotas";
@@ -91,18 +100,21 @@ class QuotasIT {
                 .contains(advice);
         awaitEvent(namespace, "gpus", "cannot write the quota " + COMPANION);
 
-        assertThat(dryRun(namespace, byTemplate("pod", "gpu.deckhouse.io/gpu")).refusal())
-                .contains(CLAIMS, advice);
+        eventually(() -> assertThat(dryRun(namespace, byTemplate("pod", "gpu.deckhouse.io/gpu"))
+                        .refusal())
+                .contains(CLAIMS, advice));
         dryRun(namespace, pod("pod", "gpu", 1)).succeeded();
 
         namespace.apply(quota(LIMITS + ": 1, resourcequotas: 2"));
         awaitCompanion(namespace, CLAIMS, "1");
     }
 
+    @SideBySide(ownNode = false)
     @Test
     void aDeploymentIsToldWhyItHasNoPods(Namespace namespace) {
         namespace.apply(quota(LIMITS + ": 1"));
         awaitEnforced(namespace);
+        awaitCompanion(namespace, CLAIMS, "1");
         namespace.applyExample("partition");
 
         eventually(() -> assertThat(namespace
@@ -113,15 +125,16 @@ class QuotasIT {
         assertThat(namespace.names("pods")).isEmpty();
     }
 
+    @SideBySide(ownNode = false)
     @Test
     void aScopedQuotaHoldsOnlyItsOwnPods(Namespace namespace) {
         namespace.apply(quota(LIMITS + ": 1") + "  scopes: [Terminating]\n");
         awaitEnforced(namespace);
         String pod = byTemplate("pod", "gpu.deckhouse.io/gpu");
 
-        assertThat(dryRun(namespace, pod.replace("spec:\n", "spec:\n  activeDeadlineSeconds: 60\n"))
+        eventually(() -> assertThat(dryRun(namespace, pod.replace("spec:\n", "spec:\n  activeDeadlineSeconds: 60\n"))
                         .refusal())
-                .contains(CLAIMS, "without scopes");
+                .contains(CLAIMS, "without scopes"));
         namespace.apply(pod);
         assertThat(namespace.listing("pod").gpus()).hasSize(1);
     }
@@ -139,14 +152,16 @@ class QuotasIT {
                 .contains("kerf.gpu.x1", "deviceClassMappings", "kueue.countsClaims=true");
 
         cluster.apply(gpuClass("queued", "{offers: [TimeSlicing]}"));
-        assertThat(dryRun(namespace, pod("share", "queued-ts-percent", 50).replace("spec:\n", KUEUES_GATE))
-                        .refusal())
-                .contains("kerf-kueue-quotas");
+        eventually(() -> assertThat(
+                        dryRun(namespace, pod("share", "queued-ts-percent", 50).replace("spec:\n", KUEUES_GATE))
+                                .refusal())
+                .contains("kerf-kueue-quotas"));
         assertThat(dryRun(namespace, pod("sized", "gpu-memory", "9Gi").replace("spec:\n", KUEUES_GATE))
                         .refusal())
                 .contains("asks by memory", "use a Job");
     }
 
+    @SideBySide(ownNode = false)
     @Test
     void aSidecarThatKueueMayNotCountIsRefused(Namespace namespace) {
         String pod =

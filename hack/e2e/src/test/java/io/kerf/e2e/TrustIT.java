@@ -1,23 +1,19 @@
 package io.kerf.e2e;
 
-import static io.kerf.e2e.harness.Manifests.podWithClaim;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.e2e.harness.Cluster;
-import io.kerf.e2e.harness.Hardware;
-import io.kerf.e2e.harness.Listing;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import io.kerf.e2e.harness.Result;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
-/** What each party can and cannot do. */
+/** What Kerf's own parts can and cannot do. */
 @OnCluster
 class TrustIT {
     @AfterAll
@@ -95,48 +91,6 @@ class TrustIT {
                 .isEqualTo(kerf.get("secret", "kerf-webhook").at("/data/ca.crt")));
         eventually(() -> namespace.run("after", "gpu", 1));
         assertThat(controllers(kerf)).isEqualTo(containers);
-    }
-
-    @Test
-    void aWorkloadHasNoNodeThatManagesPartitions(Namespace namespace) {
-        namespace.run("tenant", "gpu-1g10gb", 1);
-        namespace.awaitRunning("tenant");
-
-        assertThat(namespace
-                        .kubectl("exec", "tenant", "--", "ls", "/dev/nvidia-caps")
-                        .lines())
-                .hasSize(2)
-                .doesNotContain("nvidia-cap1", "nvidia-cap2");
-    }
-
-    @Test
-    void adminAccessSeesAPartitionAndLeavesItAlone(Cluster cluster, Namespace namespace, Hardware hardware) {
-        cluster.kubectl("label", "namespace", namespace.name(), "resource.kubernetes.io/admin-access=true");
-        cluster.exec("nvidia-smi", "-i", "0", "-mig", "1");
-        cluster.exec("nvidia-smi", "mig", "-i", "0", "-cgi", "7g.80gb", "-C");
-        try {
-            eventually(
-                    () -> assertThat(cluster.list("physicalgpus").getFirst().at("/status/currentState/fixedPartitions"))
-                            .hasSize(1));
-            namespace.run("owner", "gpu-7g80gb", 1);
-            Listing owned = namespace.listing("owner");
-            Map<String, Long> changes = hardware.changes();
-
-            namespace.apply(podWithClaim("monitor", "{deviceClassName: gpu-7g80gb, adminAccess: true}"));
-            assertThat(namespace.listing("monitor")).isEqualTo(owned);
-            namespace.kubectl("delete", "pod", "monitor");
-
-            assertThat(hardware.changes()).isEqualTo(changes);
-            assertThat(hardware.partitions()).isEqualTo(owned.partitions());
-        } finally {
-            namespace.kubectl("delete", "pods", "--all");
-            cluster.exec("sh", "-c", "nvidia-smi mig -i 0 -dci && nvidia-smi mig -i 0 -dgi && nvidia-smi -i 0 -mig 0");
-            eventually(() -> assertThat(cluster.list("physicalgpus")
-                            .getFirst()
-                            .at("/status/currentState/partitioned")
-                            .asBoolean())
-                    .isFalse());
-        }
     }
 
     /** A dry run with the kind of token that kerf-node has on that node. */
