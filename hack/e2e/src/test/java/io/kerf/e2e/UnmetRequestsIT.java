@@ -40,7 +40,8 @@ class UnmetRequestsIT {
         try {
             node.exec("gpusim", "xid", "0", "119");
             cluster.kubectl("label", "physicalgpu", second, CORDONED + "=true");
-            eventually(() -> assertThat(devices(cluster, node)).isEmpty());
+            eventually(() ->
+                    assertThat(devices(cluster, node)).isNotEmpty().allMatch(name -> name.startsWith("placeholder-")));
 
             namespace.run("pod", "gpu", 1);
             assertTold(namespace, "pod", "GPUsUnavailable", "1 GPU is unhealthy and 1 GPU is cordoned");
