@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.e2e.harness.Cluster;
 import io.kerf.e2e.harness.Hardware;
+import io.kerf.e2e.harness.Kubectl;
 import io.kerf.e2e.harness.Listing;
 import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
@@ -179,7 +180,10 @@ class RequestsIT {
             """.formatted(careless));
         try {
             namespace.apply(podWithClaim("greedy", "{deviceClassName: %s, %s}".formatted(careless, amount)));
-            namespace.awaitUnschedulable("greedy");
+            // The other tests' GPUClasses decide whether the node has more placeholders than a claim can hold.
+            eventually(() -> assertThat(Kubectl.condition(namespace.get("pod", "greedy"), "PodScheduled")
+                            .toString())
+                    .containsAnyOf("Unschedulable", "exceeds the claim limit of 32"));
 
             namespace.run("modest", "gpu", 1);
             namespace.awaitRunning("modest");
