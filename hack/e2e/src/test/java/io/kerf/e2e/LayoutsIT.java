@@ -14,7 +14,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** A label gives partitions to a cluster without alpha gates. */
-@OnCluster("--gpus h100:2 --gates default")
+@OnCluster(OnCluster.DEFAULT_GATES_CONTROL_PLANE)
 class LayoutsIT {
     @AfterEach
     void reset(Cluster cluster) {

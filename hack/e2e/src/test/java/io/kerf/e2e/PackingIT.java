@@ -10,10 +10,14 @@ import io.kerf.e2e.harness.OnCluster;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 
 /** What the order of devices makes the real scheduler do, on a node whose GPUs take two slices. */
-@OnCluster("--gpus h100:8")
+@OnCluster(value = OnCluster.CONTROL_PLANE, node = "--gpus h100:8")
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class PackingIT {
     /** Whatever order the last pods left, an idle node returns to that of the addresses. */
     @BeforeEach
@@ -26,7 +30,9 @@ class PackingIT {
                 .isSorted());
     }
 
+    /** Last, so that no write of a new node's is counted. */
     @Test
+    @Order(Integer.MAX_VALUE)
     void smallPodsKeepToOneGpuAndCostNoWrite(Cluster cluster, Namespace namespace) {
         List<Long> before = generations(cluster);
 

@@ -1,6 +1,7 @@
 package io.kerf.e2e;
 
 import static io.kerf.e2e.harness.Waiting.eventually;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.kerf.e2e.harness.Chart;
@@ -10,14 +11,20 @@ import io.kerf.e2e.harness.Namespace;
 import io.kerf.e2e.harness.OnCluster;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** From an older chart, in which one CRD differs in a column and the other in a short name, to this one. */
-@OnCluster(value = "--gpus h100:2 --gates default", last = true)
+@OnCluster(value = "--gpus h100:2 --gates default --no-install", last = true)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class UpgradesIT {
     private static final String ONE_REPLICA = "--set=controller.replicas=1";
 
@@ -25,6 +32,11 @@ class UpgradesIT {
     private Path older;
 
     private Chart chart;
+
+    @BeforeAll
+    static void createNamespace(Cluster cluster) {
+        cluster.kubectl("create", "namespace", "kerf");
+    }
 
     @BeforeEach
     void startWithoutKerf(Cluster cluster) {
@@ -63,8 +75,9 @@ class UpgradesIT {
 
         // As docs/install/install.md has it.
         cluster.kubectl("delete", "pods", "--all", "--namespace", namespace.name());
-        cluster.tryKubectl(newer, List.of("delete", "--cascade=foreground", "-f", "-"))
+        cluster.tryKubectl(newer, List.of("delete", "--cascade=foreground", "--wait=false", "-f", "-"))
                 .succeeded();
+        awaitGone(cluster, newer);
         cluster.kubectl("delete", "resourceslices", "--field-selector=spec.driver=gpu.deckhouse.io");
         cluster.kubectl("delete", "deviceclasses,resourceclaimtemplates", "-A", "-l", "gpu.deckhouse.io/class");
         // The harness lists GPUClasses after each test.
@@ -72,7 +85,9 @@ class UpgradesIT {
         eventually(() -> assertThat(cluster.names("gpuclasses")).isEmpty());
     }
 
+    /** Last, so that nobody waits for the release to be uninstalled. */
     @Test
+    @Order(Integer.MAX_VALUE)
     void helmUpgradesTheCrdsToo(Cluster cluster) {
         chart.helm("install", older, ONE_REPLICA);
         // The last hook outlives the quota that GKE demands of a critical pod.
@@ -91,6 +106,19 @@ class UpgradesIT {
 
         chart.helm("upgrade", "charts/kerf", "--reuse-values");
         assertThat(hooks(cluster)).doesNotContain("kerf-crds");
+    }
+
+    /** With this many objects, kubectl's own wait goes on for seconds after the last has gone. */
+    private static void awaitGone(Cluster cluster, String manifests) {
+        // Once a CRD has gone, kubectl fails on its kind. The CRD went after its objects.
+        String builtIn = Stream.of(manifests.split("(?m)^---$"))
+                .filter(manifest -> !manifest.contains("\napiVersion: gpu.deckhouse.io/"))
+                .collect(joining("---"));
+        eventually(() -> assertThat(
+                        cluster.tryKubectl(builtIn, List.of("get", "--ignore-not-found", "-o", "name", "-f", "-"))
+                                .succeeded()
+                                .out())
+                .isEmpty());
     }
 
     private String render(Object source, String offers) {

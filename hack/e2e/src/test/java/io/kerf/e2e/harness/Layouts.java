@@ -39,7 +39,9 @@ public record Layouts(Cluster cluster) {
     }
 
     public List<String> failures() {
-        return cluster.list("events", "--field-selector=reason=LayoutFailed").stream()
+        return cluster
+                .list("events", "--field-selector=reason=LayoutFailed,involvedObject.name=" + cluster.nodeName())
+                .stream()
                 .map(event -> event.path("message").asString())
                 .toList();
     }

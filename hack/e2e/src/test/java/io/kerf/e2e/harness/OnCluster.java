@@ -24,8 +24,11 @@ public @interface OnCluster {
     String CONTROL_PLANE = "--gpus none -- --set controller.nodeSelector.kubernetes\\.io/hostname=node-1"
             + " --set controller.replicas=1";
 
-    /** The same with Kubernetes' default gates, and with leave to reboot for a layout, as kured does it. */
-    String DEFAULT_GATES_CONTROL_PLANE = "--gpus none --gates default -- --set layouts.reboot.enabled=true"
+    /**
+     * The like with Kubernetes' default gates, and with leave to reboot for a layout, as kured does it. The first node's
+     * GPUs are for the classes that need the whole cluster.
+     */
+    String DEFAULT_GATES_CONTROL_PLANE = "--gpus h100:2 --gates default -- --set layouts.reboot.enabled=true"
             + " --set layouts.reboot.command={touch,/run/reboot-required} --set controller.replicas=1";
 
     /** Only one of them at a time is published with counters. */
