@@ -67,6 +67,8 @@ class MixedClusterIT {
                             .has("extendedResourceName"))
                     .isFalse());
             optIn(cluster, namespace);
+            eventually(() ->
+                    assertThat(dryRun(namespace, ONE_GPU).succeeded().out()).contains("kerf.nvidia.gpu.x1"));
             namespace.apply(pod("ours", ONE_GPU, ""));
             assertThat(namespace.listing("ours").gpus()).hasSize(1);
             assertThat(namespace.names("resourceclaimtemplates")).containsExactly("kerf.nvidia.gpu.x1");
@@ -78,13 +80,13 @@ class MixedClusterIT {
 
     @Test
     void aSearchThatWouldTimeOutIsRewrittenAndNoTolerationIsAdded(Namespace namespace) {
-        assertThat(dryRun(namespace, "nvidia.com/mig-1g.10gb: 14")
+        eventually(() -> assertThat(dryRun(namespace, "nvidia.com/mig-1g.10gb: 14")
                         .succeeded()
                         .json()
                         .path("spec")
                         .toString())
                 .contains("kerf.nvidia.gpu-1g10gb.")
-                .doesNotContain(GPU);
+                .doesNotContain(GPU));
         assertThat(dryRun(namespace, ONE_GPU)
                         .succeeded()
                         .json()

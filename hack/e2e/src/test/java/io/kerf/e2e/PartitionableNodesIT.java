@@ -1,5 +1,6 @@
 package io.kerf.e2e;
 
+import static io.kerf.e2e.harness.Waiting.awaited;
 import static io.kerf.e2e.harness.Waiting.consistently;
 import static io.kerf.e2e.harness.Waiting.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -28,8 +29,7 @@ class PartitionableNodesIT {
         try {
             eventually(() -> assertThat(specs(cluster))
                     .anyMatch(spec -> spec.at("/pool/name").asString().startsWith("templates/")));
-            eventually(() -> assertThat(withCounters(cluster)).hasSize(1));
-            String open = withCounters(cluster).getFirst();
+            String open = awaitOneWithCounters(cluster);
             String closed = other(open);
 
             namespace.apply(pod("first", closed, "gpu-3g40gb", 1));
@@ -43,7 +43,7 @@ class PartitionableNodesIT {
             assertThat(namespace.listing("alike").gpus())
                     .isEqualTo(namespace.listing("first").gpus());
             assertThat(withCounters(cluster)).containsExactly(open);
-            assertThat(controllerMetrics(cluster)).contains("kerf_partitionable_nodes 1.0");
+            eventually(() -> assertThat(controllerMetrics(cluster)).contains("kerf_partitionable_nodes 1.0"));
             assertThat(List.of("first", "second"))
                     .allSatisfy(
                             pod -> assertThat(Explained.events(namespace, pod)).isEmpty());
@@ -71,8 +71,7 @@ class PartitionableNodesIT {
 
     @Test
     void aNodeLosesItsCountersOnlyOnceAnAllocationInFlightIsKnown(Cluster cluster, Namespace namespace) {
-        eventually(() -> assertThat(withCounters(cluster)).hasSize(1));
-        String open = withCounters(cluster).getFirst();
+        String open = awaitOneWithCounters(cluster);
         String closed = other(open);
         try (var volumes = new SlowVolumes(cluster, namespace, Duration.ofSeconds(1))) {
             namespace.apply(volumes.claim("data") + "---\n" + pod("late", open, "gpu-3g40gb", 1)
@@ -109,6 +108,14 @@ class PartitionableNodesIT {
 
     private static Stream<JsonNode> specs(Cluster cluster) {
         return cluster.list("resourceslices").stream().map(slice -> slice.path("spec"));
+    }
+
+    private static String awaitOneWithCounters(Cluster cluster) {
+        return awaited(() -> {
+            List<String> nodes = withCounters(cluster);
+            assertThat(nodes).hasSize(1);
+            return nodes.getFirst();
+        });
     }
 
     private static List<String> withCounters(Cluster cluster) {
