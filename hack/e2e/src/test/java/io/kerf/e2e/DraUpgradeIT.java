@@ -14,8 +14,11 @@ import java.util.List;
 import org.junit.jupiter.api.condition.EnabledIf;
 
 @EnabledIf(value = UpgradeFromLastRelease.POSSIBLE, disabledReason = "the history lacks the last release")
-@OnCluster(value = "--gpus h100:8,metax:1 --released -- --set controller.replicas=1", last = true)
+@OnCluster(value = "--gpus h100:8,metax:1,mi300x:1 --released -- --set controller.replicas=1", last = true)
 class DraUpgradeIT extends UpgradeFromLastRelease {
+    /** The H100s and MetaX's, but not the MI300X. */
+    private static final int GPUS_OF_DEFAULT_CLASS = 9;
+
     @Override
     String layout() {
         return "3g.40gb: 2";
@@ -53,9 +56,15 @@ class DraUpgradeIT extends UpgradeFromLastRelease {
                 .isEqualTo(gpus);
     }
 
+    /** Its class gpu spans all vendors, so it must know nothing of the MI300X. */
+    @Override
+    void assertReleased(Cluster cluster) {
+        awaitAmdGpus(cluster, 0);
+    }
+
     /** The class gpu keeps the vendors that it served, and its DeviceClass lets in no other. */
     @Override
-    void assertUpgraded(Cluster cluster) {
+    void assertUpgraded(Cluster cluster, boolean hasNewValues) {
         eventually(() -> assertThat(cluster.kerf()
                         .get("configmap", "kerf-earlier-vendors")
                         .at("/data/vendors")
@@ -65,9 +74,10 @@ class DraUpgradeIT extends UpgradeFromLastRelease {
                         .at("/spec/selectors/0/cel/expression")
                         .asString())
                 .endsWith(".vendor in [\"metax\",\"nvidia\"]");
-        eventually(() -> assertThat(
-                        cluster.get("gpuclass", "gpu").at("/status/cards").asInt())
-                .isEqualTo(9));
+        awaitAmdGpus(cluster, hasNewValues ? 1 : 0);
+        if (hasNewValues) {
+            cluster.awaitDeviceClass("amd");
+        }
         assertThat(cluster.names("gpuclasses")).doesNotContain("metax");
     }
 
@@ -79,7 +89,7 @@ class DraUpgradeIT extends UpgradeFromLastRelease {
         // It fits no node, so that no GPU changes during the rollback.
         team.apply(Manifests.pod("gated", "cut-1g10gb", "1, cpu: 1000"));
         eventually(() -> assertThat(
-                        team.get("gpuquota", "team").at("/status/waitingPods").asInt())
+                        team.get("gpuquota", "team").at("/status/waitingPods").asInt(0))
                 .isEqualTo(1));
 
         rollBack.run();
@@ -90,6 +100,27 @@ class DraUpgradeIT extends UpgradeFromLastRelease {
                         .asString())
                 .isEqualTo("NotEnforced");
         team.delete();
+    }
+
+    private static void awaitAmdGpus(Cluster cluster, int count) {
+        eventually(() -> {
+            assertThat(cluster.names("physicalgpus")).hasSize(GPUS_OF_DEFAULT_CLASS + count);
+            assertThat(cluster.list("resourceslices"))
+                    .flatMap(slice -> slice.at("/spec/devices").valueStream().toList())
+                    .map(device -> device.at("/attributes/vendor/string").asString(""))
+                    .contains("nvidia", "metax")
+                    .filteredOn("amd"::equals)
+                    .hasSize(count);
+            assertThat(gpusOf(cluster, "gpu")).isEqualTo(GPUS_OF_DEFAULT_CLASS);
+            assertThat(gpusOf(cluster, "amd")).isEqualTo(count);
+        });
+    }
+
+    /** Zero if there is no such class. */
+    private static int gpusOf(Cluster cluster, String gpuClass) {
+        return cluster.list("gpuclasses", "--field-selector=metadata.name=" + gpuClass).stream()
+                .mapToInt(each -> each.at("/status/cards").asInt(0))
+                .sum();
     }
 
     private static String passedThrough(String pod) {

@@ -69,8 +69,11 @@ abstract class UpgradeFromLastRelease {
         rollBack.run();
     }
 
-    /** For what an upgrade must bring about. */
-    void assertUpgraded(Cluster cluster) {}
+    /** For what holds under the last release, before the upgrade and after the rollback. */
+    void assertReleased(Cluster cluster) {}
+
+    /** For what an upgrade must bring about. With {@code --reuse-values} it lacks the chart's new values. */
+    void assertUpgraded(Cluster cluster, boolean hasNewValues) {}
 
     @Test
     void podsAndGpusOutliveAnUpgradeARollbackAndASecondUpgrade(Cluster given, Namespace ours) {
@@ -85,14 +88,16 @@ abstract class UpgradeFromLastRelease {
         start(workloads, 1);
         assertThat(filesOfPods()).hasSizeGreaterThanOrEqualTo(idleFiles.size() + running.size());
         assertStillOutOfService();
+        assertReleased(cluster);
 
         changeRelease("0.1.0", "upgrade", "charts/kerf", "--reset-then-reuse-values", "--set=image.tag=0.1.0");
-        assertUpgraded(cluster);
+        assertUpgraded(cluster, true);
         replacePods(workloads, 2);
         aroundRollback(cluster, namespace, () -> changeRelease("released", "rollback", "1"));
+        assertReleased(cluster);
         replacePods(workloads, 3);
         changeRelease("0.1.0", "upgrade", "charts/kerf", "--reuse-values", "--set=image.tag=0.1.0");
-        assertUpgraded(cluster);
+        assertUpgraded(cluster, false);
         start(workloads.stream().filter(Workload::hasRoom).toList(), 4);
         assertPodsUnharmed();
 
