@@ -27,7 +27,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list]
-  # To read a claim as soon as its pod is bound to the node.
+  # To read a claim as soon as its pod is bound to the node, and to see the pod of a vendor's own plugin come.
   - apiGroups: [""]
     resources: [pods]
     verbs: [watch]

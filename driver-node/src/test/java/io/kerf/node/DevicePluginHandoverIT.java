@@ -8,6 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.kerf.api.Names;
+import io.kerf.api.adapter.Adapter;
+import io.kerf.api.adapter.PciFilter;
+import io.kerf.api.adapter.Vendor;
 import io.kerf.kube.v1alpha1.PhysicalGPU;
 import io.kerf.node.deviceplugin.DevicePluginSettings;
 import io.kerf.node.kubelet.wire.Claim;
@@ -15,6 +18,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -96,6 +100,25 @@ class DevicePluginHandoverIT extends WithDevicePlugin {
                 .exists();
         machine.gpusim("lose", "1");
         awaitAllocatable(Map.of(GPU, 0));
+    }
+
+    @Test
+    void soDoesOneThatIsShownTheNodeButNotThePodsOfOtherPlugins() throws Exception {
+        startAsPlugin();
+        awaitAllocatable(Map.of(GPU, 2));
+        node.stop();
+        awaitAllocatable(Map.of());
+
+        Vendor nvidia = adapter.vendor();
+        var vendor = new Vendor(
+                nvidia.name(), nvidia.pciId(), List.of(), List.of(), Map.of(), PciFilter.ALL, List.of("nvidia/plugin"));
+        Adapter other = intercept(
+                Adapter.class, adapter, method -> method.equals("vendor") ? Optional.of(vendor) : Optional.empty());
+        cluster.hidingPods = true;
+        node.devicePlugin = new DevicePluginSettings(other, "kerf", "files");
+        node.launch(other, "pod");
+
+        awaitAllocatable(Map.of(GPU, 2));
     }
 
     @Test

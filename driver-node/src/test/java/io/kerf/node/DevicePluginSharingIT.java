@@ -13,8 +13,6 @@ import io.kerf.api.adapter.Vendor;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.node.deviceplugin.DevicePluginSettings;
 import java.io.IOException;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
@@ -184,21 +182,5 @@ class DevicePluginSharingIT extends WithDevicePlugin {
         awaitAllocatable(Map.of(GPU, 0));
         failing.set(false);
         awaitAllocatable(Map.of(GPU, 2));
-    }
-
-    private interface Answers {
-        Optional<Object> to(String method) throws AdapterException;
-    }
-
-    private static <T> T intercept(Class<T> type, T real, Answers answers) {
-        return type.cast(Proxy.newProxyInstance(
-                type.getClassLoader(), new Class<?>[] {type}, (_, method, arguments) -> {
-                    Optional<Object> answer = answers.to(method.getName());
-                    try {
-                        return answer.isPresent() ? answer.get() : method.invoke(real, arguments);
-                    } catch (InvocationTargetException e) {
-                        throw e.getCause();
-                    }
-                }));
     }
 }

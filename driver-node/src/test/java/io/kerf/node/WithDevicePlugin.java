@@ -11,17 +11,21 @@ import io.kerf.adapter.nvidia.HostPaths;
 import io.kerf.adapter.nvidia.NvidiaAdapter;
 import io.kerf.adapter.nvidia.mps.MpsDaemons;
 import io.kerf.adapter.nvidia.mps.Supervisor;
+import io.kerf.api.adapter.AdapterException;
 import io.kerf.api.device.PciAddress;
 import io.kerf.kube.v1alpha1.PhysicalGPUStatus.Holder;
 import io.kerf.node.deviceplugin.DevicePluginSettings;
 import io.kerf.node.kubelet.FakeDeviceManager;
 import io.kerf.node.kubelet.FakePodResources;
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -155,5 +159,21 @@ abstract class WithDevicePlugin {
     void awaitHolders(PciAddress gpu, String... pods) {
         cluster.awaitStatus(
                 gpu, status -> assertThat(status.holders()).map(Holder::claim).containsExactly(pods));
+    }
+
+    interface Answers {
+        Optional<Object> to(String method) throws AdapterException;
+    }
+
+    static <T> T intercept(Class<T> type, T real, Answers answers) {
+        return type.cast(Proxy.newProxyInstance(
+                type.getClassLoader(), new Class<?>[] {type}, (_, method, arguments) -> {
+                    Optional<Object> answer = answers.to(method.getName());
+                    try {
+                        return answer.isPresent() ? answer.get() : method.invoke(real, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                }));
     }
 }

@@ -36,7 +36,7 @@ public sealed interface ManagementState {
             case Maintenance maintenance -> Optional.of(maintenance.message());
             case Unknown() ->
                 Optional.of(
-                        "cannot tell whether another driver serves the GPUs: the API server has not shown the node and its ResourceSlices");
+                        "cannot tell whether another driver serves the GPUs: the API server has not shown the node, its pods or its ResourceSlices");
         };
     }
 

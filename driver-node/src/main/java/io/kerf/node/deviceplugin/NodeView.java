@@ -70,7 +70,7 @@ final class NodeView {
 
     /** Whether the API server has shown the node and its PhysicalGPUs since this process started. */
     boolean isKnown() {
-        return gpus.isKnown();
+        return gpus.isKnown() && !(management() instanceof ManagementState.Unknown);
     }
 
     ManagementState management() {
