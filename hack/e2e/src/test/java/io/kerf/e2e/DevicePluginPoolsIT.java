@@ -17,8 +17,8 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
-/** A node goes from MPS to MIG by its labels alone, in Device Plugin mode. */
-@OnCluster(value = OnCluster.WITHOUT_DRA, node = "--gpus a30:1")
+/** A node goes from MPS to MIG by its labels alone, in Device Plugin mode. Its driver's MPS serves one uid at a time. */
+@OnCluster(value = OnCluster.WITHOUT_DRA, node = "--gpus a30:1 --driver 550.163.01")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class DevicePluginPoolsIT {
     private static final String ONE = GPU + ": 1";

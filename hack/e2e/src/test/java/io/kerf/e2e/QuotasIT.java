@@ -87,7 +87,6 @@ class QuotasIT {
         eventually(() -> assertThat(namespace.names("resourcequotas")).isEmpty());
     }
 
-    @SideBySide(ownNode = false)
     @Test
     void aQuotaThatLeavesNoRoomForKerfsSaysSoAndStillHolds(Namespace namespace) {
         String advice = "raise the limit on resourcequotas";
@@ -161,7 +160,6 @@ class QuotasIT {
                 .contains("asks by memory", "use a Job");
     }
 
-    @SideBySide(ownNode = false)
     @Test
     void aSidecarThatKueueMayNotCountIsRefused(Namespace namespace) {
         String pod =

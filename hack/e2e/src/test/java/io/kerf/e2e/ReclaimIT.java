@@ -66,11 +66,11 @@ class ReclaimIT {
                     .containsExactly(1.0));
 
             Instant evicted = time(events(idle).getLast().path("firstTimestamp"));
+            double unseen = secondsUnseen(prometheus, began);
             eventually(() -> {
                 JsonNode usage = cluster.kubectl(
                                 "kerf", "usage", "--since=" + began, "--until=" + gone, "--output=json")
                         .json();
-                double unseen = secondsUnseen(prometheus, began);
                 checkHeld(row(usage, idle), idlePod, evicted, gone, unseen);
                 checkHeld(row(usage, busy), busyPod, gone, gone, unseen);
                 checkUsed(row(usage, idle), 0, unseen);
