@@ -116,9 +116,13 @@ final class ProbePod {
                 || (now.getSpec().getNodeName() == null && isTaken())) {
             return skipped("another pod took the device first");
         }
-        return events.stream().map(Event::getReason).anyMatch(FAILURES::contains)
-                ? Optional.of(failed("does not start"))
-                : Optional.empty();
+        return events.stream().anyMatch(ProbePod::isFailure) ? Optional.of(failed("does not start")) : Optional.empty();
+    }
+
+    /** A kubelet may ask for a claim before the API server's authorizer knows of its pod, which is no fault of the node. */
+    static boolean isFailure(Event event) {
+        return FAILURES.contains(event.getReason())
+                && !Objects.toString(event.getMessage(), "").contains("fetch ResourceClaim");
     }
 
     private Optional<List<Finding>> judge(ProbeResult result) {
