@@ -32,6 +32,8 @@ class HungCallIT {
 
             eventually(() -> assertThat(namespace.kubectl("events").lines())
                     .filteredOn(line -> line.contains("FailedPrepareDynamicResources"))
+                    // The kubelet's own read of a claim is refused until the API server's authorizer knows of its pod.
+                    .filteredOn(line -> !line.contains("fetch ResourceClaim"))
                     .isNotEmpty()
                     .allMatch(line -> line.contains("Pod/hung") && line.contains("0000:18:00.0 does not answer"))
                     .noneMatch(line -> line.contains("DeadlineExceeded")));

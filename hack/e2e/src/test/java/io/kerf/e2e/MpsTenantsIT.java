@@ -79,7 +79,8 @@ class MpsTenantsIT {
         second.apply(manifest);
 
         assertThat(gpus(second, "by-hand")).isNotEqualTo(taken);
-        assertThat(second.kubectl("events").out()).doesNotContain("FailedPrepare");
+        assertThat(second.kubectl("events").lines())
+                .noneMatch(line -> line.contains("FailedPrepare") && !line.contains("fetch ResourceClaim"));
         second.apply(manifest);
     }
 
